@@ -3,7 +3,7 @@
 mod bench;
 mod conform;
 mod fuzz;
-mod rocblas;
+
 mod stand_in;
 mod support;
 

@@ -1,5 +1,6 @@
 //! The parts of `cargo xtask bench`.
 
+mod allocations;
 mod build;
 mod cuda;
 mod fusion;

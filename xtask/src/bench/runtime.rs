@@ -1,7 +1,5 @@
 //! `bench runtime`: the host's time to select a solution and pack its launches.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::hint::black_box;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -10,6 +8,7 @@ use anyhow::Result;
 use tensile_rt::DataType::{F16, F32};
 use tensile_rt::{ElementTypes, Hardware, Library, Pointers, Problem, Transpose};
 
+use super::allocations;
 use crate::support::data;
 
 /// More than the selection cache holds, so that each is new again in the next round.
@@ -76,7 +75,7 @@ fn measure(sizes: &[[u64; 3]], call: impl Fn(&[u64; 3]) -> Result<()>) -> Result
     // The first round reads the files.
     sizes.iter().try_for_each(&call)?;
     let mut best = vec![Duration::MAX; sizes.len().div_ceil(RUN)];
-    let allocations = ALLOCATIONS.get();
+    let before = allocations::count();
     for _ in 0..ROUNDS {
         for (run, best) in sizes.chunks(RUN).zip(&mut best) {
             let start = Instant::now();
@@ -84,43 +83,7 @@ fn measure(sizes: &[[u64; 3]], call: impl Fn(&[u64; 3]) -> Result<()>) -> Result
             *best = start.elapsed().min(*best);
         }
     }
-    let allocations = (ALLOCATIONS.get() - allocations) as f64 / (ROUNDS * sizes.len()) as f64;
+    let allocations = (allocations::count() - before) as f64 / (ROUNDS * sizes.len()) as f64;
     let micros = best.iter().sum::<Duration>().as_secs_f64() * 1e6 / sizes.len() as f64;
     Ok(format!("{micros:.2} µs, {allocations:.1} allocations"))
-}
-
-thread_local! {
-    static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
-}
-
-/// The system's allocator, counting each thread's allocations.
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-// SAFETY: every call goes on unchanged to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's promises are the same.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: as above.
-        unsafe { System.alloc_zeroed(layout) }
-    }
-
-    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: as above.
-        unsafe { System.realloc(memory, layout, size) }
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        // SAFETY: as above.
-        unsafe { System.dealloc(memory, layout) }
-    }
 }

@@ -7,9 +7,8 @@ use anyhow::{Context, Result, anyhow};
 use tensile_cli::verify::{Case, Plan, Verifier};
 use tensile_rt::DataType::{F16, F32, F64};
 use tensile_rt::{ElementTypes, Library, Problem, Transpose};
-use tensile_sim::Options;
 
-use crate::support::data;
+use crate::support::{data, simulator};
 
 /// m and n, and k.
 const SIZE: usize = 256;
@@ -20,21 +19,15 @@ pub fn run() -> Result<()> {
     println!(
         "{SIZE} x {SIZE} x {DEPTH}, one thread, all checks, the thread's CPU time within launches"
     );
+    let [single, double] = [F32, F64].map(ElementTypes::uniform);
+    let half = ElementTypes::new(F16, F16, F32);
     for (device, name, types) in [
-        (
-            "sim:gfx1030",
-            "f32, vector ALU, wave32",
-            ElementTypes::new(F32, F32, F32),
-        ),
-        (
-            "sim:gfx906",
-            "f32, vector ALU, wave64",
-            ElementTypes::new(F32, F32, F32),
-        ),
-        ("sim:gfx90a", "f16, MFMA", ElementTypes::new(F16, F16, F32)),
-        ("sim:gfx90a", "f32, MFMA", ElementTypes::new(F32, F32, F32)),
-        ("sim:gfx90a", "f64, MFMA", ElementTypes::new(F64, F64, F64)),
-        ("sim:gfx1100", "f16, WMMA", ElementTypes::new(F16, F16, F32)),
+        ("sim:gfx1030", "f32, vector ALU, wave32", single),
+        ("sim:gfx906", "f32, vector ALU, wave64", single),
+        ("sim:gfx90a", "f16, MFMA", half),
+        ("sim:gfx90a", "f32, MFMA", single),
+        ("sim:gfx90a", "f64, MFMA", double),
+        ("sim:gfx1100", "f16, WMMA", half),
     ] {
         let Totals {
             time,
@@ -66,13 +59,10 @@ fn measure(library: &Library, device: &str, types: ElementTypes) -> Result<Total
     let verifier = Verifier::open(device, Plan::Quick, 1)?;
     let totals = Arc::new(Mutex::new(Totals::default()));
     let (shared, start) = (totals.clone(), Instant::now());
-    let simulator = verifier.device().simulator().context("no simulator")?;
-    simulator.intercept(move |device, kernel, launch| {
-        let mut options = Options::default();
-        options.threads = 1;
+    simulator::of(verifier.device())?.intercept(move |device, kernel, launch| {
         let now = || cpu_time().unwrap_or_else(|| start.elapsed());
         let before = now();
-        let stats = device.launch(kernel, launch, &options)?;
+        let stats = device.launch(kernel, launch, &simulator::one_thread())?;
         let mut totals = shared.lock().expect("nothing panics with the lock");
         totals.time += now() - before;
         totals.instructions += stats.instructions;

@@ -1,27 +1,13 @@
 //! Tunes upstream's test configs on the simulator, each on a sample of its candidates and sizes.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail, ensure};
-use clap::Parser;
+use anyhow::{Result, bail};
 use rayon::prelude::*;
-use tensile_cli::Tally;
 use tensile_cli::tune::config::Config;
-use tensile_cli::tune::{Command, Summary, Voice};
-use tensile_core::Processor;
-use walkdir::WalkDir;
 
-use crate::support::{Options, data};
-
-/// The folders of the suite that hold contractions, and no matrix products.
-pub const CONTRACTIONS: [&str; 4] = [
-    "tensor_contraction",
-    "multi_sum",
-    "pack_tensor_dims",
-    "nonbatched",
-];
+use crate::support::{Options, Tally, data, files, tuning};
 
 /// The folders of Tensile's configs and of TensileLite's.
 const SUITES: [&str; 2] = ["tensile", "tensilelite"];
@@ -49,7 +35,7 @@ pub struct Arguments {
 }
 
 /// How a config did.
-pub enum Verdict {
+enum Verdict {
     /// It has a validated winner. So many of its candidates ran, and all were right.
     Tuned(usize),
     /// It needs this feature.
@@ -57,10 +43,9 @@ pub enum Verdict {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let suites = match arguments.options.data {
+    let suites = match arguments.options.given_data()? {
         None => vec![data::test_suites()?, data::lite_test_suites()?],
-        Some(_) => {
-            let root = arguments.options.data_or(data::test_suites)?;
+        Some(root) => {
             let mut suites = SUITES.map(|name| root.join(name)).to_vec();
             suites.retain(|suite| suite.is_dir());
             if suites.is_empty() {
@@ -73,11 +58,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let is_wanted = |suite: &&PathBuf| arguments.suite.iter().all(|name| suite.ends_with(name));
     let mut paths = Vec::new();
     for suite in suites.iter().filter(is_wanted) {
-        let is_product = |path: &PathBuf| {
-            let mut folders = path.strip_prefix(suite).unwrap_or(path).iter();
-            !folders.any(|folder| CONTRACTIONS.iter().any(|name| folder == *name))
-        };
-        paths.extend(files(suite)?.into_iter().filter(is_product));
+        let is_product =
+            |path: &PathBuf| !tuning::is_contraction(path.strip_prefix(suite).unwrap_or(path));
+        paths.extend(files::yaml(suite)?.into_iter().filter(is_product));
     }
     let paths = arguments.options.draw(paths);
     let mut tally = Tally::default();
@@ -123,16 +106,6 @@ fn run_suite(root: &Path, paths: &[&PathBuf], arguments: &Arguments, tally: &mut
     }
 }
 
-/// The configs in and below a folder.
-pub fn files(root: &Path) -> Result<Vec<PathBuf>> {
-    let entries = WalkDir::new(root).sort_by_file_name().into_iter();
-    let mut paths = entries
-        .map(|entry| Ok(entry?.into_path()))
-        .collect::<Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|x| x == "yaml" || x == "yml"));
-    Ok(paths)
-}
-
 /// Tunes a config on a target that it allows, which the seed picks. A draw that has no winner is
 /// followed by a larger one, and a target that lacks what the config needs by the next.
 fn tune(path: &Path, seed: u64, draws: usize) -> Result<Verdict> {
@@ -155,12 +128,7 @@ fn tune(path: &Path, seed: u64, draws: usize) -> Result<Verdict> {
     let mut reasons = Vec::new();
     for target in targets {
         for draws in [draws, 8 * draws] {
-            let summary = attempt(path, target, seed, draws, "builtin")?;
-            ensure!(
-                summary.failures.is_empty(),
-                "on {target}: {}",
-                summary.failures.join("; ")
-            );
+            let summary = tuning::attempt(path, target, seed, draws, "builtin")?;
             if summary.tuned > 0 {
                 return Ok(Verdict::Tuned(summary.checked));
             }
@@ -175,28 +143,4 @@ fn tune(path: &Path, seed: u64, draws: usize) -> Result<Verdict> {
             reasons.first().map_or("no reason is known", |x| x)
         ),
     }
-}
-
-/// Tunes so many of a config's candidates and sizes on one target.
-pub fn attempt(
-    path: &Path,
-    target: Processor,
-    seed: u64,
-    draws: usize,
-    backend: &str,
-) -> Result<Summary> {
-    let out = tempfile::tempdir()?;
-    let options = format!(
-        "--device=sim:{target} --seed={seed} --max-candidates={draws} --max-sizes={draws} \
-         --max-multiplies={} --all-kernels --backend={backend}",
-        1 << 24
-    );
-    let paths = [Path::new("Tensile"), path, out.path()].map(OsString::from);
-    let command = Command::try_parse_from(
-        paths
-            .into_iter()
-            .chain(options.split(' ').map(OsString::from)),
-    )?;
-    let run = std::panic::catch_unwind(|| command.tune(Voice::Silent));
-    run.map_err(|_| anyhow!("on {target}: the tuner crashed"))?
 }

@@ -1,18 +1,18 @@
 //! `conform example`: `example-blas` works on rocBLAS's own logic, with either backend.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::{Result, ensure};
 
-use crate::support::{Options, Tally, corpus, data, tools};
+use crate::support::{Options, Tally, data, files, tools};
 
 pub fn run(options: &Options) -> Result<()> {
     let root = options.data_or(|| data::logic("asm_full"))?;
     let logic = tempfile::tempdir()?;
     for folder in ["navi21", "hip"] {
-        for file in corpus::files_ending(&root.join(folder), "_SB.yaml")? {
+        for file in files::ending(&root.join(folder), &["_SB.yaml"])? {
             fs::copy(
                 &file,
                 logic.path().join(file.file_name().unwrap_or_default()),
@@ -27,7 +27,7 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn check(logic: &Path, backend: &str) -> Result<()> {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    let mut cargo = Command::new(env!("CARGO"));
     cargo.args("run -p example-blas --no-default-features --features gfx1030".split(' '));
     cargo
         .env("TENSILE_LOGIC", logic)

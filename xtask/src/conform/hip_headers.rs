@@ -11,10 +11,9 @@ use tensile_sim_hip::abi;
 
 use crate::stand_in;
 use crate::support::data::{self, Packages};
-use crate::support::tools::run;
-use crate::support::{Options, Tally};
+use crate::support::{Options, Tally, tools};
 
-pub fn check(options: &Options) -> Result<()> {
+pub fn run(options: &Options) -> Result<()> {
     let mut tally = Tally::default();
     let debian = data::debian(Packages::Rocblas)?;
     let installed = options.data_or(|| Ok(PathBuf::from("/usr/include")))?;
@@ -57,18 +56,20 @@ fn check_claims(include: &Path, major: u32, tally: &mut Tally) -> Result<()> {
     );
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("claims.cpp"), program)?;
-    run(Command::new("c++")
-        .args([
-            "-D__HIP_PLATFORM_AMD__",
-            "-w",
-            "claims.cpp",
-            "-o",
-            "claims",
-            "-I",
-        ])
-        .arg(std::path::absolute(include)?)
-        .current_dir(&folder))?;
-    let answers = run(&mut Command::new(folder.path().join("claims")))?;
+    tools::run(
+        Command::new("c++")
+            .args([
+                "-D__HIP_PLATFORM_AMD__",
+                "-w",
+                "claims.cpp",
+                "-o",
+                "claims",
+                "-I",
+            ])
+            .arg(std::path::absolute(include)?)
+            .current_dir(&folder),
+    )?;
+    let answers = tools::run(&mut Command::new(folder.path().join("claims")))?;
     ensure!(
         answers.lines().count() == claims.len(),
         "a claim has no answer"
@@ -157,7 +158,7 @@ fn c_type(rust: &str) -> String {
 /// Every HIP function that rocBLAS imports is in the stand-in, under the version that it asks for.
 fn check_symbols(debian: &Path, tally: &mut Tally) -> Result<()> {
     let symbols = |library: &Path, which: &str| -> Result<BTreeSet<String>> {
-        let listing = run(Command::new("nm").args(["-D", which]).arg(library))?;
+        let listing = tools::run(Command::new("nm").args(["-D", which]).arg(library))?;
         let names = listing
             .split_whitespace()
             .filter(|word| word.contains("@hip_"));

@@ -4,13 +4,13 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
-use tensile_build::{Builder, folder};
+use anyhow::{Context, Result};
+use tensile_build::Builder;
+use tensile_build::folder::Layout;
 use tensile_cli::verify::{Plan, Verifier};
 use tensile_core::Processor;
-use tensile_rt::Library;
 
-use crate::support::{Options, Tally};
+use crate::support::{Options, Tally, library};
 
 /// Only gfx942 has the 8-bit floats.
 const COMPILERS: [(&str, Processor); 4] = [
@@ -62,18 +62,9 @@ pub fn run(options: &Options) -> Result<()> {
         if count == 0 {
             continue;
         }
-        builder
-            .target(processor.name())
-            .compiler(compiler)
-            .cache_dir(scratch.path().join("cache"));
-        builder.create_library(scratch.path(), &folder::Options::default(), &|_| {})?;
-
-        let solutions = Library::open(scratch.path())?.solutions(processor.into())?;
-        ensure!(
-            solutions.len() == count,
-            "{compiler} built {} of {count} solutions",
-            solutions.len()
-        );
+        builder.target(processor.name()).compiler(compiler);
+        let library = library::build(&mut builder, scratch.path(), Layout::Merged)?;
+        let solutions = library::solutions(&library, processor, count).context(compiler)?;
         let verifier = Verifier::open(&format!("sim:{processor}"), Plan::Thorough, options.seed)?;
         for solution in solutions {
             let case = format!("{} by {compiler} on {processor}", solution.name());

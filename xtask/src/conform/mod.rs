@@ -2,7 +2,7 @@
 
 mod amd_kernels;
 mod compiled;
-pub mod configs;
+mod configs;
 mod contractions;
 mod corpus;
 mod encoding;
@@ -64,7 +64,7 @@ pub enum Part {
     /// The crates pack, install, and serve a crate outside the checkout.
     Packaging(packaging::Arguments),
     /// The runtime chooses and launches as the real rocBLAS was recorded to.
-    Launches(launches::Command),
+    Launches(launches::Arguments),
     /// The real rocBLAS picks the recorded logic entries from our library, lazy and merged.
     Replay(replay::Arguments),
     #[command(hide = true)]
@@ -96,13 +96,13 @@ impl Part {
             Part::Targets(arguments) => targets::run(&arguments),
             Part::Configs(arguments) => configs::run(&arguments),
             Part::Contractions(arguments) => contractions::run(&arguments),
-            Part::HipHeaders(options) => hip_headers::check(&options),
+            Part::HipHeaders(options) => hip_headers::run(&options),
             Part::Encoding(arguments) => encoding::run(&arguments),
             Part::Example(options) => example::run(&options),
             Part::HipSource(options) => hip_source::run(&options),
             Part::KernelShapes(options) => kernel_shapes::run(&options),
             Part::KernelSpeed(arguments) => kernel_speed::run(&arguments),
-            Part::Launches(command) => command.run(),
+            Part::Launches(arguments) => launches::run(&arguments),
             Part::Packaging(arguments) => packaging::run(&arguments),
             Part::Replay(arguments) => replay::run(&arguments),
             Part::ReplayCaller => replay::caller::serve(),

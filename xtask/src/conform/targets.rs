@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use tensile_build::folder::{self, Layout};
+use tensile_build::folder::Layout;
 use tensile_build::logic::{Dialect, Logic};
 use tensile_build::{Backend, Builder};
 use tensile_core::{DataType, InputRounding, ProblemType, Processor, Target};
-use tensile_rt::Library;
 
-use crate::support::{Options, Tally, corpus};
+use crate::support::{Options, Tally, corpus, library};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -54,16 +53,11 @@ fn check(set: &Path, targets: &[Target], expected: usize) -> Result<()> {
     let out = tempfile::tempdir()?;
     let mut builder = Builder::new();
     builder.logic_dir(set).backend(Backend::Builtin);
-    builder.cache_dir(out.path().join("cache"));
+
     for target in targets {
         builder.target(target.to_string());
     }
-    let options = folder::Options {
-        layout: Layout::Lazy,
-        ..Default::default()
-    };
-    builder.create_library(out.path(), &options, &|_| {})?;
-    let library = Library::open(out.path())?;
+    let library = library::build(&mut builder, out.path(), Layout::Lazy)?;
     for target in targets {
         ensure!(library.targets()?.contains(target), "it lacks {target}");
     }

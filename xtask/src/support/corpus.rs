@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use rayon::prelude::*;
+use tensile_build::Builder;
 use tensile_build::logic::{Dialect, Logic};
-use tensile_build::{Backend, Builder, folder};
 use tensile_codegen::capabilities::Capabilities;
 use tensile_codegen::{Error, KernelSpec, Solution};
 use tensile_core::Processor;
@@ -17,31 +17,13 @@ use super::{Options, data};
 
 /// The three sets of logic, or `--data`.
 pub fn folders(options: &Options) -> Result<Vec<PathBuf>> {
-    let sets = ["asm_full", "asm_lite", "hip_full"];
-    let sets = sets.iter().take(if options.data.is_some() {
-        1
-    } else {
-        sets.len()
-    });
-    sets.map(|set| options.data_or(|| data::logic(set)))
-        .collect()
-}
-
-/// The logic files under a folder, in the order of their paths.
-pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
-    files_ending(folder, ".yaml")
-}
-
-/// The files under a folder whose names end so, in the order of their paths.
-pub fn files_ending(folder: &Path, ending: &str) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-        let path = entry?.into_path();
-        if path.to_string_lossy().ends_with(ending) {
-            files.push(path);
-        }
+    match options.given_data()? {
+        Some(folder) => Ok(vec![folder]),
+        None => ["asm_full", "asm_lite", "hip_full"]
+            .map(data::logic)
+            .into_iter()
+            .collect(),
     }
-    Ok(files)
 }
 
 /// The first solution that has a kernel, on the first processor that gets that code.
@@ -168,34 +150,4 @@ fn sameness(processor: Processor, solution: &Solution) -> impl Eq + std::hash::H
         write_through_stores,
         registers,
     )
-}
-
-/// Builds the solutions at `positions` of one file into `out`, on one core and with an empty cache.
-pub fn build(
-    file: &Path,
-    positions: impl IntoIterator<Item = usize>,
-    processor: Processor,
-    backend: Backend,
-    out: &Path,
-) -> Result<()> {
-    let options = folder::Options {
-        layout: folder::Layout::Lazy,
-        ..Default::default()
-    };
-    let mut builder = Builder::new();
-    builder
-        .only_solutions(file, positions)
-        .target(processor.name());
-    builder
-        .backend(backend)
-        .jobs(1)
-        .cache_dir(out.join("cache"));
-    // A thread that waits for the build's own pool would meanwhile take up another batch.
-    let built = std::thread::scope(|scope| {
-        scope
-            .spawn(|| builder.create_library(out, &options, &|_| {}))
-            .join()
-    });
-    built.map_err(|_| anyhow::anyhow!("the build panicked"))??;
-    Ok(())
 }

@@ -18,7 +18,7 @@ pub fn workspace() -> &'static Path {
 }
 
 /// A file or folder of the reference folder.
-pub fn shared(path: &str) -> Result<PathBuf> {
+fn shared(path: &str) -> Result<PathBuf> {
     let root = env::var_os("TENSILE_SHARED").map_or(workspace().join("../shared"), PathBuf::from);
     let path = root.join(path);
     ensure!(
@@ -45,6 +45,11 @@ pub fn logic(set: &str) -> Result<PathBuf> {
 /// hipBLASLt's logic.
 pub fn hipblaslt_logic() -> Result<PathBuf> {
     unpack_as("data/logic-hipblaslt-2024-10.tar.xz", None, "hipblaslt")
+}
+
+/// The recorded calls to rocBLAS.
+pub fn launches() -> Result<PathBuf> {
+    shared("data/launches")
 }
 
 /// The configs of upstream's own tests.

@@ -6,8 +6,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 
 use anyhow::Result;
+use tensile_cli::verify::Verdict;
 
-use super::data;
+use super::{Tally, data};
 
 /// A file in the data folder, with one case a line.
 pub struct Journal {
@@ -42,6 +43,16 @@ impl Journal {
         self.passed.contains(case)
     }
 
+    /// Counts a case by its verdict, and records it if it passed.
+    pub fn count(&self, case: &str, verdict: &Verdict, tally: &mut Tally) -> Result<()> {
+        if matches!(verdict, Verdict::Passed { .. }) {
+            self.record(case)?;
+        }
+        verdict.count(case, tally);
+        Ok(())
+    }
+
+    /// Notes that a case has passed.
     pub fn record(&self, case: &str) -> Result<()> {
         Ok((&self.file).write_all(format!("{case}\n").as_bytes())?)
     }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use anyhow::{Result, ensure};
+
 /// Flatten this into a part's own arguments.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Options {
@@ -31,15 +33,16 @@ impl Options {
         cases.filter_map(|(case, is)| is.then_some(case)).collect()
     }
 
-    /// The folder given with `--data`, or else the part's usual one.
-    pub fn data_or(
-        &self,
-        usual: impl FnOnce() -> anyhow::Result<PathBuf>,
-    ) -> anyhow::Result<PathBuf> {
-        let Some(folder) = &self.data else {
-            return usual();
-        };
-        anyhow::ensure!(folder.is_dir(), "--data: {} is no folder", folder.display());
-        Ok(folder.clone())
+    /// The folder given with `--data`, if any.
+    pub fn given_data(&self) -> Result<Option<PathBuf>> {
+        if let Some(folder) = &self.data {
+            ensure!(folder.is_dir(), "--data: {} is no folder", folder.display());
+        }
+        Ok(self.data.clone())
+    }
+
+    /// That folder, or else the part's usual one.
+    pub fn data_or(&self, usual: impl FnOnce() -> Result<PathBuf>) -> Result<PathBuf> {
+        self.given_data()?.map_or_else(usual, Ok)
     }
 }

@@ -1,5 +1,6 @@
 //! Finds and runs outside programs.
 
+use std::io::Read;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -38,6 +39,21 @@ pub fn run(command: &mut Command) -> Result<String> {
         String::from_utf8_lossy(&output.stderr)
     );
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// What a program writes to stdout and stderr, in the order of writing, however it ends.
+pub fn transcript(mut command: Command) -> Result<String> {
+    let (mut reader, writer) = std::io::pipe()?;
+    command.stdout(writer.try_clone()?).stderr(writer);
+    let mut child = command
+        .spawn()
+        .with_context(|| format!("cannot run {command:?}"))?;
+    // The command holds the pipe open.
+    drop(command);
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes)?;
+    child.wait()?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// The triple of the machine that rustc runs on.

@@ -11,7 +11,7 @@ use tensile_rt::{DataType, Device, ElementTypes, Library, Problem, Transpose};
 
 use super::Cost;
 use crate::support::command::Workplace;
-use crate::support::data;
+use crate::support::{data, statistics};
 
 pub fn gfx1030(place: &Workplace) -> Result<()> {
     let mut builder = Builder::new();
@@ -44,8 +44,8 @@ pub fn gfx1030(place: &Workplace) -> Result<()> {
         times.push(start.elapsed().as_secs_f64() * 1e3);
     }
     println!("each size in turn: {times:.1?} ms");
-    times.sort_by(f64::total_cmp);
-    let [median, worst] = [times[times.len() / 2], times[times.len() - 1]];
+    let worst = times.iter().copied().fold(0.0, f64::max);
+    let median = statistics::median(times);
     println!("from the container to a loaded SGEMM kernel: {median:.1} ms, at worst {worst:.1} ms");
     Ok(())
 }

@@ -4,18 +4,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use tensile_build::yaml::Document;
-use walkdir::WalkDir;
 
-use crate::support::data;
+use crate::support::{data, files};
 
 pub fn both_readers() -> Result<()> {
     let (mut bytes, mut declined) = (0, 0);
     let (mut regular_time, mut general_time) = (Duration::ZERO, Duration::ZERO);
-    for entry in WalkDir::new(data::logic("asm_full")?) {
-        let path = entry?.into_path();
-        if path.is_dir() {
-            continue;
-        }
+    for path in files::yaml(&data::logic("asm_full")?)? {
         let text = std::fs::read_to_string(&path)?;
         let start = Instant::now();
         let Some(regular) = Document::parse_regular(&text) else {

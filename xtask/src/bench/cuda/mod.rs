@@ -10,6 +10,7 @@ use tensile_rt::{
     Transpose, View,
 };
 
+use crate::support::statistics::{geometric_mean, median};
 use crate::support::tools;
 use cublas::Cublas;
 
@@ -78,11 +79,8 @@ impl Command {
         println!("{:?}", bench.device);
         for data_type in [DataType::F32, DataType::C32, DataType::F64] {
             let ratios = PRODUCTS.map(|sizes| bench.product(&cublas, data_type, sizes));
-            let logarithms = ratios
-                .into_iter()
-                .map(|ratio| Ok(ratio?.ln()))
-                .sum::<Result<f64>>()?;
-            let mean = (logarithms / PRODUCTS.len() as f64).exp();
+            let ratios = ratios.into_iter().collect::<Result<Vec<_>>>()?;
+            let mean = geometric_mean(ratios.into_iter());
             println!("{data_type}: geometric mean {:.0}% of cuBLAS", 100.0 * mean);
         }
         EINSUMS
@@ -181,11 +179,8 @@ fn seconds(device: &Device, launch: impl Fn() -> Result<(), Error>) -> Result<f6
     };
     mean(1)?;
     let calls = (ROUND / mean(3)?) as u32 + 1;
-    let mut means = (0..ROUNDS)
-        .map(|_| mean(calls))
-        .collect::<Result<Vec<_>>>()?;
-    means.sort_by(f64::total_cmp);
-    Ok(means[ROUNDS / 2])
+    let means = (0..ROUNDS).map(|_| mean(calls));
+    Ok(median(means.collect::<Result<Vec<_>>>()?))
 }
 
 /// Whether a sample of two results differs only by rounding. One term more or less would show.

@@ -3,11 +3,13 @@
 //! A failure is put down to one of them only if it has that fault's marks, and if the kernel passes
 //! all its cases once that fault alone is stepped around.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use tensile_cli::verify::{Case, Failure, Plan, Verdict, Verifier};
 use tensile_core::Accumulation;
 use tensile_rt::{DataType, Error, Processor, Solution, Target};
-use tensile_sim::{Fault, FaultKind, Instruction, Kernel, Options};
+use tensile_sim::{Fault, FaultKind, Instruction, Kernel};
+
+use crate::support::simulator;
 
 struct Known {
     name: &'static str,
@@ -156,14 +158,12 @@ fn check_around(ways: Vec<WayAround>, verifier: &Verifier, solution: &Solution) 
         }
     }
     let main = solution.name().to_owned();
-    let simulator = verifier.device().simulator().context("no simulator")?;
-    simulator.intercept(move |device, kernel, launch| {
+    simulator::of(verifier.device())?.intercept(move |device, kernel, launch| {
         let kernel = ways.iter().fold(kernel.clone(), |kernel, way| match way {
             WayAround::Repair(repair) if kernel.name() == main => repair(&kernel),
             _ => kernel,
         });
-        let mut options = Options::default();
-        options.threads = 1;
+        let mut options = simulator::one_thread();
         options.checks.hazards = !ways
             .iter()
             .any(|way| matches!(way, WayAround::OverlookHazards));

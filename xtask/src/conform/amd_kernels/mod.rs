@@ -1,17 +1,16 @@
 //! Runs the kernels of Debian's rocBLAS on the strict simulator, against the CPU reference. They
 //! are right on hardware, so this is a check of the simulator, the runtime and the reference.
 
-pub mod draw;
 mod faults;
 
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use rayon::prelude::*;
-use tensile_cli::verify::{Plan, Verdict, Verifier};
+use tensile_cli::verify::{Plan, Verifier};
 use tensile_rt::{Batching, Library, Processor, Solution, Target};
 
-use crate::support::{Journal, Options, Tally, data};
+use crate::support::{Journal, Options, Tally, data, solutions, total};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,7 +35,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     targets.retain(|x| arguments.target.is_empty() || arguments.target.contains(&x.processor));
 
     let count = options.sample.unwrap_or(usize::MAX);
-    let drawn = draw::draw(&library, &targets, count, &mut options.rng())?;
+    let drawn = solutions::draw(&library, &targets, count, &mut options.rng())?;
     let mut by_file = BTreeMap::<_, Vec<_>>::new();
     for (target, solution) in &drawn {
         by_file
@@ -49,8 +48,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let check = |((_, target), solutions): ((_, Target), Vec<_>)| {
         check_file(target, &solutions, arguments, &journal)
     };
-    let tallies = by_file.into_par_iter().map(check);
-    let tally = tallies.try_reduce(Tally::default, |a, b| Ok(a.merge(b)))?;
+    let tally = total(by_file.into_par_iter().map(check))?;
     targets.iter().for_each(|&target| describe(target, &drawn));
     tally.finish()
 }
@@ -73,10 +71,7 @@ fn check_file(
             continue;
         }
         let verdict = faults::judge(&verifier, target, solution, arguments.plan, seed)?;
-        if matches!(verdict, Verdict::Passed { .. }) {
-            journal.record(&subject)?;
-        }
-        verdict.count(subject, &mut tally);
+        journal.count(&subject, &verdict, &mut tally)?;
     }
     Ok(tally)
 }

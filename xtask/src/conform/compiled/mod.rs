@@ -10,9 +10,9 @@ use anyhow::{Result, ensure};
 use fastrand::Rng;
 use rayon::prelude::*;
 use tensile_core::Processor::{self, *};
-use tensile_sim::{Device, Kernel, Launch};
+use tensile_sim::{Device, Kernel};
 
-use crate::support::{Options, Tally, tools};
+use crate::support::{Options, Tally, simulator, tools, total};
 
 const PROCESSORS: [Processor; 13] = [
     Gfx803, Gfx900, Gfx906, Gfx908, Gfx90a, Gfx942, Gfx950, Gfx1010, Gfx1012, Gfx1030, Gfx1100,
@@ -38,35 +38,36 @@ pub fn run(options: &Options) -> Result<()> {
         builds.extend((processor != Gfx803).then_some((processor, 22, "-O0")));
         builds.extend((processor != Gfx950).then_some((processor, 19, "-O3")));
     }
-    let tallies = options
-        .draw(builds)
-        .into_par_iter()
-        .map(|(processor, version, level)| {
-            let code = folder
-                .path()
-                .join(format!("{processor}-{version}{level}.co"));
-            let target = [
-                "--target=amdgcn-amd-amdhsa",
-                "-nogpulib",
-                &format!("-mcpu={processor}"),
-                level,
-            ];
-            let denormals = ["-Xclang", "-fdenormal-fp-math-f32=ieee"];
-            tools::run(clang(version, &source, &code)?.args(target).args(denormals))?;
-            let device = Device::new(processor.into(), 1);
-            let (module, mut tally) = (device.load(&std::fs::read(code)?)?, Tally::default());
-            for name in module.kernel_names() {
-                let result = compare(&device, &module.kernel(name)?, &host, &mut options.rng());
-                tally.record(
-                    format_args!("{processor} clang {version} {level} {name}"),
-                    result,
-                );
-            }
-            anyhow::Ok(tally)
-        });
-    tallies
-        .try_reduce(Tally::default, |a, b| Ok(a.merge(b)))?
-        .finish()
+    let check = |build| check(build, &source, &host, options);
+    total(options.draw(builds).into_par_iter().map(check))?.finish()
+}
+
+/// Builds the kernels for a processor with one release of clang and one level of optimisation.
+fn check(
+    (processor, version, level): (Processor, u32, &str),
+    source: &Path,
+    host: &libloading::Library,
+    options: &Options,
+) -> Result<Tally> {
+    let code = source.with_file_name(format!("{processor}-{version}{level}.co"));
+    let target = [
+        "--target=amdgcn-amd-amdhsa",
+        "-nogpulib",
+        &format!("-mcpu={processor}"),
+        level,
+    ];
+    let denormals = ["-Xclang", "-fdenormal-fp-math-f32=ieee"];
+    tools::run(clang(version, source, &code)?.args(target).args(denormals))?;
+    let device = Device::new(processor.into(), 1);
+    let (module, mut tally) = (device.load(&std::fs::read(code)?)?, Tally::default());
+    for name in module.kernel_names() {
+        let result = compare(&device, &module.kernel(name)?, host, &mut options.rng());
+        tally.record(
+            format_args!("{processor} clang {version} {level} {name}"),
+            result,
+        );
+    }
+    Ok(tally)
 }
 
 fn clang(version: u32, source: &Path, output: &Path) -> Result<Command> {
@@ -125,16 +126,7 @@ fn compare(
     let mut bytes: Vec<u8> = (0..4 * CASES)
         .flat_map(|_| operand(rng).to_le_bytes())
         .collect();
-    let address = device.memory().allocate(bytes.len() as u64)?;
-    device.memory().write(address, &bytes)?;
-    let mut options = tensile_sim::Options::default();
-    options.threads = 1;
-    device.launch(
-        kernel,
-        &Launch::new([CASES as u32, 1, 1], [block, 1, 1], &address.to_le_bytes()),
-        &options,
-    )?;
-    device.memory().read(address, &mut bytes)?;
+    simulator::run_in_place(device, kernel, [CASES as u32, block], &mut bytes)?;
     for case in bytes.as_chunks().0.as_chunks().0 {
         let [a, b, c, found] = case.map(u64::from_le_bytes);
         let expected = function(a, b, c);

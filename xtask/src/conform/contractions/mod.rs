@@ -11,8 +11,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use tensile_cli::tune::config::Config;
 
-use super::configs::{self, CONTRACTIONS};
-use crate::support::{Options, Tally, data};
+use crate::support::{Options, Tally, data, files, tuning};
 
 const LARGER_DRAW: usize = 16;
 
@@ -66,12 +65,9 @@ fn config_files(options: &Options) -> Result<Vec<PathBuf>> {
         return Ok(Vec::new());
     }
     let root = options.data_or(data::test_suites)?;
-    let all = configs::files(&root)?;
+    let all = files::yaml(&root)?;
     ensure!(!all.is_empty(), "{} holds no config", root.display());
-    let is_ours = |path: &&PathBuf| {
-        path.iter()
-            .any(|folder| CONTRACTIONS.iter().any(|name| folder == *name))
-    };
+    let is_ours = |path: &&PathBuf| tuning::is_contraction(path);
     let ours: Vec<_> = all.iter().filter(is_ours).cloned().collect();
     Ok(if ours.is_empty() { all } else { ours })
 }
@@ -86,15 +82,7 @@ fn tune(path: &Path, seed: u64, draws: usize) -> Result<usize> {
         .fold(seed, |seed, byte| seed.wrapping_add(byte.into()));
     let target = fastrand::Rng::with_seed(seed).choice(config.allowed_targets());
     let target = target.context("it allows no target")?;
-    let attempt = |draws| {
-        let summary = configs::attempt(path, target, seed, draws, "toolchain")?;
-        ensure!(
-            summary.failures.is_empty(),
-            "on {target}: {}",
-            summary.failures.join("; ")
-        );
-        Ok(summary)
-    };
+    let attempt = |draws| tuning::attempt(path, target, seed, draws, "toolchain");
     let mut summary = attempt(draws)?;
     if summary.tuned == 0 {
         summary = attempt(draws.max(LARGER_DRAW))?;
@@ -102,7 +90,8 @@ fn tune(path: &Path, seed: u64, draws: usize) -> Result<usize> {
     if summary.tuned == 0 {
         let reasons = summary.skipped.ranked();
         let excuse = WITHOUT_A_SIZE.iter().find(|known| known.0 == name);
-        let is_asserted = excuse.is_some_and(|known| reasons.iter().all(|x| x.1.contains(known.1)));
+        let is_asserted = !reasons.is_empty()
+            && excuse.is_some_and(|known| reasons.iter().all(|x| x.1.contains(known.1)));
         let reasons = [reasons, summary.rejected.ranked()].concat();
         ensure!(
             is_asserted && summary.checked > 0,

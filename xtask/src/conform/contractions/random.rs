@@ -13,7 +13,7 @@ use tensile_rt::{DataType, Device, Library, Pointers, Solution};
 use tensile_tests::contraction::{Contraction, Layout};
 
 use super::draw::{self, Structure};
-use crate::support::{Tally, data};
+use crate::support::{Tally, data, library};
 
 /// The problems that each kernel gets from the plain reference, and the einsums beside each kernel.
 const TRIALS: usize = 4;
@@ -26,8 +26,22 @@ const SMALLEST_TILE: &str = "[{}, small, fallback, [], {OperationType: TensorCon
 const BEYOND_THE_GRID: [[u64; 6]; 2] = [[2, 300, 221, 1, 1, 2], [2, 1, 1, 221, 300, 2]];
 
 pub fn run(device: &str, count: usize, seed: u64, tally: &mut Tally) -> Result<()> {
+    let verifier = Verifier::open(device, Plan::Quick, seed)?;
     let rng = &mut Rng::with_seed(seed);
-    let scratch = tempfile::tempdir()?;
+    own_kernels(&verifier, count, seed, rng, tally)?;
+    general_kernel(verifier.device(), TRIALS * count, rng, tally)?;
+    beyond_the_grid(verifier.device(), tally)
+}
+
+/// Each of `count` contractions gets a random solution.
+fn own_kernels(
+    verifier: &Verifier,
+    count: usize,
+    seed: u64,
+    rng: &mut Rng,
+    tally: &mut Tally,
+) -> Result<()> {
+    let (device, scratch) = (verifier.device(), tempfile::tempdir()?);
     let logic = scratch.path().join("logic");
     fs::create_dir(&logic)?;
     for nth in 0..count {
@@ -40,36 +54,40 @@ pub fn run(device: &str, count: usize, seed: u64, tally: &mut Tally) -> Result<(
         );
         fs::write(logic.join(format!("{nth}.yaml")), text)?;
     }
-    let verifier = Verifier::open(device, Plan::Quick, seed)?;
-    let device = verifier.device();
-    let library = build(&logic, &scratch.path().join("random"), device)?;
+    let library = build(&logic, &scratch.path().join("out"), device)?;
     let solutions = library.solutions(device.hardware().target)?;
-    let outcomes: Vec<_> = (solutions.par_iter())
-        .map(|x| {
-            (
-                verifier.solution(x),
-                plainly(x, device, seed ^ u64::from(x.index())),
-            )
-        })
-        .collect();
+    let check = |solution: &Solution| {
+        let seed = seed ^ u64::from(solution.index());
+        (verifier.solution(solution), plainly(solution, device, seed))
+    };
+    let outcomes: Vec<_> = solutions.par_iter().map(check).collect();
     for (solution, (verdict, plain)) in solutions.iter().zip(outcomes) {
         verdict.count(solution.name(), tally);
-        plain
-            .into_iter()
-            .for_each(|outcome| tally.record(solution.name(), outcome));
+        for outcome in plain {
+            tally.record(solution.name(), outcome);
+        }
     }
+    Ok(())
+}
 
-    let general = data::workspace().join("example-blas/examples/einsum.yaml");
-    let library = build(&general, &scratch.path().join("general"), device)?;
-    let einsums = Vec::from_iter((0..TRIALS * count).map(|_| Structure::draw(rng).einsum(rng)));
+/// So many einsums run on the example's one kernel.
+fn general_kernel(device: &Device, count: usize, rng: &mut Rng, tally: &mut Tally) -> Result<()> {
+    let out = tempfile::tempdir()?;
+    let logic = data::workspace().join("example-blas/examples/einsum.yaml");
+    let library = build(&logic, out.path(), device)?;
+    let einsums = Vec::from_iter((0..count).map(|_| Structure::draw(rng).einsum(rng)));
     let check = |einsum| as_einsum(einsum, &library, device);
     for outcome in einsums.par_iter().map(check).collect::<Vec<_>>() {
         tally.record("einsum", outcome);
     }
+    Ok(())
+}
 
-    let small = scratch.path().join("small.yaml");
-    fs::write(&small, SMALLEST_TILE)?;
-    let library = build(&small, &scratch.path().join("small"), device)?;
+fn beyond_the_grid(device: &Device, tally: &mut Tally) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let logic = scratch.path().join("small.yaml");
+    fs::write(&logic, SMALLEST_TILE)?;
+    let library = build(&logic, &scratch.path().join("out"), device)?;
     for sizes in BEYOND_THE_GRID {
         tally.record(
             format_args!("{sizes:?}"),
@@ -109,8 +127,8 @@ fn build(logic: &Path, out: &Path, device: &Device) -> Result<Library> {
     builder
         .logic_dir(logic)
         .target(device.hardware().target.processor.name());
-    builder.create_library(out, &folder::Options::default(), &|_| {})?;
-    Ok(Library::open(out)?)
+    let folder = library::write(&builder, out, folder::Layout::Merged)?;
+    Ok(Library::open(folder)?)
 }
 
 fn plainly(solution: &Solution, device: &Device, seed: u64) -> Vec<Result<()>> {

@@ -6,16 +6,15 @@ mod draw;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rayon::prelude::*;
-use tensile_build::{Backend, folder};
-use tensile_cli::verify::{Plan, Verdict, Verifier};
+use tensile_build::Backend;
+use tensile_cli::verify::{Plan, Verifier};
 use tensile_core::Processor;
-use tensile_rt::Library;
 
 use super::targets::Census;
 use crate::support::corpus::{self, Kernel};
-use crate::support::{Journal, Options, Tally, data};
+use crate::support::{Journal, Options, Tally, data, library, total};
 
 /// Kernels in one library. Larger batches leave a core idle for longer at the end.
 const BATCH: usize = 200;
@@ -120,7 +119,7 @@ fn check_kernels(
     let tallies = batches
         .par_bridge()
         .map(|batch| check(batch, arguments, &journal));
-    let checked = tallies.try_reduce(Tally::default, |a, b| Ok(a.merge(b)))?;
+    let checked = total(tallies)?;
     for &processor in processors {
         let count = kernels
             .iter()
@@ -135,40 +134,29 @@ fn check_kernels(
 
 /// The kernels share their file and their processor.
 fn check(batch: &[&Kernel], arguments: &Arguments, journal: &Journal) -> Result<Tally> {
-    let mut tally = Tally::default();
-    let processor = batch[0].processor;
-    let scratch = tempfile::tempdir()?;
+    let Arguments {
+        options,
+        backend,
+        plan,
+        ..
+    } = arguments;
+    let Kernel {
+        file, processor, ..
+    } = batch[0];
+    let (mut tally, scratch) = (Tally::default(), tempfile::tempdir()?);
     let positions = batch.iter().map(|kernel| kernel.position);
-    if let Err(error) = corpus::build(
-        &batch[0].file,
-        positions,
-        processor,
-        arguments.backend,
-        scratch.path(),
-    ) {
-        batch.iter().for_each(|kernel| tally.fail(kernel, &error));
-        return Ok(tally);
-    }
-    let solutions =
-        Library::open(scratch.path().join(folder::LIBRARY))?.solutions(processor.into())?;
-    let verifier = Verifier::open(
-        &format!("sim:{processor}"),
-        arguments.plan,
-        arguments.options.seed,
-    )?;
-    let mut solutions: Vec<_> = solutions.iter().collect();
-    solutions.sort_by_key(|solution| solution.index());
-    for (number, kernel) in batch.iter().enumerate() {
-        let solution = solutions
-            .get(number)
-            .filter(|_| solutions.len() == batch.len());
-        let verdict = verifier.solution(
-            solution.with_context(|| format!("the library of {kernel} lacks a solution"))?,
-        );
-        if matches!(verdict, Verdict::Passed { .. }) {
-            journal.record(&kernel.to_string())?;
+    match library::build_solutions(file, positions, *processor, *backend, scratch.path()) {
+        Ok(solutions) => {
+            let verifier = Verifier::open(&format!("sim:{processor}"), *plan, options.seed)?;
+            for (kernel, solution) in batch.iter().zip(&solutions) {
+                journal.count(
+                    &kernel.to_string(),
+                    &verifier.solution(solution),
+                    &mut tally,
+                )?;
+            }
         }
-        verdict.count(kernel, &mut tally);
+        Err(error) => batch.iter().for_each(|kernel| tally.fail(kernel, &error)),
     }
     Ok(tally)
 }

@@ -10,7 +10,7 @@ use tensile_core::{Processor, Target};
 
 use super::llvm::{Batch, Disassemble};
 use super::{VERSIONS, releases};
-use crate::support::{Journal, Options, Tally, corpus};
+use crate::support::{Journal, Options, Tally, corpus, total};
 
 /// Kernels in one file. Beside so many, starting LLVM's tools costs little.
 const BATCH: usize = 128;
@@ -45,7 +45,7 @@ pub fn check(options: &Options, journal: &Journal) -> Result<Tally> {
         compare(number, cases, disassemble, journal)
     };
     let tallies = files.iter().enumerate().par_bridge().map(check_file);
-    Ok(tally.merge(tallies.try_reduce(Tally::default, |a, b| Ok(a.merge(b)))?))
+    Ok(tally.merge(total(tallies)?))
 }
 
 /// Like kernels stand together, so that they share code as they do in a library.

@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result};
 use tensile_core::{DataType, Processor};
-use tensile_sim::{Device, Launch};
+use tensile_sim::Device;
 
 use super::table::{Table, from_bytes, to_bytes};
-use crate::support::assembly;
+use crate::support::{assembly, simulator};
 
 const LANES: usize = 64;
 
@@ -63,17 +63,9 @@ fn on_each_word(processor: Processor, code: &str, words: &[u8]) -> Result<Vec<u8
     );
     let device = Device::new(processor.into(), 1);
     let module = device.load(&assembly::code_object(processor, LANES as u32, &[body])?)?;
-    let (kernel, memory, mut words) = (module.kernel("k0")?, device.memory(), words.to_vec());
+    let (kernel, mut words) = (module.kernel("k0")?, words.to_vec());
     for wave in words.chunks_mut(4 * LANES) {
-        let address = memory.allocate(wave.len() as u64)?;
-        memory.write(address, wave)?;
-        let (shape, arguments) = ([wave.len() as u32 / 4, 1, 1], address.to_le_bytes());
-        device.launch(
-            &kernel,
-            &Launch::new(shape, shape, &arguments),
-            &Default::default(),
-        )?;
-        memory.read(address, wave)?;
+        simulator::run_in_place(&device, &kernel, [wave.len() as u32 / 4; 2], wave)?;
     }
     Ok(words)
 }

@@ -1,13 +1,12 @@
 //! Kernels of ours that multiply a column by 1, and so only convert it.
 
-use std::fs;
-
 use anyhow::{Context, Result, ensure};
-use tensile_build::{Backend, Builder};
+
 use tensile_core::{Axis, DataType, ElementTypes, InputRounding, Processor};
-use tensile_rt::{Device, Epilogue, Extra, Library, Problem, Tensors, Transpose};
+use tensile_rt::{Device, Epilogue, Extra, Problem, Tensors, Transpose};
 
 use super::table::{Table, from_bytes, to_bytes};
+use crate::support::library;
 
 /// D in f32 is A in 8 bits.
 pub fn multiply(table: &Table, processor: Processor) -> Result<()> {
@@ -97,17 +96,7 @@ impl Column<'_> {
 
     /// The bytes of D.
     fn run(&self, a: &[u8], alpha_vector: Option<&[f32]>) -> Result<Vec<u8>> {
-        let folder = tempfile::tempdir()?;
-        let logic = folder.path().join("column.yaml");
-        fs::write(&logic, self.logic())?;
-        Builder::new()
-            .logic_dir(logic)
-            .target(self.processor.name())
-            .backend(Backend::Builtin)
-            .cache_dir(folder.path().join("cache"))
-            .out_dir(folder.path())
-            .try_compile("column")?;
-        let library = Library::open(folder.path().join("column.tensile"))?;
+        let library = library::of_text(&self.logic(), self.processor.into())?;
         let device = Device::open(&format!("sim:{}", self.processor))?;
 
         let rows = a.len() as u64 / u64::from(self.types.a.size());

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use tensile_core::Processor::{self, *};
 use tensile_sim::{Checks, Device, Fault, FaultKind, Launch, Module};
 
-use crate::support::{Options, Tally, assembly, tools};
+use crate::support::{Options, Tally, assembly, tools, total};
 
 /// One processor for each set of rules.
 const PROCESSORS: [Processor; 11] = [
@@ -36,10 +36,7 @@ pub fn run(options: &Options) -> Result<()> {
     });
     let drawn = options.draw(all.collect());
     let batches: Vec<_> = drawn.chunk_by(|a, b| a.0 == b.0).collect();
-    let tallies = batches.into_par_iter().map(check);
-    tallies
-        .try_reduce(Tally::default, |a, b| Ok(a.merge(b)))?
-        .finish()
+    total(batches.into_par_iter().map(check))?.finish()
 }
 
 fn check(pairs: &[(Processor, Vec<String>)]) -> Result<Tally> {

@@ -2,9 +2,10 @@
 
 use anyhow::{Context, Result, bail};
 use tensile_core::Family;
-use tensile_sim::{Device, Kernel, Launch, Memory, Options, Stats};
+use tensile_sim::{Device, Kernel, Launch, Memory, Stats};
 
 use super::case::{Case, Tensor};
+use crate::support::simulator;
 
 /// The allocations of one launch. Each ends with its tensor's last element.
 struct Allocations<'a>(&'a Memory, Vec<u64>);
@@ -73,13 +74,8 @@ impl Case<'_> {
             (Family::Rdna4, [x, y, z]) => [x * threads, y, z],
             (_, [x, y, z]) => [x * y * z * threads, 1, 1],
         };
-        let mut options = Options::default();
-        options.threads = 1;
-        let stats = device.launch(
-            kernel,
-            &Launch::new(grid, [threads, 1, 1], &arguments),
-            &options,
-        )?;
+        let launch = Launch::new(grid, [threads, 1, 1], &arguments);
+        let stats = device.launch(kernel, &launch, &simulator::one_thread())?;
 
         let auxiliary = (e != 0).then(|| memory.download(e, &blank)).transpose()?;
         self.compare(&memory.download(d, &blank)?, auxiliary.as_deref())?;

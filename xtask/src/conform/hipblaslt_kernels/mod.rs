@@ -109,9 +109,8 @@ fn check(file: &File, with_controls: bool, rng: &mut Rng) -> Result<(Tally, Vec<
         let mut verdict = cases.iter().try_for_each(run);
         if verdict.is_ok() && with_controls && number == 0 {
             verdict = controls(&cases[0], &device, &kernel);
-            passed.push(
-                "controls: the kernel fails without its waits, and without one product".into(),
-            );
+            let claim = "controls: the kernel fails without its waits, and without one product";
+            passed.extend(verdict.is_ok().then(|| claim.to_owned()));
         }
         let problem = &solution.problem_type;
         let kind = format!(

@@ -12,9 +12,8 @@ use tensile_build::logic::{Entry, Logic};
 use tensile_build::{Backend, Builder, folder};
 use tensile_codegen::{Language, Solution};
 use tensile_core::{DataType, Processor};
-use tensile_rt::Library;
 
-use crate::support::{Options, Tally, corpus, data, tools};
+use crate::support::{Options, Tally, data, files, library, tools};
 use listing::Instruction;
 
 /// Folders of `asm_full`, and the endings of the files to take from them.
@@ -40,7 +39,7 @@ const VECTOR_MULTIPLIES: [(&str, u32); 7] = [
 ];
 
 pub fn run(options: &Options) -> Result<()> {
-    let files = files(options)?;
+    let files = logic_files(options)?;
     let files: Vec<_> = files
         .iter()
         .map(|path| Logic::read(path))
@@ -74,16 +73,15 @@ pub fn run(options: &Options) -> Result<()> {
     tally.finish()
 }
 
-fn files(options: &Options) -> Result<Vec<PathBuf>> {
-    let root = options.data_or(|| data::logic("asm_full"))?;
-    if options.data.is_some() {
-        return corpus::files(&root);
+fn logic_files(options: &Options) -> Result<Vec<PathBuf>> {
+    if let Some(folder) = options.given_data()? {
+        return files::yaml(&folder);
     }
-    let mut files = Vec::new();
+    let (root, mut found) = (data::logic("asm_full")?, Vec::new());
     for (folder, ending) in FILES {
-        files.extend(corpus::files_ending(&root.join(folder), ending)?);
+        found.extend(files::ending(&root.join(folder), &[ending])?);
     }
-    Ok(files)
+    Ok(found)
 }
 
 fn check_build(
@@ -97,18 +95,10 @@ fn check_build(
     let mut builder = Builder::new();
     builder
         .only_solutions(file, entries.keys().copied())
-        .target(processor.name());
-    builder.backend(backend).cache_dir(out.path().join("cache"));
-    builder.create_library(out.path(), &folder::Options::default(), &|_| {})?;
-
-    let mut built = Library::open(out.path())?.solutions(processor.into())?;
-    built.sort_by_key(tensile_rt::Solution::index);
-    ensure!(
-        built.len() == entries.len(),
-        "{} solutions of {} were built",
-        built.len(),
-        entries.len()
-    );
+        .target(processor.name())
+        .backend(backend);
+    let library = library::build(&mut builder, out.path(), folder::Layout::Merged)?;
+    let built = library::solutions(&library, processor, entries.len())?;
     let mut listings = HashMap::new();
     for (entry, solution) in entries.values().zip(built) {
         // Source kernels have the target's own wave size, whatever their logic says.
@@ -137,7 +127,7 @@ fn check_build(
 
 fn disassemble(library: &Path, forces_wave64: bool) -> Result<HashMap<String, Vec<Instruction>>> {
     let mut kernels = HashMap::new();
-    for file in corpus::files_ending(library, "co")? {
+    for file in files::ending(library, &[".co", ".hsaco"])? {
         let mut objdump = Command::new(tools::llvm("llvm-objdump")?);
         objdump.args(forces_wave64.then_some("--mattr=+wavefrontsize64"));
         kernels.extend(listing::parse(&tools::run(objdump.arg("-d").arg(file))?));

@@ -1,12 +1,12 @@
 //! Builds our kernels for the drawn solutions, and measures each beside AMD's.
 
-use anyhow::{Context, Result, ensure};
-use tensile_build::{Backend, folder};
-use tensile_rt::{Device, Library, Problem, Solution};
+use anyhow::{Context, Result};
+use tensile_build::Backend;
+use tensile_rt::{Device, Problem, Solution};
 use tensile_sim::Kernel;
 
 use crate::support::speeds::Win;
-use crate::support::{corpus, waits};
+use crate::support::{library, waits};
 
 /// What is compared of a solution. Only the time is modelled; the rest is read from its main kernel.
 pub struct Figures {
@@ -59,14 +59,8 @@ pub fn pairs(wins: &[(Win, Problem)]) -> Result<Vec<Pair>> {
     } = &wins[0].0;
     let (processor, out) = (hardware.target.processor, tempfile::tempdir()?);
     let positions = wins.iter().map(|(win, _)| win.position);
-    corpus::build(logic, positions, processor, Backend::Builtin, out.path())?;
-    let mut ours = Library::open(out.path().join(folder::LIBRARY))?.solutions(processor.into())?;
-    ours.sort_by_key(Solution::index);
-    ensure!(
-        ours.len() == wins.len(),
-        "the library of {} lacks a solution",
-        logic.display()
-    );
+    let ours = library::build_solutions(logic, positions, processor, Backend::Builtin, out.path())
+        .with_context(|| logic.display().to_string())?;
 
     let device = Device::open(&format!("sim:{processor},cus={}", hardware.compute_units))?;
     let pair = |((win, problem), ours): (&(Win, Problem), &Solution)| {

@@ -5,6 +5,7 @@ use tensile_core::Processor;
 
 use super::measure::Pair;
 use crate::support::Tally;
+use crate::support::statistics::geometric_mean;
 
 pub const HEADER: &str = "\
 | target | solutions | modelled time | its 95th percentile | loop instructions | vector registers | LDS no larger | occupancy no lower |
@@ -22,11 +23,6 @@ pub struct Summary {
     occupancy_no_lower: f64,
 }
 
-fn mean(ratios: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = ratios.len() as f64;
-    (ratios.map(f64::ln).sum::<f64>() / count).exp()
-}
-
 impl Summary {
     /// There must be a pair.
     pub fn of(processor: Processor, pairs: &[Pair]) -> Summary {
@@ -41,8 +37,8 @@ impl Summary {
         Summary {
             processor,
             times,
-            instructions: mean(pairs.iter().map(|pair| pair.ratio(|it| it.instructions))),
-            registers: mean(
+            instructions: geometric_mean(pairs.iter().map(|pair| pair.ratio(|it| it.instructions))),
+            registers: geometric_mean(
                 pairs
                     .iter()
                     .map(|pair| pair.ratio(|it| it.registers.into())),
@@ -53,7 +49,7 @@ impl Summary {
     }
 
     fn time(&self) -> f64 {
-        mean(self.times.iter().copied())
+        geometric_mean(self.times.iter().copied())
     }
 
     fn slow_time(&self) -> f64 {

@@ -15,7 +15,7 @@ use crate::support::{Options, Tally, data};
 const NO_SOLUTION: u32 = 2;
 
 #[derive(clap::Args)]
-pub struct Command {
+pub struct Arguments {
     #[command(flatten)]
     options: Options,
     /// Our own build of rocBLAS's logic, instead of Debian's library. Its kernels' names and its
@@ -30,25 +30,23 @@ enum Outcome {
     Apart(String),
 }
 
-impl Command {
-    pub fn run(self) -> Result<()> {
-        let folder = self.options.data_or(|| data::shared("data/launches"))?;
-        let records = self.options.draw(record::read_folder::<Record>(&folder)?);
-        let ours = self.library.is_some();
-        let library = Library::open(self.library.map_or_else(data::debian_library, Ok)?)?;
-        let mut tally = Tally::default();
-        for record in &records {
-            match check(&library, record, ours) {
-                Ok(Outcome::Same) => tally.pass(),
-                Ok(Outcome::Apart(reason)) => tally.skip(reason),
-                Err(why) => {
-                    let Record { id, arch, cus, .. } = record;
-                    tally.fail(format!("call {id} on {arch} with {cus} CUs"), why);
-                }
+pub fn run(Arguments { options, library }: &Arguments) -> Result<()> {
+    let folder = options.data_or(data::launches)?;
+    let records = options.draw(record::read_folder::<Record>(&folder)?);
+    let ours = library.is_some();
+    let library = Library::open(library.clone().map_or_else(data::debian_library, Ok)?)?;
+    let mut tally = Tally::default();
+    for record in &records {
+        match check(&library, record, ours) {
+            Ok(Outcome::Same) => tally.pass(),
+            Ok(Outcome::Apart(reason)) => tally.skip(reason),
+            Err(why) => {
+                let Record { id, arch, cus, .. } = record;
+                tally.fail(format!("call {id} on {arch} with {cus} CUs"), why);
             }
         }
-        tally.finish()
     }
+    tally.finish()
 }
 
 fn check(library: &Library, record: &Record, ours: bool) -> Result<Outcome> {

@@ -13,6 +13,8 @@ use tensile_rt::{
     ProblemType, Scalar,
 };
 
+use crate::support::files;
+
 /// One line of a recording.
 #[derive(Deserialize)]
 pub struct Record {
@@ -95,14 +97,12 @@ pub struct Launch {
 /// The records of every `.jsonl` and `.jsonl.gz` file in a folder.
 pub fn read_folder<T: DeserializeOwned>(folder: &Path) -> Result<Vec<T>> {
     let mut records = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-        let path = entry?.into_path();
+    for path in files::ending(folder, &[".jsonl", ".jsonl.gz"])? {
         let name = path.to_string_lossy();
-        let open = || File::open(&path).with_context(|| format!("cannot read {name}"));
-        let text: Box<dyn Read> = match name.rsplit_once(".jsonl") {
-            Some((_, "")) => Box::new(open()?),
-            Some((_, ".gz")) => Box::new(flate2::read::MultiGzDecoder::new(open()?)),
-            _ => continue,
+        let file = File::open(&path).with_context(|| format!("cannot read {name}"))?;
+        let text: Box<dyn Read> = match name.ends_with(".gz") {
+            true => Box::new(flate2::read::MultiGzDecoder::new(file)),
+            false => Box::new(file),
         };
         for (line, number) in BufReader::new(text).lines().zip(1..) {
             let record = line.and_then(|line| Ok(serde_json::from_str(&line)?));

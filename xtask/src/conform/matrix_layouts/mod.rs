@@ -2,18 +2,17 @@
 //! as AMD's calculator says, and compares the product.
 
 mod calculator;
+mod product;
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use fastrand::Rng;
 use rayon::prelude::*;
 use tensile_core::Processor;
-use tensile_sim::{Device, Launch};
 
-use crate::support::{Options, Tally, assembly};
-use calculator::{Calculator, Element, Slot, numbers};
+use crate::support::{Options, Tally};
+use calculator::{Calculator, numbers};
 
 const ARCHITECTURES: [(&str, Processor); 5] = [
     ("cdna1", Processor::Gfx908),
@@ -22,10 +21,6 @@ const ARCHITECTURES: [(&str, Processor); 5] = [
     ("rdna3", Processor::Gfx1100),
     ("rdna4", Processor::Gfx1201),
 ];
-
-/// The first register of A, of B, and of C and D, and one past the last.
-const FIRST: [usize; 3] = [0, 8, 16];
-const REGISTERS: usize = 48;
 
 #[derive(Clone)]
 struct Case {
@@ -40,8 +35,7 @@ struct Case {
 pub fn run(options: &Options) -> Result<()> {
     let mut tally = Tally::default();
     let Some(folder) = options
-        .data
-        .clone()
+        .given_data()?
         .or(std::env::var_os("TENSILE_MATRIX_CALCULATOR").map(PathBuf::from))
     else {
         tally.skip("name a checkout of ROCm/amd_matrix_instruction_calculator with --data or TENSILE_MATRIX_CALCULATOR");
@@ -64,7 +58,7 @@ pub fn run(options: &Options) -> Result<()> {
     let cases = options.draw(cases);
     let results: Vec<_> = cases
         .par_iter()
-        .map(|case| check(case, &calculator, &mut options.rng()))
+        .map(|case| product::check(case, &calculator, &mut options.rng()))
         .collect();
     for (case, result) in cases.iter().zip(results) {
         let Case {
@@ -130,159 +124,4 @@ fn shape(name: &str) -> &str {
     word.split(|c: char| !c.is_ascii_digit() && c != 'x')
         .next()
         .unwrap_or_default()
-}
-
-/// The types of A, B and D.
-fn types(name: &str) -> [&str; 3] {
-    let rest = name.split_once(shape(name)).map_or("", |(_, rest)| rest);
-    let inputs: Vec<_> = rest
-        .split('_')
-        .filter(|word| word.starts_with(char::is_alphabetic))
-        .collect();
-    [
-        inputs[0],
-        inputs[inputs.len() - 1],
-        name.split('_').nth(2).unwrap_or_default(),
-    ]
-}
-
-/// The width of a type, and the bits of a small whole number in it.
-fn encode(case: &Case, kind: &str, value: i32) -> (usize, u64) {
-    let fnuz = u64::from(case.architecture.1 == Processor::Gfx942);
-    let (bits, fraction, bias) = match kind {
-        "f64" => (64, 52, 1023),
-        "f32" | "xf32" => (32, 23, 127),
-        "f16" => (16, 10, 15),
-        "bf16" => (16, 7, 127),
-        "fp8" => (8, 3, 7 + fnuz),
-        "bf8" => (8, 2, 15 + fnuz),
-        integer => {
-            return (
-                numbers(integer)[0],
-                value as u64 & ((1 << numbers(integer)[0]) - 1),
-            );
-        }
-    };
-    let size = u64::from(value.unsigned_abs());
-    let magnitude = size.checked_ilog2().map_or(0, |power| {
-        ((bias + u64::from(power) - 1) << fraction) + (size << fraction >> power)
-    });
-    (bits, u64::from(value < 0) << (bits - 1) | magnitude)
-}
-
-/// The registers of all lanes, as bytes in memory: lane after lane.
-struct Registers(Vec<u8>);
-
-impl Registers {
-    fn put(&mut self, operand: usize, slot: &Slot, (bits, value): (usize, u64)) {
-        let first = 32 * (slot.lane * REGISTERS + FIRST[operand]) + slot.first_bit;
-        for (bit, at) in (first..first + bits).enumerate() {
-            self.0[at / 8] =
-                self.0[at / 8] & !(1 << (at % 8)) | ((value >> bit & 1) as u8) << (at % 8);
-        }
-    }
-}
-
-fn check(case: &Case, calculator: &Calculator, rng: &mut Rng) -> Result<()> {
-    let (types, depth) = (types(&case.name), numbers(shape(&case.name))[2]);
-    let wave = if case.name.starts_with("v_wmma") {
-        format!("--wavefront {}", case.lanes)
-    } else {
-        String::new()
-    };
-    let mut registers = Registers(vec![0; 4 * REGISTERS * case.lanes]);
-    let mut matrices: [HashMap<Element, i32>; 3] = Default::default();
-    let (mut slots, mut words) = (Vec::new(), [0; 3]);
-    for (operand, letter) in ["-A", "-B", "-D"].into_iter().enumerate() {
-        let options = &case.options[operand];
-        slots = calculator.layout(&format!(
-            "-a {} -i {} {letter} {wave} {options}",
-            case.architecture.0, case.name
-        ))?;
-        for slot in &slots {
-            let drawn = rng.i32(1..=3) * if rng.bool() { 1 } else { -1 };
-            let value = *matrices[operand].get(&slot.elements[0]).unwrap_or(&drawn);
-            matrices[operand].extend(slot.elements.iter().map(|&element| (element, value)));
-            let encoded = encode(case, types[operand], value);
-            words[operand] = words[operand].max((slot.first_bit + encoded.0).div_ceil(32));
-            registers.put(operand, slot, encoded);
-        }
-    }
-    let found = execute(case, words, &registers.0)?;
-    let [a, b, c] = &matrices;
-    for slot in &slots {
-        let [block, row, column] = slot.elements[0];
-        let product: i32 = (0..depth)
-            .map(|k| a[&[block, row, k]] * b[&[block, k, column]])
-            .sum();
-        registers.put(
-            2,
-            slot,
-            encode(case, types[2], product + c[&slot.elements[0]]),
-        );
-    }
-    ensure!(found == registers.0, "the product differs");
-    Ok(())
-}
-
-/// Loads all registers, runs the instruction, and stores them again.
-fn execute(case: &Case, words: [usize; 3], registers: &[u8]) -> Result<Vec<u8>> {
-    let is_wmma = case.name.starts_with("v_wmma");
-    let each = |first: usize, line: &dyn Fn(usize) -> String| {
-        (first..REGISTERS).map(line).collect::<String>()
-    };
-    let operand = |file: char, index: usize| {
-        format!(
-            "{file}[{}:{}]",
-            FIRST[index],
-            FIRST[index] + words[index] - 1
-        )
-    };
-    let (a, b, d) = (
-        operand('v', 0),
-        operand('v', 1),
-        operand(if is_wmma { 'v' } else { 'a' }, 2),
-    );
-    let moved = if is_wmma { REGISTERS } else { FIRST[2] };
-    let signs = if case.name.contains("_iu") {
-        "neg_lo:[1,1,0]"
-    } else {
-        ""
-    };
-    let body = [
-        format!(
-            "s_load_dwordx2 s[2:3], s[0:1], 0\nv_mul_u32_u24 v100, {}, v0\ns_waitcnt 0\n",
-            4 * REGISTERS
-        ),
-        each(0, &|n| {
-            format!("global_load_dword v{n}, v100, s[2:3] offset:{}\n", 4 * n)
-        }),
-        "s_waitcnt 0\n".to_owned(),
-        each(moved, &|n| format!("v_accvgpr_write_b32 a{n}, v{n}\n")),
-        format!(
-            "s_nop 7\n{} {d}, {a}, {b}, {d} {} {signs}\ns_nop 15\ns_nop 15\n",
-            case.name, case.modifiers
-        ),
-        each(moved, &|n| format!("v_accvgpr_read_b32 v{n}, a{n}\n")),
-        each(0, &|n| {
-            format!("global_store_dword v100, v{n}, s[2:3] offset:{}\n", 4 * n)
-        }),
-    ];
-    let (processor, lanes) = (case.architecture.1, case.lanes as u32);
-    let device = Device::new(processor.into(), 1);
-    let kernel = device
-        .load(&assembly::code_object(processor, lanes, &[body.concat()])?)?
-        .kernel("k0")?;
-    let (address, mut found) = (
-        device.memory().allocate(registers.len() as u64)?,
-        registers.to_vec(),
-    );
-    device.memory().write(address, registers)?;
-    device.launch(
-        &kernel,
-        &Launch::new([lanes, 1, 1], [lanes, 1, 1], &address.to_le_bytes()),
-        &Default::default(),
-    )?;
-    device.memory().read(address, &mut found)?;
-    Ok(found)
 }

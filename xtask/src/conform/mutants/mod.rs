@@ -3,85 +3,39 @@
 
 mod harmless;
 mod mutation;
+mod report;
 
-use std::collections::BTreeMap;
+use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use fastrand::Rng;
 use rayon::prelude::*;
-use tensile_build::{Backend, Builder, folder};
+use tensile_build::folder::Layout;
+use tensile_build::{Backend, Builder};
 use tensile_cli::verify::{Failure, Plan, Verdict, Verifier};
 use tensile_core::Processor::{Gfx90a, Gfx906, Gfx908, Gfx1030, Gfx1100, Gfx1201};
 use tensile_rt::{Error, Library, Solution, Target};
-use tensile_sim::{FaultKind, Kernel, Stats};
+use tensile_sim::{Kernel, Stats};
 
-use super::amd_kernels::draw::draw;
-use crate::support::{Options, Tally, data};
+use crate::support::{Options, data, library, simulator, solutions};
 use harmless::Flow;
 use mutation::{Kind, Mutation};
+use report::Fate;
 
 /// Kernels drawn unless `--sample` says otherwise; half are ours.
 const KERNELS: usize = 200;
 /// Mutants of each kind from one kernel.
 const EACH: usize = 2;
-const GOAL: f64 = 0.95;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Fate {
-    /// By one of the simulator's checks, or else by the wrong product.
-    Caught(Option<FaultKind>),
-    Harmless(&'static str),
-    Survived,
-}
+/// A mutant may loop for ever, and must not take long over it.
+const STEP_LIMIT: u64 = 1_000_000;
 
 pub fn run(options: &Options) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let (count, mut rng) = (options.sample.unwrap_or(KERNELS).div_ceil(2), options.rng());
-    let ours = [Gfx90a, Gfx1030, Gfx1100, Gfx1201].map(Target::from);
-    let mut builder = Builder::new();
-    builder
-        .logic_dir(data::workspace().join("logic"))
-        .backend(Backend::Builtin)
-        .cache_dir(scratch.path().join("cache"));
-    for target in ours {
-        builder.target(target.to_string());
-    }
-    // A merged index would offer each target the solutions of all.
-    let separate = folder::Options {
-        layout: folder::Layout::Lazy,
-        ..Default::default()
-    };
-    builder.create_library(scratch.path(), &separate, &|_| {})?;
-    let mut kernels = draw(
-        &Library::open(scratch.path().join(folder::LIBRARY))?,
-        &ours,
-        count,
-        &mut rng,
-    )?;
-
+    let mut kernels = draw_ours(scratch.path(), count, &mut rng)?;
     let our_count = kernels.len();
-
-    // Most of AMD's files hold compiled HIP; two thirds of the draw are to be assembly.
-    let theirs = [Gfx906, Gfx908, Gfx90a, Gfx1030, Gfx1100].map(|processor| Target {
-        xnack: processor.has_xnack().then_some(false),
-        ..processor.into()
-    });
-    let drawn = draw(
-        &Library::open(options.data_or(data::debian_library)?)?,
-        &theirs,
-        4 * count,
-        &mut rng,
-    )?;
-    let (compiled, written): (Vec<_>, Vec<_>) = drawn
-        .into_iter()
-        .partition(|(_, solution)| solution.size_mapping().source_kernel);
-    kernels.extend(
-        compiled
-            .into_iter()
-            .take(count / 3)
-            .chain(written)
-            .take(count),
-    );
+    let debian = Library::open(options.data_or(data::debian_library)?)?;
+    kernels.extend(draw_amds(&debian, count, &mut rng)?);
 
     let seeds: Vec<_> = kernels.iter().map(|_| rng.u64(..)).collect();
     let fates = kernels
@@ -90,7 +44,35 @@ pub fn run(options: &Options) -> Result<()> {
         .map(|(number, (target, solution))| {
             mutate(*target, solution, number < our_count, seeds[number])
         });
-    report(fates.collect::<Result<_>>()?)
+    report::count(fates.collect::<Result<_>>()?).finish()
+}
+
+/// From the project's own logic, built under `out`.
+fn draw_ours(out: &Path, count: usize, rng: &mut Rng) -> Result<Vec<(Target, Solution)>> {
+    let targets = [Gfx90a, Gfx1030, Gfx1100, Gfx1201].map(Target::from);
+    let mut builder = Builder::new();
+    builder
+        .logic_dir(data::workspace().join("logic"))
+        .backend(Backend::Builtin);
+    for target in targets {
+        builder.target(target.to_string());
+    }
+    // A merged index would offer each target the solutions of all.
+    let library = library::build(&mut builder, out, Layout::Lazy)?;
+    solutions::draw(&library, &targets, count, rng)
+}
+
+/// Most of AMD's files hold compiled HIP; two thirds of the draw are to be assembly.
+fn draw_amds(debian: &Library, count: usize, rng: &mut Rng) -> Result<Vec<(Target, Solution)>> {
+    let targets = [Gfx906, Gfx908, Gfx90a, Gfx1030, Gfx1100].map(|processor| Target {
+        xnack: processor.has_xnack().then_some(false),
+        ..processor.into()
+    });
+    let (compiled, written): (Vec<_>, Vec<_>) = solutions::draw(debian, &targets, 4 * count, rng)?
+        .into_iter()
+        .partition(|(_, solution)| solution.size_mapping().source_kernel);
+    let both = compiled.into_iter().take(count / 3).chain(written);
+    Ok(both.take(count).collect())
 }
 
 /// What became of a kernel's mutants; nothing if the kernel itself does not pass.
@@ -101,7 +83,7 @@ fn mutate(
     seed: u64,
 ) -> Result<Option<Vec<(Kind, Fate)>>> {
     let verifier = Verifier::open(&format!("sim:{target}"), Plan::Quick, seed)?;
-    let launches = observe(&verifier, solution)?;
+    let launches = observe(&verifier, solution, is_ours)?;
     let Some((kernel, _)) = launches.first() else {
         return Ok(None);
     };
@@ -160,33 +142,43 @@ fn mutate(
     Ok(Some(fates))
 }
 
-fn one_thread() -> tensile_sim::Options {
-    let mut options = tensile_sim::Options::default();
-    (options.threads, options.step_limit) = (1, 1_000_000);
+fn launch_options() -> tensile_sim::Options {
+    let mut options = simulator::one_thread();
+    options.step_limit = STEP_LIMIT;
     options
 }
 
-/// Verifies the kernel as it is. If it passes, gives what ran in each of its launches.
-fn observe(verifier: &Verifier, solution: &Solution) -> Result<Vec<(Kernel, Stats)>> {
+/// Verifies the kernel as it is. If it passes, gives what ran in each of its launches. Some of
+/// AMD's have faults of their own; ours must have none.
+fn observe(
+    verifier: &Verifier,
+    solution: &Solution,
+    is_ours: bool,
+) -> Result<Vec<(Kernel, Stats)>> {
     let (sender, launches) = std::sync::mpsc::channel();
     let name = solution.name().to_owned();
-    verifier
-        .device()
-        .simulator()
-        .context("no simulator")?
-        .intercept(move |device, kernel, launch| {
-            let stats = device.launch(kernel, launch, &one_thread())?;
-            if kernel.name() == name {
-                let _ = sender.send((kernel.clone(), stats.clone()));
-            }
-            Ok(stats)
-        });
-    let verdict = verifier.solution(solution);
-    if let Verdict::Failed(failed) = &verdict {
-        println!("NOT MUTATED {solution:?}: {}: {}", failed.0, failed.1);
+    simulator::of(verifier.device())?.intercept(move |device, kernel, launch| {
+        let stats = device.launch(kernel, launch, &launch_options())?;
+        if kernel.name() == name {
+            let _ = sender.send((kernel.clone(), stats.clone()));
+        }
+        Ok(stats)
+    });
+    match verifier.solution(solution) {
+        Verdict::Passed { .. } => return Ok(launches.try_iter().collect()),
+        Verdict::Failed(failed) if is_ours => {
+            bail!(
+                "our {solution:?} fails as it is: {}: {}",
+                failed.0,
+                failed.1
+            )
+        }
+        Verdict::Failed(failed) => {
+            println!("NOT MUTATED {solution:?}: {}: {}", failed.0, failed.1)
+        }
+        Verdict::Skipped(_) => {}
     }
-    let passed = matches!(verdict, Verdict::Passed { .. });
-    Ok(launches.try_iter().filter(|_| passed).collect())
+    Ok(Vec::new())
 }
 
 fn judge(
@@ -196,21 +188,14 @@ fn judge(
     mutation: &Mutation,
 ) -> Result<Fate> {
     let mutant = original.patched(mutation.address, &mutation.word.to_le_bytes());
-    verifier
-        .device()
-        .simulator()
-        .context("no simulator")?
-        .intercept(move |device, kernel, launch| {
-            device.launch(
-                if kernel.name() == mutant.name() {
-                    &mutant
-                } else {
-                    kernel
-                },
-                launch,
-                &one_thread(),
-            )
-        });
+    simulator::of(verifier.device())?.intercept(move |device, kernel, launch| {
+        let is_main = kernel.name() == mutant.name();
+        device.launch(
+            if is_main { &mutant } else { kernel },
+            launch,
+            &launch_options(),
+        )
+    });
     Ok(match verifier.solution(solution) {
         Verdict::Failed(failed) => match failed.1 {
             Failure::Runtime(Error::Fault(fault)) => Fate::Caught(Some(fault.kind)),
@@ -219,50 +204,4 @@ fn judge(
         },
         _ => Fate::Survived,
     })
-}
-
-fn report(kernels: Vec<Option<Vec<(Kind, Fate)>>>) -> Result<()> {
-    let mut tally = Tally::default();
-    let mut counts = BTreeMap::<_, usize>::new();
-    kernels
-        .iter()
-        .filter(|fates| fates.is_none())
-        .for_each(|_| tally.skip("a kernel that does not pass as it is"));
-    let (mut caught, mut survived) = (0u32, 0u32);
-    for (kind, fate) in kernels.into_iter().flatten().flatten() {
-        let label = match fate {
-            Fate::Caught(check) => {
-                caught += 1;
-                tally.pass();
-                check.map_or("caught: wrong product".to_owned(), |check| {
-                    format!("caught: {check}")
-                })
-            }
-            Fate::Harmless(excuse) => {
-                tally.skip(format_args!("harmless, as {excuse}"));
-                "harmless".to_owned()
-            }
-            Fate::Survived => {
-                survived += 1;
-                tally.skip("survived, and not shown to be harmless");
-                "survived".to_owned()
-            }
-        };
-        *counts.entry((kind, label)).or_default() += 1;
-    }
-    for ((kind, label), count) in counts {
-        println!("{kind:16} {count:5} {label}");
-    }
-    let share = f64::from(caught) / f64::from(caught + survived);
-    println!(
-        "{:.1}% of the mutants that may matter were caught",
-        100.0 * share
-    );
-    if share < GOAL {
-        tally.fail(
-            "the share caught",
-            format_args!("the goal is {}%", 100.0 * GOAL),
-        );
-    }
-    tally.finish()
 }

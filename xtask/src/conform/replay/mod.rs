@@ -12,9 +12,9 @@ use tensile_build::folder::Layout;
 use tensile_rt::{Library, Processor, Target};
 
 use super::launches::record::{Chosen, Launch, read_folder};
-use crate::rocblas::{Rocblas, Subject, output};
 use crate::support::data::{self, Packages};
-use crate::support::{Options, Tally};
+use crate::support::rocblas::{Rocblas, Subject};
+use crate::support::{Options, Tally, tools};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -42,9 +42,7 @@ struct Record {
 type Kernels = HashMap<(String, i32), Vec<String>>;
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let folder = arguments
-        .options
-        .data_or(|| data::shared("data/launches"))?;
+    let folder = arguments.options.data_or(data::launches)?;
     let mut by_device = BTreeMap::<(Target, u32), Vec<Record>>::new();
     for record in read_folder::<Record>(&folder)? {
         let target: Target = record.arch.parse()?;
@@ -85,6 +83,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             }
         }
     }
+    // `finish` may end the process, and would leave the stand-in's folder behind.
     drop(rocblas);
     tally.finish()
 }
@@ -113,7 +112,7 @@ fn replay(rocblas: &Rocblas, device: &str, library: &Path, records: &[Record]) -
         .env("TENSILE_DB", "0x20000")
         .env("TENSILE_SIM_RUN", "dry")
         .env("TENSILE_SIM_TRACE", "1");
-    output(command)
+    tools::transcript(command)
 }
 
 /// Compares what one call printed with its record. The logic index is rocBLAS's word; the file

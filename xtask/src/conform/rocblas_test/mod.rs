@@ -13,9 +13,9 @@ use records::{Sample, Tests};
 use tensile_build::folder::Layout;
 use tensile_rt::{Hardware, Processor, Target};
 
-use crate::rocblas::{Rocblas, Subject};
 use crate::support::data::Packages;
-use crate::support::{Options, Tally};
+use crate::support::rocblas::{Rocblas, Subject};
+use crate::support::{Options, Tally, tools, total};
 
 /// Records for each target. `rocblas-test` makes no test of some, and skips others.
 const USUAL_SAMPLE: usize = 3600;
@@ -52,7 +52,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     )?;
     println!("Tests are drawn from those in which {}.", records::BOUND);
 
-    let mut total = Tally::default();
+    let mut of_all = Tally::default();
     for &processor in &arguments.target {
         let library = arguments.subject.library(processor, Layout::Lazy)?;
         let runner = Runner {
@@ -62,7 +62,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         };
         let files = sample.files(TESTS_AT_A_TIME);
         let tallies = files.par_iter().map(|file| runner.count(&library, file));
-        let mut tally = tallies.try_reduce(Tally::default, |a, b| Ok(a.merge(b)))?;
+        let mut tally = total(tallies)?;
         let totals = tally.to_string();
         println!("{processor}: {}", totals.lines().last().unwrap_or_default());
         if let Some(file) = files
@@ -74,10 +74,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         {
             tally.fail(format_args!("{processor}, the control"), why);
         }
-        total = total.merge(tally);
+        of_all = of_all.merge(tally);
     }
+    // `finish` may end the process, and would leave the stand-in's folder behind.
     drop(rocblas);
-    total.finish()
+    of_all.finish()
 }
 
 struct Runner<'a> {
@@ -149,6 +150,6 @@ impl Runner<'_> {
             .env("OMP_NUM_THREADS", "1")
             .env("TENSILE_SIM_THREADS", "1")
             .env("TENSILE_SIM_RUN", checks);
-        crate::rocblas::output(command)
+        tools::transcript(command)
     }
 }

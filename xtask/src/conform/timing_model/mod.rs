@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use tensile_rt::{Library, Processor};
 use tensile_sim::Card;
 
-use crate::support::{Options, Tally, data};
+use crate::support::{Options, Tally, data, statistics};
 use points::Point;
 use score::Score;
 
@@ -84,7 +84,7 @@ fn judge(processor: Processor, points: &[&Point], card: &Card, tally: &mut Tally
     println!(
         "{processor}: {unseen} unseen points of {}; the model takes {:.1} ms for the median one",
         points.len(),
-        score::median(milliseconds),
+        statistics::median(milliseconds),
     );
     for (name, score) in [("model", &model), ("roofline", &roofline)] {
         println!(

@@ -9,7 +9,7 @@ use tensile_rt::{DataType, Device, Library, Problem, Processor};
 use tensile_sim::{Card, Kernel, Profile};
 
 use crate::support::speeds::{self, OPERANDS, Win};
-use crate::support::{Options, data, waits};
+use crate::support::{Options, data, simulator, waits};
 
 /// Smaller products mostly measure the cost of a launch.
 const LEAST_FLOPS: f64 = 1e9;
@@ -69,7 +69,7 @@ impl Point {
             kernel
         });
         let (launches, cost) = (modelled?.launches.into_iter(), started.elapsed());
-        let (simulator, input) = (device.simulator().context("no simulator")?, input(win));
+        let (simulator, input) = (simulator::of(device)?, input(win));
         let peak = simulator.device().peak(input) * flops_per_product(input);
         let bytes: u64 = OPERANDS
             .into_iter()

@@ -3,12 +3,7 @@
 use std::collections::HashMap;
 
 use super::points::Point;
-
-pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
-    let mut values: Vec<_> = values.into_iter().collect();
-    values.sort_by(f64::total_cmp);
-    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
-}
+use crate::support::statistics::median;
 
 /// The logarithm of each predicted speed over the measured one, after one scale for each type.
 ///

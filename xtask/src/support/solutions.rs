@@ -1,5 +1,5 @@
-//! Draws kernels evenly: each target in turn, and within a target each file in turn. A file holds
-//! one type and one pair of transposes, of either assembly or HIP.
+//! Draws a library's solutions evenly: each target in turn, and within it each file in turn. A file
+//! holds one type and one pair of transposes, of either assembly or HIP.
 
 use std::collections::{BTreeSet, VecDeque};
 

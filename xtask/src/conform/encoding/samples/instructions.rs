@@ -1,85 +1,12 @@
-//! Kernels that do nothing useful, but hold every operation with random operands and modifiers.
+//! A random instance of an operation, for each format of instructions.
 
-use fastrand::Rng;
-use tensile_codegen::capabilities::{Capabilities, Encoding, MatrixUnit};
-use tensile_codegen::isa::{
-    File, Format, Inst, Label, MatrixInput, MatrixOp, Op, Operand, Reg, WaitCounts,
-};
-use tensile_codegen::{Kernel, Resources};
-use tensile_core::arguments::{Convention, Layout};
-use tensile_core::{DataType, ElementTypes, ProblemType};
+use tensile_codegen::capabilities::{Encoding, MatrixUnit};
+use tensile_codegen::isa::{File, Format, Inst, Label, MatrixInput, Op, Operand, Reg};
 
-const INSTANCES: usize = 24;
-
-/// Every operation that the generator knows, with the matrix operations of this target. Waves of
-/// 64 lanes have no dual issue.
-pub fn operations(target: &Capabilities, wave_size: u32) -> Vec<Op> {
-    use MatrixInput::*;
-    let float8 = [[false, false], [false, true], [true, false], [true, true]].map(Float8);
-    // gfx12 keeps the first as a relic, and only some releases of LLVM grant it the second.
-    let is_shunned =
-        |op| matches!(op, Op::Wait | Op::DualDotF16) && target.encoding == Encoding::Gfx12;
-    let mut all: Vec<_> = Op::ALL
-        .iter()
-        .copied()
-        .filter(|&op| !is_shunned(op))
-        .filter(|&op| op != Op::Label && (op.format() != Format::Vopd || wave_size == 32))
-        .collect();
-    for input in [F32, Xf32, F64, F16, Bf16, I8].into_iter().chain(float8) {
-        for (size, blocks) in [(32, 1), (32, 2), (16, 1), (16, 4), (4, 4), (4, 16)] {
-            let ops = [1, 2, 4, 8, 16, 32].map(|depth| MatrixOp {
-                input,
-                size,
-                depth,
-                blocks,
-            });
-            let exists = |op: &MatrixOp| target.matrix.is_some_and(|unit| op.exists_on(unit));
-            all.extend(ops.into_iter().filter(exists).map(Op::Matrix));
-        }
-    }
-    all
-}
-
-pub struct Sampler {
-    pub target: Capabilities,
-    pub wave_size: u32,
-    pub rng: Rng,
-}
+use super::Sampler;
 
 impl Sampler {
-    /// A kernel of instances of one operation, with a random descriptor.
-    pub fn kernel(&mut self, op: Op) -> Kernel {
-        let mut code = Vec::new();
-        if matches!(op, Op::Branch | Op::BranchIf | Op::BranchUnless) {
-            code = branches(op);
-        } else {
-            code.resize_with(INSTANCES, || self.instruction(op));
-        }
-        code.push(Inst::new(Op::End, None, &[]));
-
-        let has_accumulators = self.target.matrix.is_some_and(|unit| !unit.is_wmma());
-        let resources = Resources {
-            threads: 64 << self.rng.u32(..5),
-            wave_size: self.wave_size,
-            scalar_registers: self.rng.u32(8..=Capabilities::SCALAR_REGISTERS),
-            vector_registers: self.rng.u32(1..=256),
-            accumulation_registers: self.rng.u32(..=256) * u32::from(has_accumulators),
-            lds_bytes: self.rng.u32(..=self.target.lds_bytes),
-            dispatch_packet: self.rng.bool(),
-        };
-        let problem = ProblemType::gemm(ElementTypes::uniform(DataType::C64), false, false);
-        let convention = Convention {
-            source: self.rng.bool(),
-            ..Convention::default()
-        };
-        Kernel {
-            code,
-            resources,
-            arguments: Layout::main(&problem, convention),
-        }
-    }
-
-    fn instruction(&mut self, op: Op) -> Inst {
+    pub(super) fn instruction(&mut self, op: Op) -> Inst {
         let words = width(op);
         match op.format() {
             Format::Label => Inst::new(op, None, &[Label(0).into()]),
@@ -115,108 +42,6 @@ impl Sampler {
             Format::Vopd => self.dual(op),
             Format::Matrix => self.matrix(op),
             Format::Ds | Format::Global => self.access(op),
-        }
-    }
-
-    fn register(&mut self, file: File, words: u32) -> Reg {
-        let (count, alignment) = match file {
-            File::Scalar => (Capabilities::SCALAR_REGISTERS, words.min(4)),
-            _ if self.target.has_unified_registers() => (256, words.min(2)),
-            _ => (256, 1),
-        };
-        Reg::new(
-            file,
-            self.rng.u32(..=count - words) / alignment * alignment,
-            words,
-        )
-    }
-
-    fn vector(&mut self, words: u32) -> Reg {
-        self.register(File::Vector, words)
-    }
-
-    /// Vector registers, or accumulation registers where they may stand in.
-    fn data(&mut self, words: u32) -> Reg {
-        let accumulation = self.target.has_unified_registers() && self.rng.bool();
-        self.register(
-            if accumulation {
-                File::Accumulation
-            } else {
-                File::Vector
-            },
-            words,
-        )
-    }
-
-    fn scalar(&mut self, words: u32) -> Reg {
-        match self.rng.u32(..8) {
-            0 => Reg::new(File::Scalar, Reg::VCC, words),
-            1 => Reg::new(File::Scalar, Reg::EXEC, words),
-            2 if words == 1 && self.target.encoding == Encoding::Gfx8 => {
-                Reg::new(File::Scalar, Reg::M0, 1)
-            }
-            _ => self.register(File::Scalar, words),
-        }
-    }
-
-    fn small_constant(&mut self) -> Operand {
-        Operand::Imm(self.rng.i32(-16..=64) as u32)
-    }
-
-    fn scalar_source(&mut self, words: u32) -> Operand {
-        let floats = [
-            0.5,
-            -0.5,
-            1.0,
-            -1.0,
-            2.0,
-            -2.0,
-            4.0,
-            -4.0,
-            0.159_154_94,
-            3.0f32,
-        ];
-        match self.rng.u32(..4) {
-            0 => self.small_constant(),
-            1 if words == 1 => Operand::Imm(self.rng.u32(..)),
-            2 if words == 1 => Operand::Imm(floats[self.rng.usize(..floats.len())].to_bits()),
-            _ => self.scalar(words).into(),
-        }
-    }
-
-    fn control_source(&mut self, op: Op) -> Operand {
-        let mut count = |most: u8| self.rng.bool().then(|| self.rng.u8(..most));
-        match op {
-            Op::Wait => {
-                let [memory, lds] = self.target.max_wait_counts().map(&mut count);
-                Operand::Counts(WaitCounts { memory, lds })
-            }
-            Op::WaitDependencies => Operand::Imm([0xffe3, 0xfffe, 0x0fff][self.rng.usize(..3)]),
-            Op::End | Op::Barrier => Operand::None,
-            _ => Operand::Imm(self.rng.u32(..8)),
-        }
-    }
-
-    /// Vector registers or constants, and one source that may be scalar, or a literal if there is room.
-    fn sources(&mut self, widths: &[u32], short: bool) -> Vec<Operand> {
-        let free = if short {
-            0
-        } else {
-            self.rng.usize(..widths.len())
-        };
-        let room = short || self.target.encoding >= Encoding::Gfx10;
-        let mut source = |(index, &words): (usize, &u32)| match self.scalar_source(words) {
-            scalar if index == free && self.rng.bool() && (room || !scalar.is_literal()) => scalar,
-            _ if !short && self.rng.u32(..4) == 0 => self.small_constant(),
-            _ => self.vector(words).into(),
-        };
-        widths.iter().enumerate().map(&mut source).collect()
-    }
-
-    fn lane_mask(&mut self, long: bool) -> Reg {
-        match self.wave_size / 32 {
-            words if long => self.register(File::Scalar, words),
-            words => Reg::new(File::Scalar, Reg::VCC, words),
         }
     }
 
@@ -391,16 +216,4 @@ fn width(op: Op) -> u32 {
         .iter()
         .find(|(bits, _)| name.ends_with(bits))
         .map_or(1, |&(_, words)| words)
-}
-
-/// Branches forwards and backwards over every distance around the one that RDNA1 must avoid.
-fn branches(op: Op) -> Vec<Inst> {
-    let to = |op, label| Inst::new(op, None, &[Label(label).into()]);
-    let mut code = Vec::new();
-    for (distance, label) in (0..4).chain(58..68).zip((0..).step_by(2)) {
-        code.extend([to(Op::Label, label), to(op, label + 1), to(op, label + 1)]);
-        code.extend(vec![Inst::new(Op::Nop, None, &[Operand::Imm(1)]); distance]);
-        code.extend([to(op, label), to(Op::Label, label + 1)]);
-    }
-    code
 }

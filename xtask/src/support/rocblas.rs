@@ -1,16 +1,16 @@
 //! Runs programs on Debian's rocBLAS, with the stand-in under it and a library of ours beside it.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
-use tensile_build::folder::{self, Layout};
+use anyhow::Result;
+use tensile_build::folder::Layout;
 use tensile_build::{Backend, Builder};
 use tensile_core::Processor;
 
+use super::data::{self, Packages};
+use super::library;
 use crate::stand_in::link;
-use crate::support::data::{self, Packages};
 
 /// The library that rocBLAS is pointed at.
 #[derive(clap::Args)]
@@ -31,32 +31,13 @@ impl Subject {
         }
         let name = format!("libraries/{processor}-{layout:?}-{:?}", self.backend);
         let out = data::folder()?.join(name.to_lowercase());
-        let options = folder::Options {
-            layout,
-            ..folder::Options::default()
-        };
-        Builder::new()
+        let mut builder = Builder::new();
+        builder
             .logic_dir(data::logic("asm_full")?)
             .target(processor.name())
-            .backend(self.backend)
-            .create_library(&out, &options, &|_| {})?;
-        Ok(out.join(folder::LIBRARY))
+            .backend(self.backend);
+        library::write(&builder, &out, layout)
     }
-}
-
-/// What a program writes to stdout and stderr, in the order of writing, however it ends.
-pub fn output(mut command: Command) -> Result<String> {
-    let (mut reader, writer) = std::io::pipe()?;
-    command.stdout(writer.try_clone()?).stderr(writer);
-    let mut child = command
-        .spawn()
-        .with_context(|| format!("cannot run {command:?}"))?;
-    // The command holds the pipe open.
-    drop(command);
-    let mut bytes = Vec::new();
-    reader.read_to_end(&mut bytes)?;
-    child.wait()?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// Debian's rocBLAS, with the stand-in under it.

@@ -1,0 +1,94 @@
+//! Kernels that do nothing useful, but hold every operation with random operands and modifiers.
+
+mod instructions;
+mod operands;
+
+use fastrand::Rng;
+use tensile_codegen::capabilities::{Capabilities, Encoding};
+use tensile_codegen::isa::{Format, Inst, Label, MatrixInput, MatrixOp, Op, Operand};
+use tensile_codegen::{Kernel, Resources};
+use tensile_core::arguments::{Convention, Layout};
+use tensile_core::{DataType, ElementTypes, ProblemType};
+
+const INSTANCES: usize = 24;
+
+/// Every operation that the generator knows, with the matrix operations of this target. Waves of
+/// 64 lanes have no dual issue.
+pub fn operations(target: &Capabilities, wave_size: u32) -> Vec<Op> {
+    use MatrixInput::*;
+    let float8 = [[false, false], [false, true], [true, false], [true, true]].map(Float8);
+    // gfx12 keeps the first as a relic, and only some releases of LLVM grant it the second.
+    let is_shunned =
+        |op| matches!(op, Op::Wait | Op::DualDotF16) && target.encoding == Encoding::Gfx12;
+    let mut all: Vec<_> = Op::ALL
+        .iter()
+        .copied()
+        .filter(|&op| !is_shunned(op))
+        .filter(|&op| op != Op::Label && (op.format() != Format::Vopd || wave_size == 32))
+        .collect();
+    for input in [F32, Xf32, F64, F16, Bf16, I8].into_iter().chain(float8) {
+        for (size, blocks) in [(32, 1), (32, 2), (16, 1), (16, 4), (4, 4), (4, 16)] {
+            let ops = [1, 2, 4, 8, 16, 32].map(|depth| MatrixOp {
+                input,
+                size,
+                depth,
+                blocks,
+            });
+            let exists = |op: &MatrixOp| target.matrix.is_some_and(|unit| op.exists_on(unit));
+            all.extend(ops.into_iter().filter(exists).map(Op::Matrix));
+        }
+    }
+    all
+}
+
+pub struct Sampler {
+    pub target: Capabilities,
+    pub wave_size: u32,
+    pub rng: Rng,
+}
+
+impl Sampler {
+    /// A kernel of instances of one operation, with a random descriptor.
+    pub fn kernel(&mut self, op: Op) -> Kernel {
+        let mut code = Vec::new();
+        if matches!(op, Op::Branch | Op::BranchIf | Op::BranchUnless) {
+            code = branches(op);
+        } else {
+            code.resize_with(INSTANCES, || self.instruction(op));
+        }
+        code.push(Inst::new(Op::End, None, &[]));
+
+        let has_accumulators = self.target.matrix.is_some_and(|unit| !unit.is_wmma());
+        let resources = Resources {
+            threads: 64 << self.rng.u32(..5),
+            wave_size: self.wave_size,
+            scalar_registers: self.rng.u32(8..=Capabilities::SCALAR_REGISTERS),
+            vector_registers: self.rng.u32(1..=256),
+            accumulation_registers: self.rng.u32(..=256) * u32::from(has_accumulators),
+            lds_bytes: self.rng.u32(..=self.target.lds_bytes),
+            dispatch_packet: self.rng.bool(),
+        };
+        let problem = ProblemType::gemm(ElementTypes::uniform(DataType::C64), false, false);
+        let convention = Convention {
+            source: self.rng.bool(),
+            ..Convention::default()
+        };
+        Kernel {
+            code,
+            resources,
+            arguments: Layout::main(&problem, convention),
+        }
+    }
+}
+
+/// Branches forwards and backwards over every distance around the one that RDNA1 must avoid.
+fn branches(op: Op) -> Vec<Inst> {
+    let to = |op, label| Inst::new(op, None, &[Label(label).into()]);
+    let mut code = Vec::new();
+    for (distance, label) in (0..4).chain(58..68).zip((0..).step_by(2)) {
+        code.extend([to(Op::Label, label), to(op, label + 1), to(op, label + 1)]);
+        code.extend(vec![Inst::new(Op::Nop, None, &[Operand::Imm(1)]); distance]);
+        code.extend([to(op, label), to(Op::Label, label + 1)]);
+    }
+    code
+}

@@ -1,0 +1,79 @@
+//! Builds libraries, and opens them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+use tensile_build::folder::{self, Layout};
+use tensile_build::{Backend, Builder};
+use tensile_core::{Processor, Target};
+use tensile_rt::{Library, Solution};
+
+/// Writes a library under `out`, and returns the folder of its files.
+pub fn write(builder: &Builder, out: &Path, layout: Layout) -> Result<PathBuf> {
+    let options = folder::Options {
+        layout,
+        ..Default::default()
+    };
+    builder.create_library(out, &options, &|_| {})?;
+    Ok(out.join(folder::LIBRARY))
+}
+
+/// Writes a library under `out`, from an empty cache, and opens it.
+pub fn build(builder: &mut Builder, out: &Path, layout: Layout) -> Result<Library> {
+    builder.cache_dir(out.join("cache"));
+    Ok(Library::open(write(builder, out, layout)?)?)
+}
+
+/// The builtin backend's library for the text of one logic file. It needs no file afterwards.
+pub fn of_text(logic: &str, target: Target) -> Result<Library> {
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("logic.yaml");
+    fs::write(&file, logic)?;
+    Builder::new()
+        .logic_dir(file)
+        .target(target.to_string())
+        .backend(Backend::Builtin)
+        .cache_dir(folder.path().join("cache"))
+        .out_dir(&folder)
+        .try_compile("one")?;
+    Ok(Library::open(folder.path().join("one.tensile"))?)
+}
+
+/// A library's solutions in the order of their logic. There must be `count` of them.
+pub fn solutions(library: &Library, processor: Processor, count: usize) -> Result<Vec<Solution>> {
+    let mut solutions = library.solutions(processor.into())?;
+    solutions.sort_by_key(Solution::index);
+    ensure!(
+        solutions.len() == count,
+        "the library for {processor} has {} of {count} solutions",
+        solutions.len()
+    );
+    Ok(solutions)
+}
+
+/// Builds the solutions at some rising `positions` of one file under `out`. It takes one core, so
+/// that several may run side by side.
+pub fn build_solutions(
+    file: &Path,
+    positions: impl ExactSizeIterator<Item = usize>,
+    processor: Processor,
+    backend: Backend,
+    out: &Path,
+) -> Result<Vec<Solution>> {
+    let count = positions.len();
+    let mut builder = Builder::new();
+    builder
+        .only_solutions(file, positions)
+        .target(processor.name())
+        .backend(backend)
+        .jobs(1);
+    // A thread that waits for the build's own pool would meanwhile take up another batch.
+    let built = std::thread::scope(|scope| {
+        scope
+            .spawn(|| build(&mut builder, out, Layout::Lazy))
+            .join()
+    });
+    let library = built.map_err(|_| anyhow!("the build panicked"))??;
+    solutions(&library, processor, count)
+}

@@ -1,0 +1,48 @@
+//! Finds the solution of Debian's library that stands for an entry of the logic.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use tensile_build::logic::Entry;
+use tensile_rt::{Library, Solution, Target};
+
+/// The assembly solutions of Debian's default tables, by their index in the logic.
+pub struct Debian {
+    pub target: Target,
+    solutions: HashMap<Option<i32>, Vec<Solution>>,
+}
+
+impl Debian {
+    pub fn new(library: &Library, target: Target) -> Result<Debian> {
+        let mut solutions = HashMap::<_, Vec<_>>::new();
+        for part in library.parts(target)? {
+            if !["Experimental", "CUEfficiency", "fallback"]
+                .iter()
+                .any(|x| part.name().contains(x))
+            {
+                for solution in part
+                    .solutions()?
+                    .iter()
+                    .filter(|x| !x.size_mapping().source_kernel)
+                {
+                    solutions
+                        .entry(solution.logic_index())
+                        .or_default()
+                        .push(solution.clone());
+                }
+            }
+        }
+        Ok(Debian { target, solutions })
+    }
+
+    /// The one solution that agrees with an entry in all that the index says of it.
+    pub fn find(&self, entry: &Entry, compute_units: Option<u32>) -> Option<&Solution> {
+        let candidates = self.solutions.get(&entry.record.library_logic_index)?;
+        let mut matching = candidates.iter().filter(|solution| {
+            *solution.size_mapping() == entry.record.size_mapping
+                && *solution.problem_type() == entry.kernel.problem
+                && solution.file().contains("_CU") == compute_units.is_some()
+        });
+        matching.next().filter(|_| matching.next().is_none())
+    }
+}

@@ -1,0 +1,108 @@
+//! The table of sizes, winners and speeds that ends a logic file.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use tensile_build::logic::{Logic, Metric};
+use tensile_rt::Hardware;
+
+use super::Win;
+use super::debian::Debian;
+
+struct Row {
+    sizes: Vec<u64>,
+    position: usize,
+    speed: f64,
+    own: bool,
+}
+
+pub struct Table {
+    rows: Vec<Row>,
+    /// Only if it is for the processor that was asked for.
+    logic: Option<Logic>,
+}
+
+impl Table {
+    pub fn read(path: PathBuf, is_wanted: bool) -> Result<Table> {
+        let text =
+            fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Table {
+            rows: rows(&text),
+            logic: is_wanted.then(|| Logic::parse(&path, &text)).transpose()?,
+        })
+    }
+
+    /// A row is a copy if an earlier table has the very same speed at the very same size.
+    pub fn mark_copies(&mut self, seen: &mut HashSet<(Vec<u64>, u64)>) {
+        let key = |row: &Row| (row.sizes[..4].to_vec(), row.speed.to_bits());
+        for row in &mut self.rows {
+            row.own = row.speed > 0.0 && !seen.contains(&key(row));
+        }
+        seen.extend(self.rows.iter().map(key));
+    }
+
+    pub fn wins(mut self, debian: &Debian) -> Vec<Win> {
+        let Some(logic) = self
+            .logic
+            .filter(|logic| logic.variant.metric == Metric::Device)
+        else {
+            return Vec::new();
+        };
+        let path: Arc<Path> = logic.path.as_path().into();
+        let mut hardware = Hardware::from(debian.target);
+        let units = logic.hardware.and_then(|hardware| hardware.compute_units);
+        hardware.compute_units = units.unwrap_or(hardware.compute_units);
+        let entries = logic.solutions.iter().map(|entry| entry.as_ref().ok());
+        let solutions: Vec<_> = entries.map(|entry| debian.find(entry?, units)).collect();
+        self.rows.sort_by_key(|row| row.position);
+        let win = |row: Row| {
+            Some(Win {
+                logic: path.clone(),
+                position: row.position,
+                solution: (*solutions.get(row.position)?)?.clone(),
+                hardware,
+                sizes: row.sizes,
+                speed: row.speed,
+                own: row.own,
+            })
+        };
+        self.rows.into_iter().filter_map(win).collect()
+    }
+}
+
+/// The pairs of lines `- - [sizes]` and `- [position, speed]`. The logic reader keeps neither the
+/// batch count nor the leading dimensions, since selection needs neither.
+fn rows(text: &str) -> Vec<Row> {
+    fn list(line: &str) -> Option<&str> {
+        Some(line.strip_suffix(']')?.split_once('[')?.1)
+    }
+    let row = |(sizes, winner): (&str, &str)| {
+        let (position, speed) = list(winner)?.split_once(',')?;
+        let sizes = list(sizes)?
+            .split(',')
+            .map(|size| size.trim_ascii().parse().ok());
+        Some(Row {
+            position: position.parse().ok()?,
+            speed: speed.trim_ascii().parse().ok()?,
+            sizes: sizes
+                .collect::<Option<Vec<_>>>()
+                .filter(|sizes| sizes.len() >= 4)?,
+            own: false,
+        })
+    };
+    let mut lines = Vec::new();
+    for line in text.lines().rev() {
+        lines.push(line);
+        if line.starts_with("- - - [") {
+            break;
+        }
+    }
+    lines
+        .windows(2)
+        .rev()
+        .filter_map(|pair| row((pair[1], pair[0])))
+        .collect()
+}
