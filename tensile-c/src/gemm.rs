@@ -129,12 +129,12 @@ impl Gemm {
         if self.flags & !(IN_PLACE | ALLOW_ATOMICS | LARGEST_MAGNITUDE) != 0 {
             return Err(unknown(self.flags, "flags"));
         }
-        let types = ElementTypes {
-            a: required(&TYPES, self.types[0], "a_type")?,
-            b: required(&TYPES, self.types[1], "b_type")?,
-            output: required(&TYPES, self.types[2], "output_type")?,
-            compute: required(&TYPES, self.types[3], "compute_type")?,
-        };
+        let types = ElementTypes::mixed(
+            required(&TYPES, self.types[0], "a_type")?,
+            required(&TYPES, self.types[1], "b_type")?,
+            required(&TYPES, self.types[2], "output_type")?,
+            required(&TYPES, self.types[3], "compute_type")?,
+        );
         let a = option(&TRANSPOSES, self.transposes[0], "transpose_a")?;
         let b = option(&TRANSPOSES, self.transposes[1], "transpose_b")?;
         let [m, n, k] = self.sizes;

@@ -74,12 +74,7 @@ fn element_types(name: &str) -> Option<ElementTypes> {
         [input @ (I8 | I8x4)] => ElementTypes::new(input, I32, I32),
         [only @ (F32 | F64 | C32 | C64 | F16)] => ElementTypes::uniform(only),
         [input, output, compute] => ElementTypes::new(input, output, compute),
-        [a, b, output, compute] => ElementTypes {
-            a,
-            b,
-            output,
-            compute,
-        },
+        [a, b, output, compute] => ElementTypes::mixed(a, b, output, compute),
         _ => return None,
     })
 }
@@ -121,6 +116,7 @@ pub(crate) fn type_name(problem: &ProblemType) -> String {
         b,
         output,
         compute,
+        ..
     } = problem.types;
     let base = match spelt(&[a]) {
         short if element_types(&short) == Some(problem.types) => short,

@@ -57,6 +57,7 @@ pub struct Kernel {
 
 /// A version of AMD's code object format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum CodeObjectVersion {
     /// The oldest that we write, and the one that most runtimes load.
     #[default]
@@ -69,6 +70,7 @@ pub enum CodeObjectVersion {
 
 impl CodeObjectVersion {
     /// The minor number of `amdhsa.version` in the metadata.
+    #[doc(hidden)]
     pub fn metadata_minor(self) -> u32 {
         if self == CodeObjectVersion::V4 { 1 } else { 2 }
     }

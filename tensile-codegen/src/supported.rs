@@ -79,6 +79,7 @@ pub fn solution(capabilities: &Capabilities, solution: &Solution) -> Result<(), 
         b,
         output,
         compute,
+        ..
     } = problem.types;
     let [x, y] = problem.factors();
     let converts =

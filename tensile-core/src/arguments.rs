@@ -149,6 +149,15 @@ pub enum Sharing {
     Stream,
 }
 
+impl Sharing {
+    /// The sums that a thread usually stores in one step of the second launch.
+    ///
+    /// A tile's `Slices` work-groups take its steps in turn, so the host launches no more of them
+    /// than this makes steps. A kernel may take twice as many sums or, short of registers, fewer;
+    /// any number of slices gives the same result.
+    pub const STEP_ELEMENTS: u32 = 8;
+}
+
 /// The arguments of one kernel, in order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layout {

@@ -50,6 +50,7 @@ impl DataType {
     }
 
     /// The type of the real and of the imaginary part; a real type is its own.
+    #[doc(hidden)]
     pub const fn component(self) -> DataType {
         match self {
             Self::C32 => Self::F32,
@@ -69,6 +70,7 @@ impl DataType {
     }
 
     /// How the names of kernels and files abbreviate it.
+    #[doc(hidden)]
     pub const fn letter(self) -> &'static str {
         match self {
             Self::F32 => "S",

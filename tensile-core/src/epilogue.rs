@@ -70,6 +70,7 @@ impl ActivationKind {
     };
 
     /// Whether kernels have it when they compute in this type. The curved ones need f32.
+    #[doc(hidden)]
     pub fn exists_for(self, compute: DataType) -> bool {
         match compute {
             DataType::F32 => true,
@@ -119,8 +120,8 @@ pub enum ScaleShape {
 
 /// The parts of the epilogue that a kernel has. A launch may leave out any but a fixed activation.
 ///
-/// Lists are in rising order. Scales, the alpha vector, the activation's parameters and the
-/// largest magnitude have the compute type.
+/// The default has no part. Lists are in rising order. Scales, the alpha vector, the activation's
+/// parameters and the largest magnitude have the compute type.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]

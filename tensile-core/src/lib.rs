@@ -1,5 +1,8 @@
 //! The words that the generator, the build and the runtime share: targets, data types, problem
 //! types, the library index, and the layout of kernel arguments.
+//!
+//! Programs should not depend on this crate, whose interface may change in any release. Only the
+//! types that `tensile-rt` and `tensile-build` re-export are kept, without their hidden members.
 
 pub mod arguments;
 pub mod container;

@@ -17,8 +17,14 @@ pub enum Operand {
     D,
 }
 
+impl Operand {
+    /// A, B, C and D.
+    pub const ALL: [Operand; 4] = [Operand::A, Operand::B, Operand::C, Operand::D];
+}
+
 /// The types of a contraction's tensors and scalars.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct ElementTypes {
     /// Of A.
     pub a: DataType,
@@ -33,9 +39,14 @@ pub struct ElementTypes {
 impl ElementTypes {
     /// A and B of one type.
     pub const fn new(input: DataType, output: DataType, compute: DataType) -> Self {
+        Self::mixed(input, input, output, compute)
+    }
+
+    /// A and B each of its own type.
+    pub const fn mixed(a: DataType, b: DataType, output: DataType, compute: DataType) -> Self {
         ElementTypes {
-            a: input,
-            b: input,
+            a,
+            b,
             output,
             compute,
         }
@@ -136,6 +147,7 @@ pub struct ProblemType {
 
 /// A contraction that is a matrix product.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct GemmShape {
     /// Whether A is stored k × m, and whether B is stored n × k.
     pub transposed: [bool; 2],
@@ -158,7 +170,7 @@ impl ProblemType {
         Self::contraction(types, a, b, 3)
     }
 
-    /// A contraction of any rank.
+    /// A contraction of any rank, with strided batches, beta and no epilogue.
     pub fn contraction(
         types: ElementTypes,
         indices_a: Vec<u8>,
@@ -205,6 +217,7 @@ impl ProblemType {
     }
 
     /// Whether nothing is mirrored or padded.
+    #[doc(hidden)]
     pub fn is_plain(&self) -> bool {
         self.mirrored.iter().all(Vec::is_empty) && self.zero_pads.iter().all(Vec::is_empty)
     }
@@ -236,6 +249,7 @@ impl ProblemType {
     }
 
     /// The dimension of a tensor along which an index runs, if it has that index.
+    #[doc(hidden)]
     pub fn dimension(&self, operand: Operand, index: u8) -> Option<u8> {
         let position = self.indices(operand).iter().position(|&own| own == index);
         position.map(|position| position as u8)
@@ -243,6 +257,7 @@ impl ProblemType {
 
     /// The indices that make up a matrix product's m, n, batch and k, each in rising order: those
     /// that B lacks, those that A lacks, those that all tensors have, and the summations.
+    #[doc(hidden)]
     pub fn groups(&self) -> [Vec<u8>; 4] {
         let mut groups: [Vec<u8>; 4] = Default::default();
         for index in 0..self.index_count() {
@@ -258,6 +273,7 @@ impl ProblemType {
     }
 
     /// The types in which A and B are multiplied. Of two that differ in size, the narrower widens.
+    #[doc(hidden)]
     pub fn factors(&self) -> [DataType; 2] {
         let ElementTypes { a, b, .. } = self.types;
         match self.input_rounding {
@@ -269,6 +285,7 @@ impl ProblemType {
     }
 
     /// The type in which products are summed, and of the workspace.
+    #[doc(hidden)]
     pub fn accumulator(&self) -> DataType {
         match self.types.compute {
             _ if self.types.a == DataType::I8 => DataType::I32,
@@ -280,22 +297,15 @@ impl ProblemType {
 
 fn gemm_indices(shape: GemmShape) -> [Vec<u8>; 2] {
     let sum = 2 + u8::from(shape.batched);
-    let a = if shape.transposed[0] {
-        [sum, 0]
-    } else {
-        [0, sum]
+    let batch = shape.batched.then_some(2);
+    let indices = |mut matrix: [u8; 2], transposed: bool| {
+        matrix.rotate_left(transposed.into());
+        matrix.into_iter().chain(batch).collect()
     };
-    let b = if shape.transposed[1] {
-        [1, sum]
-    } else {
-        [sum, 1]
-    };
-    [a, b].map(|matrix| {
-        matrix
-            .into_iter()
-            .chain(shape.batched.then_some(2))
-            .collect()
-    })
+    [
+        indices([0, sum], shape.transposed[0]),
+        indices([sum, 1], shape.transposed[1]),
+    ]
 }
 
 #[cfg(test)]

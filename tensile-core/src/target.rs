@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// Processors that share an instruction set.
+/// Processors that share an instruction set. It is exhaustive, so that a new family fails to
+/// compile in each table that must know it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Family {
     /// gfx803.
@@ -43,9 +44,11 @@ macro_rules! processors {
 
         impl Processor {
             /// Every AMD processor that we know.
+            #[doc(hidden)]
             pub const ALL: &[Processor] = &[$(Processor::$variant,)*];
 
             /// Every NVIDIA processor that we know.
+            #[doc(hidden)]
             pub const CUDA: &[Processor] = &[$(Processor::$cuda,)*];
 
             /// LLVM's name for it, such as `gfx90a`.
@@ -57,6 +60,7 @@ macro_rules! processors {
             }
 
             /// Its instruction set.
+            #[doc(hidden)]
             pub const fn family(self) -> Family {
                 match self {
                     $(Processor::$variant => Family::$family,)*
@@ -65,6 +69,7 @@ macro_rules! processors {
             }
 
             /// The low byte of `e_flags` in its code objects; for NVIDIA's, a number above those.
+            #[doc(hidden)]
             pub const fn elf_machine(self) -> u8 {
                 match self {
                     $(Processor::$variant => $machine,)*
@@ -116,17 +121,20 @@ impl Processor {
     }
 
     /// Whether its code runs on every member of its family. Such code needs code object version 6.
+    #[doc(hidden)]
     pub const fn is_generic(self) -> bool {
         matches!(self, Processor::Gfx103Generic | Processor::Gfx11Generic)
     }
 
     /// Whether it can retry memory accesses that fault, so that `xnack+` and `xnack-` differ.
+    #[doc(hidden)]
     pub const fn has_xnack(self) -> bool {
         use Family::{Cuda, Gcn3, Rdna2, Rdna3, Rdna4};
         !matches!(self.family(), Gcn3 | Rdna2 | Rdna3 | Rdna4 | Cuda)
     }
 
     /// Whether its registers can have error correction, so that `sramecc+` and `sramecc-` differ.
+    #[doc(hidden)]
     pub const fn has_sramecc(self) -> bool {
         use Family::{Cdna1, Cdna2, Cdna3, Cdna4};
         matches!(self, Processor::Gfx906) || matches!(self.family(), Cdna1 | Cdna2 | Cdna3 | Cdna4)
@@ -143,16 +151,18 @@ impl FromStr for Processor {
     type Err = TargetError;
 
     fn from_str(name: &str) -> Result<Self, TargetError> {
-        let mut all = Processor::ALL.iter().chain(Processor::CUDA).copied();
-        all.find(|processor| processor.name().eq_ignore_ascii_case(name))
+        every_processor()
+            .find(|processor| processor.name().eq_ignore_ascii_case(name))
             .ok_or_else(|| TargetError::UnknownProcessor(name.to_owned()))
     }
 }
 
 /// A processor with its features, as in `gfx90a:sramecc+:xnack-`.
 ///
-/// Code that leaves a feature open runs with it on or off.
+/// Code that leaves a feature open runs with it on or off. Parse one from its name, or make one
+/// from a [`Processor`] and set its features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Target {
     /// The GPU model.
     pub processor: Processor,
@@ -163,6 +173,16 @@ pub struct Target {
 }
 
 impl Target {
+    /// A processor with these settings, whether it has the features or not.
+    #[doc(hidden)]
+    pub const fn new(processor: Processor, sramecc: Option<bool>, xnack: Option<bool>) -> Self {
+        Target {
+            processor,
+            sramecc,
+            xnack,
+        }
+    }
+
     /// Whether code built for this target runs on `device`.
     pub fn runs_on(self, device: Target) -> bool {
         let agree =
@@ -176,11 +196,7 @@ impl Target {
 
 impl From<Processor> for Target {
     fn from(processor: Processor) -> Self {
-        Target {
-            processor,
-            sramecc: None,
-            xnack: None,
-        }
+        Target::new(processor, None, None)
     }
 }
 
@@ -238,13 +254,12 @@ pub enum TargetError {
     Contradiction(String),
 }
 
+fn every_processor() -> impl Iterator<Item = Processor> {
+    Processor::ALL.iter().chain(Processor::CUDA).copied()
+}
+
 fn known_processors() -> String {
-    let names: Vec<_> = Processor::ALL
-        .iter()
-        .chain(Processor::CUDA)
-        .map(|processor| processor.name())
-        .collect();
-    names.join(", ")
+    Vec::from_iter(every_processor().map(Processor::name)).join(", ")
 }
 
 fn known_features(processor: Processor) -> &'static str {

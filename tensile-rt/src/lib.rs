@@ -70,8 +70,8 @@ pub use plan::{Modelled, ModelledLaunch};
 pub use problem::{Activation, Epilogue, Extra, Metric, Problem, Scalar, Transpose, View};
 pub use select::{Candidate, Explanation, Refusal, Search};
 pub use tensile_core::{
-    ActivationKind, Axis, Batching, DataType, ElementTypes, EpilogueType, InputRounding, Operand,
-    ProblemType, Processor, ScaleShape, Target, ZeroPad,
+    ActivationKind, Axis, Batching, DataType, ElementTypes, EpilogueType, GemmShape, InputRounding,
+    Operand, ProblemType, Processor, ScaleShape, Target, TargetError, ZeroPad,
 };
 /// The simulator behind `sim:` devices.
 #[cfg(feature = "sim")]

@@ -117,7 +117,7 @@ impl Contraction {
         rng: &mut Rng,
     ) -> Result<Solution, Box<dyn Error + Send + Sync>> {
         let problem = problem.alpha(ALPHA).beta(self.beta).atomics(true);
-        let host = [Operand::A, Operand::B, Operand::C, Operand::D].map(|operand| {
+        let host = Operand::ALL.map(|operand| {
             Vec::from_iter((0..problem.bytes(operand) / 4).map(|_| f32::from(rng.i8(-4..=4))))
         });
         let upload = |numbers: &Vec<f32>| {

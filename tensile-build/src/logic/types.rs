@@ -111,12 +111,8 @@ pub(super) fn read(
         narrow if high_precision && fields.is_lite() && narrow.is_float8() => F32,
         compute => compute,
     };
-    let types = ElementTypes {
-        a: stored(Key::DataTypeA)?[0],
-        b: stored(Key::DataTypeB)?[1],
-        output,
-        compute,
-    };
+    let (a, b) = (stored(Key::DataTypeA)?[0], stored(Key::DataTypeB)?[1]);
+    let types = ElementTypes::mixed(a, b, output, compute);
     let is_known = match fields.setting.dialect {
         Dialect::Tensile => is_for_rocblas(types, high_precision),
         Dialect::Lite => is_for_lite(factors[0], output, compute),

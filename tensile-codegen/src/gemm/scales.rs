@@ -21,7 +21,7 @@ pub fn of_input(b: &mut Builder, plan: &Plan, input: usize) -> Option<Reg> {
 
 /// Those that the epilogue applies.
 pub fn of_results(b: &mut Builder, plan: &Plan, arguments: &Arguments) -> [Option<Reg>; 4] {
-    [Tensor::A, Tensor::B, Tensor::C, Tensor::D].map(|tensor| {
+    Tensor::ALL.map(|tensor| {
         let index = tensor as usize;
         let is_late = index >= 2 || are_scalars(plan) && !comes_first(plan, index);
         let pointer = arguments

@@ -71,7 +71,7 @@ impl Compact {
     }
 }
 
-/// Those below rows, where all the large ones are.
+/// Sorts the tables that rows lead to, among which are all the large ones.
 fn sort_tables(node: &mut Node) {
     match node {
         Node::Matching(table) => {

@@ -9,7 +9,10 @@ mod node;
 mod operation;
 mod order;
 mod predicate;
+mod size_mapping;
 mod solution;
+mod solution_type;
+mod type_name;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -20,10 +23,11 @@ pub use node::{
     CuScale, Distance, Feature, Forest, Node, Property, Row, Split, Table, TableRow, Tree,
     WaveScale,
 };
-pub use predicate::{
-    ArithmeticUnit, KernelLanguage, LoadLimit, Predicate, ScalarClass, SizeRange, TypeName,
-};
-pub use solution::{LinearModel, SizeMapping, Solution, SolutionType};
+pub use predicate::{ArithmeticUnit, KernelLanguage, LoadLimit, Predicate, ScalarClass, SizeRange};
+pub use size_mapping::SizeMapping;
+pub use solution::{LinearModel, Solution};
+pub use solution_type::SolutionType;
+pub use type_name::TypeName;
 
 /// rocBLAS's files nest about 25 deep. The limit keeps a corrupt one from overflowing the stack.
 const MAX_NESTING: usize = 96;

@@ -19,6 +19,7 @@ impl ProblemType {
     /// from `i` on. A mirrored index is a capital, and a conjugated input ends in `C`.
     ///
     /// Upstream's names do not tell of padding. Ours end in such as `_ZAil` for each padded axis.
+    #[doc(hidden)]
     pub fn operation(&self) -> String {
         let sums: String = (self.output_rank..self.index_count()).map(letter).collect();
         let output: String = (0..self.output_rank).map(letter).collect();
@@ -42,6 +43,7 @@ impl ProblemType {
     }
 
     /// The contraction that [`ProblemType::operation`] calls `name`.
+    #[doc(hidden)]
     pub fn from_operation(name: &str, types: ElementTypes) -> Option<Self> {
         let mut parts = name.split('_').skip(2);
         let mut tensor = |tag: char| {

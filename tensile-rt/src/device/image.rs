@@ -62,11 +62,8 @@ fn elf_target(elf: &[u8]) -> Option<Option<Target>> {
     }
     let mut known = Processor::ALL.iter();
     let processor = known.find(|processor| processor.elf_machine() == flags as u8);
-    Some(processor.map(|&processor| Target {
-        processor,
-        xnack: setting(8),
-        sramecc: setting(10),
-    }))
+    let (xnack, sramecc) = (setting(8), setting(10));
+    Some(processor.map(|&processor| Target::new(processor, sramecc, xnack)))
 }
 
 /// The entries of a table whose offset and count stand at these places of the ELF header.

@@ -11,9 +11,7 @@ use crate::problem::{Company, Role, Shape};
 use crate::select::Query;
 use crate::{Operand, Solution};
 
-/// A thread of the second launch finishes this many elements in a step.
-const STEP_ELEMENTS: u64 = 8;
-/// It gets this many work-groups for each compute unit, if it has steps enough.
+/// The second launch gets this many work-groups for each compute unit, if it has steps enough.
 const FINISHING_GROUPS_PER_UNIT: u64 = 2;
 /// Of the workspace, and of each thing in it.
 pub(super) const WORKSPACE_ALIGNMENT: u64 = 16;
@@ -61,7 +59,7 @@ impl Shares {
             }
         };
         let threads = u64::from(mapping.work_group.iter().product::<u32>());
-        let steps = (rows * columns).div_ceil(threads * STEP_ELEMENTS);
+        let steps = (rows * columns).div_ceil(threads * u64::from(Sharing::STEP_ELEMENTS));
         let sliced = shared.map(|shares| Shares {
             slices: (FINISHING_GROUPS_PER_UNIT * units / shares.shared_tiles).clamp(1, steps),
             ..shares

@@ -18,6 +18,7 @@ impl fmt::Display for Shape {
             b,
             output,
             compute,
+            ..
         } = self.kind.types;
         write!(f, "{a} × {b} → {output} (compute {compute}), ")?;
         let problem_type = self.kind.to_problem_type();

@@ -156,11 +156,8 @@ fn check_header(header: &FileHeader64<Le>, device: Target) -> Result<(), LoadErr
         ));
     }
     let feature = |shift: u32| (flags >> shift & 2 != 0).then_some(flags >> shift & 1 != 0);
-    let target = Target {
-        processor,
-        xnack: feature(8),
-        sramecc: feature(10),
-    };
+    let (xnack, sramecc) = (feature(8), feature(10));
+    let target = Target::new(processor, sramecc, xnack);
     if target.runs_on(device) {
         Ok(())
     } else {

@@ -125,7 +125,7 @@ fn random_case(rng: &mut Rng, solution: &Solution) -> Case {
     case.alpha = factors[rng.usize(..4)];
     case.beta = factors[rng.usize(..5)];
     case.compute_units = Some(if streams { rng.u32(2..24) } else { 1 });
-    for operand in [Operand::A, Operand::B, Operand::C, Operand::D] {
+    for operand in Operand::ALL {
         case.lay_out(problem, operand, rng.usize(..6), &[]);
     }
     case

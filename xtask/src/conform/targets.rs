@@ -39,10 +39,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 /// With both settings of xnack, assembly kernels are built as they are with none.
 fn variants(processor: Processor) -> Vec<Target> {
-    let with = |xnack| Target {
-        xnack,
-        ..processor.into()
-    };
+    let with = |xnack| Target::new(processor, None, xnack);
     match processor.has_xnack() {
         true => vec![with(Some(false)), with(Some(true))],
         false => vec![with(None)],

@@ -76,6 +76,7 @@ impl Llvm {
             processor,
             xnack,
             sramecc,
+            ..
         } = batch.target;
         let settings = [
             ("xnack", xnack),

@@ -64,11 +64,8 @@ fn every_operation(options: &Options, tally: &mut Tally) -> Result<()> {
             .take(1 + usize::from(capabilities.has_wave32()));
         for (wave_size, version) in wave_sizes.zip(&mut versions) {
             let mut setting = |exists: bool| (exists && rng.bool()).then(|| rng.bool());
-            let target = Target {
-                processor,
-                sramecc: setting(processor.has_sramecc()),
-                xnack: setting(processor.has_xnack()),
-            };
+            let sramecc = setting(processor.has_sramecc());
+            let target = Target::new(processor, sramecc, setting(processor.has_xnack()));
             let version = if processor.is_generic() {
                 CodeObjectVersion::V6
             } else {

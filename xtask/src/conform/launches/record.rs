@@ -124,12 +124,12 @@ impl Record {
 
     pub fn problem(&self) -> Result<Problem> {
         let (call, task) = (&self.call, &self.tensile);
-        let types = ElementTypes {
-            a: task.a.r#type.into(),
-            b: task.b.r#type.into(),
-            output: task.d.r#type.into(),
-            compute: task.compute_type.into(),
-        };
+        let types = ElementTypes::mixed(
+            task.a.r#type.into(),
+            task.b.r#type.into(),
+            task.d.r#type.into(),
+            task.compute_type.into(),
+        );
         let Some(mut problem_type) = ProblemType::from_operation(&task.operation, types) else {
             bail!("`{}` is no operation", task.operation);
         };

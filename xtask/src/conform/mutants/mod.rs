@@ -64,10 +64,8 @@ fn draw_ours(out: &Path, count: usize, rng: &mut Rng) -> Result<Vec<(Target, Sol
 
 /// Most of AMD's files hold compiled HIP; two thirds of the draw are to be assembly.
 fn draw_amds(debian: &Library, count: usize, rng: &mut Rng) -> Result<Vec<(Target, Solution)>> {
-    let targets = [Gfx906, Gfx908, Gfx90a, Gfx1030, Gfx1100].map(|processor| Target {
-        xnack: processor.has_xnack().then_some(false),
-        ..processor.into()
-    });
+    let targets = [Gfx906, Gfx908, Gfx90a, Gfx1030, Gfx1100]
+        .map(|processor| Target::new(processor, None, processor.has_xnack().then_some(false)));
     let (compiled, written): (Vec<_>, Vec<_>) = solutions::draw(debian, &targets, 4 * count, rng)?
         .into_iter()
         .partition(|(_, solution)| solution.size_mapping().source_kernel);

@@ -1,0 +1,111 @@
+//! The shape of a solution's launch.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Accumulation;
+use crate::arguments::{Convention, Sharing};
+
+/// The numbers that decide a kernel's grid and arguments.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SizeMapping {
+    /// The threads of a work-group are the product of these.
+    pub work_group: [u32; 3],
+    /// A work-group's tile along m and n, and 1.
+    pub macro_tile: [u32; 3],
+    /// A thread's share of it.
+    pub thread_tile: [u32; 2],
+    /// Elements of the summation in one trip of the loop.
+    pub depth_u: u32,
+    /// The most starting points of the summation.
+    pub stagger_u: u32,
+    /// The work-groups that share one tile's summation.
+    pub global_split_u: u32,
+    /// Starting points lie `2^shift` trips apart.
+    pub stagger_stride_shift: u32,
+    /// Tiles across a band of the work-group mapping; negative for bands along m.
+    pub work_group_mapping: i32,
+    /// Whether several summations run as one loop: 0, 1, or [`SizeMapping::PACKED`].
+    #[serde(default)]
+    pub pack_summation_dims: u32,
+    /// Whether batches are folded into m (bit 0) or n (bit 1).
+    #[serde(default)]
+    pub pack_batch_dims: u32,
+    /// The way in which the kernel divides by a magic number: 1 or 2.
+    #[serde(default)]
+    pub magic_div_alg: u32,
+    /// The variant of Stream-K, or 0.
+    #[serde(default)]
+    pub stream_k: u32,
+    /// Whether Stream-K adds atomically.
+    #[serde(default)]
+    pub stream_k_atomic: u32,
+    /// Work-groups for each compute unit of a persistent kernel; -1 leaves that to the host.
+    pub persistent_kernel: i32,
+    /// Whether a persistent kernel loops over batches too.
+    pub persistent_kernel_along_batch: bool,
+    /// Whether the kernel has the arguments and the file of HIP source.
+    pub source_kernel: bool,
+    /// Where partial sums go.
+    #[serde(with = "accumulation_number")]
+    pub global_accumulation: Accumulation,
+    /// Bytes of workspace for each element of D.
+    pub workspace_size_per_elem_c: u32,
+    /// Whether the arguments come in the order for preloading.
+    #[serde(default)]
+    pub preload_kernargs: u32,
+    /// Whether the kernel has our own convention, which rocBLAS and hipBLASLt do not know.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub own_convention: bool,
+}
+
+impl SizeMapping {
+    /// The `pack_summation_dims` of our kernels for contractions, whose tiles may span several
+    /// summations. Upstream reserves the number for that, but has no such kernel.
+    pub const PACKED: u32 = 2;
+
+    /// What decides the kernel's arguments, beside its problem type.
+    pub fn convention(&self) -> Convention {
+        Convention {
+            source: self.source_kernel,
+            preload: self.preload_kernargs != 0,
+            stagger: self.stagger_u != 0,
+            persistent: self.persistent_kernel != 0,
+            banded: self.work_group_mapping.unsigned_abs() > 1,
+            packed: self.pack_summation_dims == Self::PACKED,
+            own: self
+                .own_convention
+                .then_some(match (self.stream_k, self.global_split_u) {
+                    (0, 0 | 1) => Sharing::None,
+                    (0, _) => Sharing::Parts,
+                    _ => Sharing::Stream,
+                }),
+        }
+    }
+}
+
+mod accumulation_number {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use crate::Accumulation;
+
+    pub fn serialize<S: Serializer>(value: &Accumulation, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_u8(match value {
+            Accumulation::Direct => 0,
+            Accumulation::SingleBuffer => 1,
+            Accumulation::MultipleBuffer => 2,
+        })
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Accumulation, D::Error> {
+        match u8::deserialize(from)? {
+            0 => Ok(Accumulation::Direct),
+            1 => Ok(Accumulation::SingleBuffer),
+            2 => Ok(Accumulation::MultipleBuffer),
+            other => Err(D::Error::custom(format!(
+                "globalAccumulation is {other}, but only 0, 1 and 2 are supported"
+            ))),
+        }
+    }
+}
