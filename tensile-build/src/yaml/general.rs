@@ -17,6 +17,7 @@ pub(super) fn parse(text: &str) -> Result<Document<'_>> {
 }
 
 pub(super) fn parse_within(text: &str, most_marks: usize) -> Result<Document<'_>> {
+    refuse_no_break_spaces(text)?;
     let mut reader = Reader {
         tree: Growing::new(text),
         anchors: HashMap::new(),
@@ -43,6 +44,25 @@ pub(super) fn parse_within(text: &str, most_marks: usize) -> Result<Document<'_>
         taken.map_err(|message| Fault { line, message })?;
     }
     Ok(reader.tree.finish())
+}
+
+/// Text that is pasted from a web page has them. They look like spaces, but to YAML they are letters.
+fn refuse_no_break_spaces(text: &str) -> Result<()> {
+    const NO_BREAK: char = '\u{a0}';
+    if text.is_ascii() {
+        return Ok(());
+    }
+    let is_outside_quotes_and_comments = |line: &str| {
+        let first = line.matches([NO_BREAK, '#', '"', '\'']).next();
+        first.is_some_and(|first| first.starts_with(NO_BREAK))
+    };
+    match text.lines().position(is_outside_quotes_and_comments) {
+        None => Ok(()),
+        Some(before) => Err(Fault {
+            line: before as u32 + 1,
+            message: "this line has a no-break space (U+00A0); make it a plain space".into(),
+        }),
+    }
 }
 
 fn broken(error: ScanError) -> Fault {

@@ -1,3 +1,5 @@
+use rayon::prelude::*;
+
 use super::*;
 
 const REGULAR: &str = "\
@@ -31,12 +33,18 @@ fn the_regular_reader_takes_what_tensile_writes() {
 
 #[test]
 fn whatever_the_regular_reader_takes_it_reads_as_the_general_one_does() {
+    let taken: usize = (0..4).into_par_iter().map(compare_on_damaged_texts).sum();
+    assert!(taken > 5000, "only {taken} texts reached the comparison");
+}
+
+/// Returns how many of them the regular reader took.
+fn compare_on_damaged_texts(seed: u64) -> usize {
     let pieces: Vec<_> = "-|- | |  |\n|:|: |,|, |[|]|{|}|'|&id001|*id001|a|#|.|---|...|\t|\r|é"
         .split('|')
         .collect();
-    let mut random = fastrand::Rng::with_seed(1);
+    let mut random = fastrand::Rng::with_seed(seed);
     let mut taken = 0;
-    for _ in 0..60_000 {
+    for _ in 0..15_000 {
         let mut text = REGULAR.to_owned();
         for _ in 0..random.usize(1..4) {
             let from = random.usize(..text.len());
@@ -51,7 +59,7 @@ fn whatever_the_regular_reader_takes_it_reads_as_the_general_one_does() {
             taken += 1;
         }
     }
-    assert!(taken > 5000, "only {taken} texts reached the comparison");
+    taken
 }
 
 #[test]
@@ -60,6 +68,19 @@ fn own_keys_win_over_merged_ones() {
     let [_, map] = document.root().first_items("").unwrap();
     let value = |key| map.require(key).unwrap().integer::<u32>();
     assert_eq!((value("x"), value("y")), (Ok(3), Ok(2)));
+}
+
+#[test]
+fn a_no_break_space_is_named_unless_it_is_quoted_or_in_a_comment() {
+    for line in ["~~b: 1", "b:~1", "b: {c:~1}", "b: 1~"] {
+        let text = format!("a: 1\n{line}\n").replace('~', "\u{a0}");
+        let fault = Document::parse(&text).unwrap_err();
+        assert!(
+            fault.line == 2 && fault.message.contains("no-break"),
+            "{fault}"
+        );
+    }
+    assert!(Document::parse("a: 'x\u{a0}y'\nb: 1 # x\u{a0}y\n").is_ok());
 }
 
 #[test]
