@@ -14,9 +14,9 @@ use tensile_core::{Helper, HelperKind, Processor};
 use crate::backend::Compilers;
 use crate::builder::Builder;
 use crate::cache::Cache;
+use crate::contents::{self, Contents, Remainder};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Kernel;
-use crate::part::{self, Contents, Remainder};
 use crate::plan::{Choice, Part};
 use crate::pool;
 use crate::report::{Observer, Report, Summary};
@@ -96,7 +96,7 @@ impl Build<'_> {
         let mut queue: Vec<_> = parts.iter().collect();
         queue.sort_by_key(|part| Reverse(part.solutions()));
         let build_part = |part: &'p Part| {
-            let (contents, remainder) = part::load(self, part)?;
+            let (contents, remainder) = contents::load(self, part)?;
             let kernels: usize = contents
                 .code(self, part)
                 .iter()

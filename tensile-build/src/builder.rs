@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use tensile_codegen::CodeObjectVersion;
-use tensile_core::{Batching, ElementTypes, ProblemType, Processor};
+use tensile_core::{Batching, ElementTypes, Processor};
 
 use crate::backend::Backend;
 use crate::cargo;
 use crate::error::Error;
+use crate::filter::Filter;
 use crate::plan::Choice;
 use crate::report::{Report, Summary};
 use crate::targets::Targets;
@@ -29,28 +30,6 @@ pub struct Builder {
     pub(crate) jobs: Option<usize>,
     pub(crate) cache_dir: Option<PathBuf>,
     pub(crate) out_dir: Option<PathBuf>,
-}
-
-/// The problem types to build. An empty list admits all.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Filter {
-    types: Vec<ElementTypes>,
-    transposes: Vec<Option<[bool; 2]>>,
-    batching: Vec<Batching>,
-}
-
-impl Filter {
-    pub fn admits(&self, problem: &ProblemType) -> bool {
-        fn allows<T: PartialEq>(list: &[T], value: T) -> bool {
-            list.is_empty() || list.contains(&value)
-        }
-        allows(&self.types, problem.types)
-            && allows(
-                &self.transposes,
-                problem.as_gemm().map(|shape| shape.transposed),
-            )
-            && allows(&self.batching, problem.batching)
-    }
 }
 
 impl Builder {

@@ -6,11 +6,11 @@ use tensile_core::container::Writer;
 use tensile_core::index::Index;
 
 use crate::build::Build;
+use crate::code::Code;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::kernel::Code;
 use crate::report::Summary;
-use crate::{part, root, targets};
+use crate::{contents, root, targets};
 
 /// Kernels in a piece, on average. More pack better, and take longer to unpack on first use.
 const PIECE_KERNELS: usize = 32;
@@ -28,7 +28,11 @@ pub(crate) fn container(build: &Build) -> Result<(Vec<u8>, Summary)> {
     let (library, mut pieces) = build.each_part(&parts, |part, contents| {
         let mut pieces = Vec::new();
         for code in contents.code(build, part) {
-            pieces.extend(code_pieces(build, &part::code_file_name(part, code), code)?);
+            pieces.extend(code_pieces(
+                build,
+                &contents::code_file_name(part, code),
+                code,
+            )?);
         }
         pieces.push(index_piece(build, &part.name, contents.index)?);
         Ok(pieces)
@@ -45,16 +49,8 @@ pub(crate) fn container(build: &Build) -> Result<(Vec<u8>, Summary)> {
         )?];
         for target in build.targets.variants(Some(processor)) {
             let file = format!("Kernels.so-000-{}.hsaco", targets::file_name(target));
-            let language = Language::Source;
-            pieces.extend(code_pieces(
-                build,
-                &file,
-                Code {
-                    target,
-                    language,
-                    kernels,
-                },
-            )?);
+            let code = Code::new(target, Language::Source, kernels);
+            pieces.extend(code_pieces(build, &file, code)?);
         }
         Ok(pieces)
     };

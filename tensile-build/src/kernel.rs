@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
-use tensile_codegen::{KernelSpec, Language, Solution};
+use tensile_codegen::{KernelSpec, Solution};
 use tensile_core::{Helper, Target};
 
 use crate::digest::Digest;
@@ -64,7 +64,7 @@ impl Kernel {
         }
     }
 
-    fn has_tile_of(&self, other: &Kernel) -> bool {
+    pub fn has_tile_of(&self, other: &Kernel) -> bool {
         match (&self.spec, &other.spec) {
             (KernelSpec::Gemm(a), KernelSpec::Gemm(b)) => {
                 (a.macro_tile, a.depth, a.work_group) == (b.macro_tile, b.depth, b.work_group)
@@ -82,54 +82,6 @@ impl Kernel {
             "cannot be built for {target}: {cause}; correct the solution, or leave it out with \
              --keep-going or `.keep_going(true)`"
         ))
-    }
-}
-
-/// Kernels for one code object, sorted by name and all different.
-#[derive(Clone, Copy)]
-pub(crate) struct Code<'k> {
-    pub target: Target,
-    /// What a compiler is given. Helpers count as source.
-    pub language: Language,
-    pub kernels: &'k [Kernel],
-}
-
-impl Code<'_> {
-    /// Cuts it into runs of about `mean` kernels, a power of two.
-    ///
-    /// The kernels' digests decide where, so a change to one kernel leaves the other runs alone.
-    /// Kernels of one tile can share code, so a cut waits for the next tile unless that is far.
-    pub fn runs(self, mean: usize) -> Vec<Self> {
-        let ends_run = |kernel: &Kernel| kernel.digest.short().is_multiple_of(mean as u64);
-        let mut is_due = false;
-        let stay_together = |kernel: &Kernel, next: &Kernel| {
-            is_due |= ends_run(kernel);
-            kernel.has_tile_of(next) || !std::mem::take(&mut is_due)
-        };
-        let longest = 2 * mean;
-        let runs = (self.kernels.chunk_by(stay_together))
-            .flat_map(|run| run.split_inclusive(|kernel| run.len() > longest && ends_run(kernel)))
-            .flat_map(|run| run.chunks(longest));
-        let runs: Vec<_> = runs.map(|kernels| Code { kernels, ..self }).collect();
-        if runs.is_empty() { vec![self] } else { runs }
-    }
-
-    /// The runs that a compiler gets at once, and within which either backend shares code.
-    /// They are long enough that starting the compiler costs little beside them.
-    pub fn batches(self) -> Vec<Self> {
-        if self.language == Language::Source || self.kernels.is_empty() {
-            return self.runs(8);
-        }
-        // An assembler is told one wave size for a whole file.
-        let alike = self.kernels.chunk_by(|a, b| a.is_wave64() == b.is_wave64());
-        alike
-            .flat_map(|kernels| Code { kernels, ..self }.runs(32))
-            .collect()
-    }
-
-    pub fn digest(self) -> Digest {
-        let kernels: Vec<_> = self.kernels.iter().map(|k| (&k.name, k.digest)).collect();
-        Digest::of((self.target, self.language, kernels))
     }
 }
 

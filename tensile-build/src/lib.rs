@@ -29,18 +29,20 @@
 )]
 
 mod backend;
-mod budget;
 mod build;
 mod builder;
 mod cache;
 mod cargo;
+mod code;
+mod contents;
 mod digest;
 mod embed;
 mod environment;
 mod error;
+mod filter;
 mod kernel;
 mod naming;
-mod part;
+mod output;
 mod plan;
 mod pool;
 mod report;

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use tensile_core::index::{Node, Predicate, Property, Row};
 use tensile_core::{EpilogueType, InputRounding, ProblemType, Processor};
 
+use crate::contents::Remainder;
 use crate::logic::{Dialect, Hardware, Metric, type_predicates};
-use crate::part::Remainder;
 use crate::plan::Part;
 
 struct Leaf<'a> {

@@ -1,8 +1,8 @@
-//! The targets of a build, and whose logic each one gets.
+//! The targets of a build.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tensile_core::{Family, Processor, Target};
+use tensile_core::{Processor, Target};
 
 use crate::environment;
 use crate::error::{Error, Result, quote};
@@ -144,25 +144,6 @@ fn names_a_gpu(feature: &str) -> bool {
 /// A target as file names spell it.
 pub(crate) fn file_name(target: Target) -> String {
     target.to_string().replace(':', "-")
-}
-
-/// The processors whose logic suits this one, the nearest first. It need not be among them.
-pub(crate) fn relatives(processor: Processor) -> &'static [Processor] {
-    use Processor::*;
-    match (processor.family(), processor) {
-        (Family::Gcn3 | Family::Cdna1 | Family::Cdna2 | Family::Cuda, _) => &[],
-        (Family::Gcn5, _) => &[Gfx906, Gfx900],
-        (Family::Cdna3 | Family::Cdna4, _) => &[Gfx942, Gfx941, Gfx940],
-        (Family::Rdna1, _) => &[Gfx1010, Gfx1012, Gfx1011, Gfx1030],
-        (Family::Rdna2, _) => &[Gfx1030, Gfx1031, Gfx1032],
-        // Those with the larger register file, and those with the smaller, prefer each other.
-        (Family::Rdna3, Gfx1100 | Gfx1101) => &[Gfx1100, Gfx1101, Gfx1151, Gfx1102, Gfx1150],
-        (Family::Rdna3, Gfx1150 | Gfx1151 | Gfx1152) => {
-            &[Gfx1150, Gfx1151, Gfx1102, Gfx1101, Gfx1100]
-        }
-        (Family::Rdna3, _) => &[Gfx1102, Gfx1150, Gfx1101, Gfx1151, Gfx1100],
-        (Family::Rdna4, _) => &[Gfx1201, Gfx1200, Gfx1100, Gfx1101],
-    }
 }
 
 #[cfg(test)]

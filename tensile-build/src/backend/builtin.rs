@@ -6,9 +6,10 @@ use tensile_codegen::object::{self, Binary};
 use tensile_core::Target;
 
 use crate::build::Build;
+use crate::code::Code;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::kernel::{Code, Kernel};
+use crate::kernel::Kernel;
 
 pub(super) fn binary(
     build: &Build,

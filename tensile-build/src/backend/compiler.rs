@@ -1,24 +1,17 @@
-//! A compiler, and how it is called.
+//! A compiler, and all that tells its output from another's.
 
 use std::fmt;
-use std::fs;
 use std::hash::{Hash, Hasher};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use tempfile::TempDir;
-use tensile_codegen::{CodeObjectVersion, Language};
-use tensile_core::Target;
-
 use super::nvcc;
-use super::search::REMEDY;
 use crate::digest::{Digest, file_identity};
-use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::error::Result;
 
-const TRIPLE: &str = "--target=amdgcn-amd-amdhsa";
+pub(super) const TRIPLE: &str = "--target=amdgcn-amd-amdhsa";
 /// Device code alone, without ROCm's headers and libraries, as an object that is not yet linked.
-const HIP_FLAGS: [&str; 11] = [
+pub(super) const HIP_FLAGS: [&str; 11] = [
     "-x",
     "hip",
     "--cuda-device-only",
@@ -31,16 +24,15 @@ const HIP_FLAGS: [&str; 11] = [
     "-Xclang",
     "-emit-obj",
 ];
-const SHOWN_LINES: usize = 12;
 
 pub(crate) struct Compiler {
     /// Absolute, but with its links kept: clang acts on the name that it is called by.
     pub(super) path: PathBuf,
     /// A compiler cache to call it through.
-    wrapper: Option<PathBuf>,
+    pub(super) wrapper: Option<PathBuf>,
     identity: Digest,
     /// What assembles and links. hipcc can do neither, but names the clang behind it.
-    clang: OnceLock<Result<PathBuf>>,
+    pub(super) clang: OnceLock<Result<PathBuf>>,
 }
 
 impl Compiler {
@@ -53,7 +45,7 @@ impl Compiler {
         }
     }
 
-    fn is_hipcc(&self) -> bool {
+    pub fn is_hipcc(&self) -> bool {
         self.path
             .file_name()
             .is_some_and(|name| name.as_encoded_bytes().starts_with(b"hipcc"))
@@ -70,177 +62,5 @@ impl Hash for Compiler {
 impl fmt::Display for Compiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.path.display().fmt(f)
-    }
-}
-
-/// A temporary folder in which one code object is made.
-///
-/// Files are named by digest and relative to it, so that no path reaches the output, a shell inside
-/// hipcc, or the key of a compiler cache.
-pub(super) struct Workshop<'c> {
-    pub compiler: &'c Compiler,
-    pub target: Target,
-    version: String,
-    folder: TempDir,
-}
-
-impl<'c> Workshop<'c> {
-    pub fn new(compiler: &'c Compiler, target: Target, version: CodeObjectVersion) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("tensile-").tempdir();
-        Ok(Workshop {
-            compiler,
-            target,
-            version: format!("-mcode-object-version={}", version as u32),
-            folder: folder.on("make a folder in", &std::env::temp_dir())?,
-        })
-    }
-
-    /// `wave64` counts only for assembly.
-    pub fn compile(
-        &self,
-        name: Digest,
-        language: Language,
-        wave64: bool,
-        text: &str,
-    ) -> Result<Vec<u8>> {
-        if self.target.processor.is_cuda() {
-            return self.compile_cubin(name, text);
-        }
-        let (mut command, input);
-        if language == Language::Source {
-            input = format!("{name}.hip");
-            self.write(&input, text.as_bytes())?;
-            command = self.wrapped(&self.compiler.path);
-            command
-                .args(HIP_FLAGS)
-                .arg(format!("--offload-arch={}", self.target));
-            command.arg(format!("-cuid={name}"));
-        } else {
-            input = format!("{name}.s");
-            // The flag says the same, and the LLVM behind a hipcc may predate the directive.
-            let text = text.replacen(".amdhsa_code_object_version", "//", 1);
-            self.write(&input, text.as_bytes())?;
-            command = self.wrapped(self.clang()?);
-            command
-                .args(["-x", "assembler", "-c", TRIPLE])
-                .arg(format!("-mcpu={}", self.target))
-                .args(wave64.then_some("-mwavefrontsize64"));
-        }
-        let output = format!("{name}.o");
-        self.run(command.args([&self.version, &input, "-o", &output]))?;
-        let _ = fs::remove_file(self.folder.path().join(input));
-        self.read(&output)
-    }
-
-    pub fn add_object(&self, name: Digest, object: &[u8]) -> Result<()> {
-        self.write(&format!("{name}.o"), object)
-    }
-
-    pub fn link(&self, objects: &[Digest]) -> Result<Vec<u8>> {
-        let list: String = objects.iter().map(|name| format!("{name}.o\n")).collect();
-        self.write("objects", list.as_bytes())?;
-        if self.target.processor.is_cuda() {
-            return self.link_cubin();
-        }
-        let mut command = Command::new(self.clang()?);
-        command.arg(TRIPLE).arg(format!("-mcpu={}", self.target));
-        self.run(command.args([
-            "-nostdlib",
-            "-Wl,--threads=1",
-            "@objects",
-            "-o",
-            "linked.co",
-        ]))?;
-        self.read("linked.co")
-    }
-
-    fn clang(&self) -> Result<&Path> {
-        let find = || {
-            if !self.compiler.is_hipcc() {
-                return Ok(self.compiler.path.clone());
-            }
-            let mut command = Command::new(&self.compiler.path);
-            command
-                .arg(format!("--offload-arch={}", self.target))
-                .arg("-print-prog-name=clang");
-            Ok(PathBuf::from(self.run(&mut command)?.trim()))
-        };
-        self.compiler
-            .clang
-            .get_or_init(find)
-            .as_deref()
-            .map_err(Error::clone)
-    }
-
-    fn wrapped(&self, program: &Path) -> Command {
-        let Some(wrapper) = &self.compiler.wrapper else {
-            return Command::new(program);
-        };
-        let mut command = Command::new(wrapper);
-        command.arg(program);
-        command
-    }
-
-    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let path = self.folder.path().join(name);
-        fs::write(&path, bytes).on("write", &path)
-    }
-
-    pub fn read(&self, name: &str) -> Result<Vec<u8>> {
-        let bytes = fs::read(self.folder.path().join(name)).ok();
-        let bytes = bytes.filter(|bytes| bytes.starts_with(b"\x7fELF"));
-        bytes.ok_or_else(|| self.failure("it reported success, but wrote no ELF file", ""))
-    }
-
-    /// Returns what it printed.
-    pub fn run(&self, command: &mut Command) -> Result<String> {
-        let output = command
-            .current_dir(&self.folder)
-            .stdin(Stdio::null())
-            .output();
-        let program = command.get_program().display();
-        let output = output
-            .map_err(|error| self.failure(&format!("cannot start {program}: {error}"), ""))?;
-        match output.status.success() {
-            true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-            false => Err(self.failure(
-                &output.status.to_string(),
-                &String::from_utf8_lossy(&output.stderr),
-            )),
-        }
-    }
-
-    fn failure(&self, cause: &str, printed: &str) -> Error {
-        let (compiler, target) = (self.compiler, self.target);
-        let mut message = format!("{compiler} failed for {target} ({cause})");
-        let is_nvcc = target.processor.is_cuda();
-        if !is_nvcc && !compiler.is_hipcc() && !self.is_clang() {
-            message += ", and it does not look like a clang";
-        }
-        message = format!("{message}; {}", if is_nvcc { nvcc::REMEDY } else { REMEDY });
-        for line in printed.lines().take(SHOWN_LINES) {
-            message = format!("{message}\n  {line}");
-        }
-        Error::new(ErrorKind::Compiler, message)
-    }
-
-    /// `cc` finds out by running the compiler, so it is asked only after a failure.
-    fn is_clang(&self) -> bool {
-        // Any host will do: only the family of the compiler is wanted.
-        const HOST: &str = "x86_64-unknown-linux-gnu";
-        let mut build = cc::Build::new();
-        build
-            .compiler(&self.compiler.path)
-            .target(HOST)
-            .host(HOST)
-            .opt_level(0);
-        build
-            .out_dir(&self.folder)
-            .no_default_flags(true)
-            .cargo_metadata(false)
-            .cargo_warnings(false);
-        build
-            .try_get_compiler()
-            .is_ok_and(|tool| tool.is_like_clang())
     }
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use tensile_core::Processor;
 
-use super::compiler::{Compiler, Workshop};
+use super::compiler::Compiler;
+use super::workshop::Workshop;
 use crate::digest::Digest;
 use crate::environment;
 use crate::error::{Error, ErrorKind, Result};

@@ -6,12 +6,14 @@ use rayon::prelude::*;
 use tensile_codegen::{CodeObjectVersion, Language, assembly, generate, hip};
 use tensile_core::Target;
 
-use super::compiler::{Compiler, Workshop};
+use super::compiler::Compiler;
+use super::workshop::Workshop;
 use crate::build::Build;
 use crate::cache::Cache;
+use crate::code::Code;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result};
-use crate::kernel::{Code, Kernel};
+use crate::kernel::Kernel;
 
 /// The assembly or HIP that a compiler is given.
 pub(crate) fn source_text(code: Code, version: CodeObjectVersion) -> Result<String> {

@@ -11,9 +11,10 @@ use super::stage::Stage;
 use super::{Goal, Layout, Merging, Options};
 use crate::backend::source_text;
 use crate::build::{Build, Library};
+use crate::code::Code;
+use crate::contents::{Contents, code_file_name};
 use crate::error::Result;
-use crate::kernel::{Code, Kernel, sort_and_merge};
-use crate::part::{Contents, code_file_name};
+use crate::kernel::{Kernel, sort_and_merge};
 use crate::plan::Part;
 use crate::targets::file_name;
 
@@ -82,24 +83,15 @@ impl<'a> CodeWriter<'a> {
             self.build.report.advance(before - kernels.len());
         }
         for (&target, [assembly, _]) in &pending {
-            let language = Language::Assembly;
-            self.write_shared(Code {
-                target,
-                language,
-                kernels: assembly,
-            })?;
+            self.write_shared(Code::new(target, Language::Assembly, assembly))?;
         }
         // These are few for each target, so targets can run side by side.
-        pending.par_iter().try_for_each(|(&target, [_, kernels])| {
-            let language = Language::Source;
-            match self.build.targets.variants(None).contains(&target) {
-                true => self.write_shared(Code {
-                    target,
-                    language,
-                    kernels,
-                }),
-                false => Ok(()),
-            }
+        let wanted = self.build.targets.variants(None);
+        let sources = pending
+            .par_iter()
+            .filter(|(target, _)| wanted.contains(target));
+        sources.try_for_each(|(&target, [_, kernels])| {
+            self.write_shared(Code::new(target, Language::Source, kernels))
         })
     }
 

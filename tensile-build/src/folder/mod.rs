@@ -3,25 +3,29 @@
 mod code;
 mod embedded;
 mod index;
+mod manifest;
 mod options;
 mod stage;
 mod stamp;
 mod yaml;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::backend::Backend;
 use crate::build::{self, Build};
 use crate::builder::Builder;
-use crate::cargo::check_name;
-use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::error::{Error, IoContext, Result};
+use crate::logic::Dialect;
+use crate::output::check_name;
+use crate::plan::Part;
 use crate::report::{Event, Summary};
 use code::CodeWriter;
 use index::IndexWriter;
 use stage::Stage;
 
-pub use crate::cargo::write_if_changed;
+pub use crate::output::write_if_changed;
+pub use manifest::verify_manifest;
 pub use options::{Embedding, Format, Goal, Layout, Merging, Options};
 
 /// The folder within the output folder that rocBLAS is pointed at.
@@ -72,6 +76,7 @@ impl Builder {
 
 fn write(build: &Build, out: &Path, options: &Options) -> Result<Summary> {
     let parts = build.plan()?;
+    tell_of_mixed_dialects(build, &parts);
     let stage = match options.goal {
         Goal::Library | Goal::LibraryAndSources | Goal::Index => Stage::new(out, LIBRARY)?,
         Goal::Sources | Goal::Manifest => Stage::dry(),
@@ -96,7 +101,7 @@ fn write(build: &Build, out: &Path, options: &Options) -> Result<Summary> {
 
     let names = stage.names();
     if options.goal == Goal::Manifest {
-        write_manifest_alone(&out.join(LIBRARY), &names)?;
+        manifest::write_alone(&out.join(LIBRARY), &names)?;
     }
     // Relative names keep the library's bytes the same in every folder.
     stage.write(MANIFEST, || Ok((names.join("\n") + "\n").into_bytes()))?;
@@ -104,33 +109,14 @@ fn write(build: &Build, out: &Path, options: &Options) -> Result<Summary> {
     Ok(build.summary(&library, bytes))
 }
 
-/// Build systems take these paths as the command's outputs, so they are absolute, as upstream's are.
-fn write_manifest_alone(folder: &Path, names: &[String]) -> Result<()> {
-    fs::create_dir_all(folder).on("make the folder", folder)?;
-    let folder = std::path::absolute(folder).on("find", folder)?;
-    let lines: String = names
-        .iter()
-        .map(|name| format!("{}\n", folder.join(name).display()))
-        .collect();
-    write_if_changed(&folder.join(MANIFEST), lines.as_bytes())
-}
-
-/// The files that the manifest of `out/library` lists, if they all exist.
-pub fn verify_manifest(out: &Path) -> Result<Vec<PathBuf>> {
-    let folder = out.join(LIBRARY);
-    let manifest = folder.join(MANIFEST);
-    let text = fs::read_to_string(&manifest).on("read the manifest", &manifest)?;
-    let paths: Vec<_> = text.lines().map(|line| folder.join(line)).collect();
-    let missing: Vec<_> = paths.iter().filter(|path| !path.exists()).collect();
-    let Some(first) = missing.first() else {
-        return Ok(paths);
-    };
-    let message = format!(
-        "{} of the {} files in {} are missing, among them {}; build the library",
-        missing.len(),
-        paths.len(),
-        manifest.display(),
-        first.display()
-    );
-    Err(Error::new(ErrorKind::Io, message))
+/// Whoever builds Tensile's logic into a folder may well mean it for rocBLAS.
+fn tell_of_mixed_dialects(build: &Build, parts: &[Part]) {
+    let first_of = |dialect| parts.iter().find(|part| part.variant.dialect == dialect);
+    if let (Some(_), Some(lite)) = (first_of(Dialect::Tensile), first_of(Dialect::Lite)) {
+        build.report.notice(format!(
+            "only tensile-rt can load this library, since {} is in TensileLite's dialect; \
+             for rocBLAS, leave such files out",
+            lite.files[0].path.display()
+        ));
+    }
 }

@@ -10,8 +10,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use walkdir::WalkDir;
 
-use crate::cargo::write_if_changed;
 use crate::error::{IoContext, Result};
+use crate::output::write_if_changed;
 
 const RECORD_HEADER: &str = "# Files that tensile wrote, and may replace or remove. Version 1.";
 

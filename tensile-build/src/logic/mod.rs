@@ -3,6 +3,7 @@
 //! A fault of the whole file is an error. A fault of one solution is kept beside the others, so
 //! that a build can leave that solution out.
 
+mod audience;
 mod data_path;
 mod dialect;
 mod epilogue;
@@ -14,35 +15,35 @@ mod outline;
 pub mod pieces;
 mod predicates;
 mod problem;
+mod purpose;
 mod selection;
 mod solution;
 #[cfg(test)]
 mod tests;
+mod text;
 mod tiling;
 mod types;
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use tensile_codegen::Solution;
 use tensile_core::index::{self, Row};
 use tensile_core::{InputRounding, ProblemType, Processor};
 
-use crate::error::{Error, ErrorKind, IoContext, Result, quote};
+use crate::error::{Error, ErrorKind, Result, quote};
 use crate::yaml::{self, Document, Fault, Node};
 use fields::Sorter;
 use keys::{ProblemKey, SolutionKey};
 use outline::Selection;
 
 pub use crate::plan::discover::files_in;
+pub(crate) use audience::Audience;
 pub use dialect::{Dialect, Setting};
-pub(crate) use outline::Audience;
 pub(crate) use predicates::of_types as type_predicates;
-
-/// rocBLAS's largest file has 19 MB.
-const MAX_BYTES: u64 = 256 << 20;
+pub use purpose::{Hardware, Metric, Variant};
+pub(crate) use text::read_start;
+pub use text::read_text;
 
 /// rocBLAS's longest list has 1,604, and the tuner builds up to 200,000 candidates at once.
 const MAX_SOLUTIONS: usize = 250_000;
@@ -77,72 +78,6 @@ pub struct Entry {
     pub record: index::Solution,
 }
 
-/// The cards that tuned logic is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Hardware {
-    /// The GPU model.
-    pub processor: Processor,
-    /// Only cards with this many compute units.
-    pub compute_units: Option<u32>,
-    /// Only cards that share the host's memory, or only those that do not.
-    pub apu: Option<bool>,
-}
-
-impl From<Processor> for Hardware {
-    fn from(processor: Processor) -> Self {
-        Hardware {
-            processor,
-            compute_units: None,
-            apu: None,
-        }
-    }
-}
-
-/// What a caller must ask for to get a file's solutions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Variant {
-    /// It decides the launch convention.
-    pub dialect: Dialect,
-    /// What the tuning aimed at.
-    pub metric: Metric,
-    /// `Fp16AltImpl`.
-    pub alternative_f16: bool,
-    /// `Fp16AltImplRound`.
-    pub rounded_f16: bool,
-}
-
-/// What the tuning aimed at, in the order in which the index tries them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Metric {
-    /// The most work from each compute unit.
-    ComputeUnit,
-    /// Speed, through decision trees.
-    DecisionTree,
-    /// Speed, on a grid of sizes.
-    Grid,
-    /// Speed. This is the default.
-    Device,
-}
-
-impl Metric {
-    const ALL: [Metric; 4] = [
-        Self::Device,
-        Self::ComputeUnit,
-        Self::DecisionTree,
-        Self::Grid,
-    ];
-
-    /// Its name in logic and in file names.
-    pub fn name(self) -> &'static str {
-        match self {
-            Metric::ComputeUnit => "CUEfficiency",
-            Metric::DecisionTree => "ExperimentalDTree",
-            Metric::Grid => "ExperimentalGrid",
-            Metric::Device => "DeviceEfficiency",
-        }
-    }
-}
-
 impl Logic {
     /// Reads a file.
     pub fn read(path: &Path) -> Result<Self> {
@@ -174,40 +109,6 @@ pub(crate) fn solution_error(
 ) -> Error {
     let message = format!("{}:{line}: solution {position}: {cause}", path.display());
     Error::new(ErrorKind::Solution, message)
-}
-
-/// The first `limit` bytes of a file, without a byte-order mark.
-pub(crate) fn read_start(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let file = File::open(path).on("read", path)?;
-    let length = file.metadata().on("read", path)?.len().min(limit);
-    let mut bytes = Vec::with_capacity(length as usize + 1);
-    file.take(limit).read_to_end(&mut bytes).on("read", path)?;
-    if bytes.starts_with("\u{feff}".as_bytes()) {
-        bytes.drain(..3);
-    }
-    Ok(bytes)
-}
-
-/// The text of a file of logic, or of a config.
-pub fn read_text(path: &Path) -> Result<String> {
-    let refuse = |cause| Error::new(ErrorKind::Logic, format!("{}:{cause}", path.display()));
-    if path.metadata().on("read", path)?.len() > MAX_BYTES {
-        return Err(refuse(format!(
-            " it has over {} MiB; split it",
-            MAX_BYTES >> 20
-        )));
-    }
-    let mut bytes = read_start(path, MAX_BYTES)?;
-    if bytes.last() != Some(&b'\n') {
-        bytes.push(b'\n');
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = valid.split(|&byte| byte == b'\n').count();
-        refuse(format!(
-            "{line}: this is not UTF-8 text; save the file as UTF-8"
-        ))
-    })
 }
 
 fn read(path: &Path, root: Node, taker: Option<Processor>) -> yaml::Result<Logic> {

@@ -4,93 +4,32 @@
 //! Only a few words of each are kept, and memory does not grow with the logic.
 
 pub(crate) mod discover;
+mod part;
+mod relatives;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use rayon::prelude::*;
-use tensile_core::{ProblemType, Processor};
+use tensile_core::Processor;
 
 use crate::builder::Builder;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result};
-use crate::logic::{Audience, Dialect, Hardware, Logic, Variant, read_text};
+use crate::logic::{Audience, Dialect, Hardware, Logic, read_text};
 use crate::naming;
 use crate::report::Report;
-use crate::targets::{Targets, relatives};
+use crate::targets::Targets;
 use discover::Found;
+use relatives::relatives;
 
-/// Each processor numbers its solutions in a range of its own, and the fallback logic from 0.
-/// Libraries that were built apart can then share a folder.
-const INDEX_BITS: u32 = 24;
+pub(crate) use part::{Part, Survey};
 
 /// The files that a build reads.
 pub(crate) struct Choice {
     files: Vec<Found>,
     /// Whose logic each processor gets.
     donors: BTreeMap<Processor, Processor>,
-}
-
-/// The files that share one file of a lazy index.
-pub(crate) struct Part {
-    /// The name of that file, without its extension.
-    pub name: String,
-    pub hardware: Option<Hardware>,
-    pub variant: Variant,
-    /// The relative whose logic this is, if it is not the processor's own.
-    pub borrowed_from: Option<Processor>,
-    pub files: Vec<Survey>,
-    pub first_index: u32,
-}
-
-/// What is kept of a file.
-#[derive(Clone)]
-pub(crate) struct Survey {
-    pub path: Arc<Path>,
-    pub hardware: Option<Hardware>,
-    pub variant: Variant,
-    pub problem: ProblemType,
-    pub solutions: usize,
-}
-
-impl Survey {
-    pub fn of(logic: &Logic) -> Self {
-        Survey {
-            path: logic.path.as_path().into(),
-            hardware: logic.hardware,
-            variant: logic.variant,
-            problem: logic.problem.clone(),
-            solutions: logic.solutions.len(),
-        }
-    }
-
-    pub fn still_describes(&self, logic: &Logic) -> bool {
-        (self.hardware, self.variant, &self.problem, self.solutions)
-            == (
-                logic.hardware,
-                logic.variant,
-                &logic.problem,
-                logic.solutions.len(),
-            )
-    }
-}
-
-impl Part {
-    pub fn solutions(&self) -> usize {
-        self.files.iter().map(|file| file.solutions).sum()
-    }
-
-    /// Whether it belongs to the library of one processor, or to that of all.
-    pub fn serves(&self, processor: Option<Processor>) -> bool {
-        self.processor()
-            .zip(processor)
-            .is_none_or(|(own, wanted)| own == wanted)
-    }
-
-    pub fn processor(&self) -> Option<Processor> {
-        self.hardware.map(|hardware| hardware.processor)
-    }
 }
 
 impl Choice {
@@ -199,7 +138,7 @@ impl Choice {
             }
         }
         let mut parts: Vec<_> = parts.into_values().collect();
-        number(&mut parts)?;
+        part::number(&mut parts)?;
         let serves = |processor| parts.iter().any(|part| part.serves(Some(processor)));
         match targets
             .processors()
@@ -281,21 +220,4 @@ fn survey(path: &Path, builder: &Builder, report: &Report) -> Result<Option<Surv
         Some(fault) if !builder.keep_going => Err(fault.clone()),
         _ => Ok(Some(Survey::of(&logic))),
     }
-}
-
-fn number(parts: &mut [Part]) -> Result<()> {
-    let mut counts = BTreeMap::new();
-    for part in parts {
-        let range = part
-            .processor()
-            .map_or(0, |processor| u32::from(processor.elf_machine()));
-        let count = counts.entry(range).or_insert(0);
-        part.first_index = range << INDEX_BITS | *count as u32;
-        *count += part.solutions();
-        if *count >> INDEX_BITS != 0 {
-            let message = format!("a target has over 2^{INDEX_BITS} solutions; use less logic");
-            return Err(Error::new(ErrorKind::Logic, message));
-        }
-    }
-    Ok(())
 }

@@ -11,7 +11,7 @@ use tensile_core::index::{Node, Predicate, Row, Solution};
 const NARROWER: f64 = 1e9;
 
 /// For each solution that wins a row, by index, the one to use. Those that stay name themselves.
-pub(crate) fn stand_ins(
+pub(super) fn stand_ins(
     solutions: &[&Solution],
     selection: &[Row],
     budget: usize,

@@ -1,0 +1,63 @@
+//! Joins the tables and decision trees of a part's files.
+
+use tensile_core::index::{Node, Predicate, Row};
+
+/// Gives each mention of a solution its new number, or removes it.
+pub(super) fn renumber(rows: &mut [Row], new: impl Fn(u32) -> Option<u32>) {
+    for row in rows {
+        renumber_node(&mut row.library, &new);
+    }
+}
+
+fn renumber_node(node: &mut Node, new: &dyn Fn(u32) -> Option<u32>) {
+    match node {
+        Node::Single { index } => {
+            *index = u32::try_from(*index)
+                .ok()
+                .and_then(new)
+                .map_or(-1, i64::from);
+        }
+        Node::Matching(table) => table
+            .table
+            .retain_mut(|row| new(row.index).inspect(|&index| row.index = index).is_some()),
+        Node::DecisionTree(forest) => {
+            renumber_node(&mut forest.null_value, new);
+            forest
+                .trees
+                .iter_mut()
+                .for_each(|tree| renumber_node(&mut tree.value, new));
+            forest
+                .trees
+                .retain(|tree| tree.value != Node::Single { index: -1 });
+        }
+        _ => {}
+    }
+}
+
+/// Tables of the same kind become one.
+pub(super) fn merge(rows: &mut Vec<Row>, mut row: Row) {
+    for known in rows.iter_mut() {
+        if let (Node::Matching(known), Node::Matching(new)) = (&mut known.library, &mut row.library)
+            && (&known.properties, known.distance) == (&new.properties, new.distance)
+        {
+            return known.table.append(&mut new.table);
+        }
+    }
+    rows.push(row);
+}
+
+/// The sorts are stable, so that ties fall as the files have them.
+pub(super) fn sorted(mut rows: Vec<Row>) -> Vec<Row> {
+    rows.sort_by_key(|row| match row.predicate {
+        Predicate::EqualityMatching => 0,
+        Predicate::True if matches!(row.library, Node::Single { .. }) => 3,
+        Predicate::True => 2,
+        _ => 1,
+    });
+    for row in &mut rows {
+        if let Node::Matching(table) = &mut row.library {
+            table.table.sort_by(|a, b| a.key.cmp(&b.key));
+        }
+    }
+    rows
+}

@@ -1,0 +1,39 @@
+//! The list of a library's files, for build systems.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{LIBRARY, MANIFEST};
+use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::output::write_if_changed;
+
+/// Build systems take these paths as the command's outputs, so they are absolute, as upstream's are.
+pub(super) fn write_alone(folder: &Path, names: &[String]) -> Result<()> {
+    fs::create_dir_all(folder).on("make the folder", folder)?;
+    let folder = std::path::absolute(folder).on("find", folder)?;
+    let lines: String = names
+        .iter()
+        .map(|name| format!("{}\n", folder.join(name).display()))
+        .collect();
+    write_if_changed(&folder.join(MANIFEST), lines.as_bytes())
+}
+
+/// The files that the manifest of `out/library` lists, if they all exist.
+pub fn verify_manifest(out: &Path) -> Result<Vec<PathBuf>> {
+    let folder = out.join(LIBRARY);
+    let manifest = folder.join(MANIFEST);
+    let text = fs::read_to_string(&manifest).on("read the manifest", &manifest)?;
+    let paths: Vec<_> = text.lines().map(|line| folder.join(line)).collect();
+    let missing: Vec<_> = paths.iter().filter(|path| !path.exists()).collect();
+    let Some(first) = missing.first() else {
+        return Ok(paths);
+    };
+    let message = format!(
+        "{} of the {} files in {} are missing, among them {}; build the library",
+        missing.len(),
+        paths.len(),
+        manifest.display(),
+        first.display()
+    );
+    Err(Error::new(ErrorKind::Io, message))
+}

@@ -1,0 +1,71 @@
+//! The cards and the callers that a logic file is for.
+
+use tensile_core::Processor;
+
+use super::Dialect;
+
+/// The cards that tuned logic is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Hardware {
+    /// The GPU model.
+    pub processor: Processor,
+    /// Only cards with this many compute units.
+    pub compute_units: Option<u32>,
+    /// Only cards that share the host's memory, or only those that do not.
+    pub apu: Option<bool>,
+}
+
+impl From<Processor> for Hardware {
+    fn from(processor: Processor) -> Self {
+        Hardware {
+            processor,
+            compute_units: None,
+            apu: None,
+        }
+    }
+}
+
+/// What a caller must ask for to get a file's solutions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Variant {
+    /// It decides the launch convention.
+    pub dialect: Dialect,
+    /// What the tuning aimed at.
+    pub metric: Metric,
+    /// `Fp16AltImpl`.
+    pub alternative_f16: bool,
+    /// `Fp16AltImplRound`.
+    pub rounded_f16: bool,
+}
+
+/// What the tuning aimed at, in the order in which the index tries them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Metric {
+    /// The most work from each compute unit.
+    ComputeUnit,
+    /// Speed, through decision trees.
+    DecisionTree,
+    /// Speed, on a grid of sizes.
+    Grid,
+    /// Speed. This is the default.
+    Device,
+}
+
+impl Metric {
+    pub(super) const ALL: [Metric; 4] = [
+        Self::Device,
+        Self::ComputeUnit,
+        Self::DecisionTree,
+        Self::Grid,
+    ];
+
+    /// Its name in logic and in file names.
+    pub fn name(self) -> &'static str {
+        match self {
+            Metric::ComputeUnit => "CUEfficiency",
+            Metric::DecisionTree => "ExperimentalDTree",
+            Metric::Grid => "ExperimentalGrid",
+            Metric::Device => "DeviceEfficiency",
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Names and writes single output files.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use crate::error::{Error, IoContext, Result, quote};
+
+/// The name becomes that of a file.
+pub(crate) fn check_name(name: &str) -> Result<()> {
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
+    if name.is_empty() || name.starts_with('.') || !name.chars().all(is_safe) {
+        let name = quote(name);
+        return Err(Error::settings(format!(
+            "{name} cannot name a library; use letters, digits, `_`, `-` and, but not first, `.`"
+        )));
+    }
+    Ok(())
+}
+
+/// The file is replaced whole, and keeps its time if it is as it should be.
+pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == bytes) {
+        return Ok(());
+    }
+    let write = || {
+        let folder = path.parent().unwrap_or(Path::new("."));
+        let open = |path: &Path| fs::File::create_new(path);
+        let mut file = tempfile::Builder::new()
+            .prefix(".tensile-")
+            .make_in(folder, open)?;
+        file.write_all(bytes)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().on("write", path)
+}
