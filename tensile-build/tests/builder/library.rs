@@ -1,79 +1,11 @@
-//! The builder, as a build script calls it.
+//! What the settings and the logic make of a library.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::process::Command;
 
-use tempfile::TempDir;
-use tensile_build::{Backend, Batching, Builder, DataType, ElementTypes, ErrorKind};
-use tensile_core::container::Reader;
+use tensile_build::{Batching, Builder, DataType, ElementTypes, ErrorKind};
 use tensile_core::index::{Index, Node};
 
-/// A solution that needs only its tile and depth.
-const SMALL: &str = "KernelLanguage: Assembly, WorkGroup: [8, 8, 1], ThreadTile: [2, 2], DepthU: 4";
-
-struct Project(TempDir);
-
-impl Project {
-    fn new() -> Self {
-        let project = Project(tempfile::tempdir().unwrap());
-        fs::create_dir(project.0.path().join("logic")).unwrap();
-        project
-    }
-
-    /// Each solution comes with the number of rows that it wins.
-    fn add(&self, name: &str, architecture: &str, problem: &str, solutions: &[(&str, usize)]) {
-        let list: Vec<_> = solutions
-            .iter()
-            .map(|(keys, _)| format!("{{{SMALL}, {keys}}}"))
-            .collect();
-        let winners = solutions
-            .iter()
-            .enumerate()
-            .flat_map(|(n, (_, rows))| vec![n; *rows]);
-        let rows: Vec<_> = winners
-            .enumerate()
-            .map(|(m, n)| format!("[[{m}, 1, 1, 1], [{n}, 1]]"))
-            .collect();
-        let text = format!(
-            "[{{}}, test, {architecture}, [], {{Batched: true, {problem}}}, [{}], [2, 3, 0, 1], [{}]]",
-            list.join(", "),
-            rows.join(", ")
-        );
-        fs::write(self.0.path().join("logic").join(name), text).unwrap();
-    }
-
-    fn builder(&self, target: &str) -> Builder {
-        let (folder, mut builder) = (self.0.path(), Builder::new());
-        builder
-            .logic_dir(folder.join("logic"))
-            .target(target)
-            .backend(Backend::Builtin);
-        builder
-            .cache_dir(folder.join("cache"))
-            .out_dir(folder.join("out"));
-        builder
-    }
-
-    /// The files of the index, by name.
-    fn indices(&self) -> BTreeMap<String, Index> {
-        let container =
-            Reader::new(fs::read(self.0.path().join("out/x.tensile")).unwrap()).unwrap();
-        let unpack = |number| zstd::decode_all(container.part(number).unwrap().packed).unwrap();
-        let names = container.names().enumerate();
-        names
-            .filter(|(_, name)| name.ends_with(".dat"))
-            .map(|(number, name)| (name.into(), Index::from_msgpack(&unpack(number)).unwrap()))
-            .collect()
-    }
-
-    /// The parts of the index that hold Tensile's logic.
-    fn parts(&self) -> Vec<Index> {
-        let indices = self.indices().into_iter();
-        let parts = indices.filter(|(name, _)| name.contains("_Type_"));
-        parts.map(|(_, part)| part).collect()
-    }
-}
+use crate::project::Project;
 
 /// The tile along m of each row's solution.
 fn tiles_of_rows(part: &Index) -> Vec<u32> {
@@ -268,6 +200,27 @@ fn each_epilogue_has_a_part_and_the_leanest_is_tried_first() {
     assert_eq!(features.collect::<Vec<_>>(), expected);
 }
 
+#[test]
+fn a_folder_of_both_dialects_says_that_rocblas_cannot_load_it() {
+    let project = Project::new();
+    let notices = || {
+        let (out, options) = (project.path("out"), Default::default());
+        let built = project
+            .builder("gfx90a")
+            .create_library(&out, &options, &|_| {});
+        built.unwrap().notices
+    };
+    project.add("plain.yaml", "gfx90a", "DataType: s", &[("", 1)]);
+    assert_eq!(notices(), [""; 0]);
+    project.add(
+        "fused.yaml",
+        "gfx90a",
+        "DataType: s, UseBias: 1",
+        &[("", 1)],
+    );
+    assert!(notices()[0].contains("fused.yaml is in TensileLite's dialect; for rocBLAS"));
+}
+
 /// The names of the parts, in the order in which a root tries them.
 fn placeholders(node: &Node, names: &mut Vec<String>) {
     match node {
@@ -311,10 +264,7 @@ fn links_stray_files_and_other_targets_files_change_nothing() {
     let project = Project::new();
     project.add("s.yaml", "gfx1030", "DataType: s", &[("", 1)]);
     project.builder("gfx1030").compile("x");
-    let (logic, library) = (
-        project.0.path().join("logic"),
-        project.0.path().join("out/x.tensile"),
-    );
+    let (logic, library) = (project.path("logic"), project.path("out/x.tensile"));
     let written = || library.metadata().unwrap().modified().unwrap();
     let before = written();
     for (link, to) in [
@@ -330,75 +280,4 @@ fn links_stray_files_and_other_targets_files_change_nothing() {
     fs::write(logic.join("other.yaml"), "- {}\n- x\n- gfx906\n- [unread\n").unwrap();
     project.builder("gfx1030").compile("x");
     assert_eq!(written(), before);
-}
-
-/// It runs itself as the build script, since only a process has an environment and an output.
-#[test]
-fn a_build_script_follows_its_environment_and_tells_cargo_what_to_watch() {
-    if std::env::var_os("IS_THE_SCRIPT").is_some() {
-        return Builder::new().logic_dir("logic").compile("x");
-    }
-    let project = Project::new();
-    project.add(
-        "s.yaml",
-        "fallback",
-        "DataType: s",
-        &[("KernelLanguage: Source", 1)],
-    );
-    let run = |variables: &[(&str, &str)]| {
-        let mut script = Command::new(std::env::current_exe().unwrap());
-        script
-            .args(["a_build_script_follows", "--nocapture", "--quiet"])
-            .current_dir(&project.0)
-            .env_clear();
-        script
-            .env("IS_THE_SCRIPT", "1")
-            .env("OUT_DIR", "out")
-            .envs(variables.iter().copied());
-        let output = script.output().unwrap();
-        let container = fs::read(project.0.path().join("out/x.tensile")).unwrap_or_default();
-        let names = Reader::new(container).map(|reader| reader.names().collect::<String>());
-        let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        (names.ok().filter(|_| output.status.success()), printed)
-    };
-    let features = ("CARGO_CFG_FEATURE", "default,gfx90a-xnack-,other");
-    let (names, printed) = run(&[features]);
-    assert!(
-        names
-            .unwrap()
-            .contains("Kernels.so-000-gfx90a-xnack-.hsaco")
-    );
-    for line in [
-        "changed=logic",
-        "env-changed=GPU_TARGETS",
-        "env-changed=TENSILE_BACKEND",
-        "env-changed=ROCM_PATH",
-    ] {
-        assert!(
-            printed.contains(&format!("\ncargo:rerun-if-{line}\n")),
-            "{printed}"
-        );
-    }
-    let (names, printed) = run(&[
-        features,
-        ("AMDGPU_TARGETS", "gfx906"),
-        ("GPU_TARGETS", "gfx1100"),
-    ]);
-    assert!(names.is_some_and(|names| names.contains("gfx1100") && !names.contains("gfx90")));
-    assert!(
-        printed
-            .contains("cargo:warning=GPU_TARGETS=`gfx1100` overrides the features gfx90a-xnack-")
-    );
-    let (name, key) = ("a\ncargo:MARK=1.yaml", "\"b\\ncargo:MARK=1\": 1");
-    project.add(name, "gfx906", "DataType: d", &[(key, 1)]);
-    let (names, printed) = run(&[("GPU_TARGETS", "gfx906")]);
-    assert!(
-        names.is_some() && printed.contains("unknown key"),
-        "{printed}"
-    );
-    assert!(!printed.contains("\ncargo:MARK"), "{printed}");
-    let (names, printed) = run(&[]);
-    assert!(
-        names.is_none() && printed.contains("error: no GPU target is chosen; enable a feature")
-    );
 }

@@ -1,0 +1,5 @@
+//! The builder, as a build script calls it.
+
+mod library;
+mod project;
+mod script;
