@@ -1,5 +1,4 @@
-//! The value of `--epilogue`, such as `bias-m=f32,gelu,scale-d`, and the epilogues that a kernel
-//! gets when nobody names one.
+//! The value of `--epilogue`, such as `bias-m=f32,gelu,scale-d`.
 
 use tensile_rt::{
     Activation, ActivationKind, Axis, DataType, Epilogue, EpilogueType, Operand, ScaleShape,
@@ -79,62 +78,6 @@ fn activation(kind: ActivationKind, parameters: &str) -> Result<Activation, Stri
     }
 }
 
-/// An activation with parameters that every compute type which has it can hold, and that all matter.
-pub(crate) fn typical(kind: ActivationKind) -> Activation {
-    let parameters = match kind {
-        ActivationKind::ClippedRelu => [1.0, 3.0],
-        ActivationKind::LeakyRelu => [-2.0, 0.0],
-        _ => [0.75, 1.5],
-    };
-    Activation::new(kind, parameters)
-}
-
-/// The least that a launch of a kernel can have: its activation, if that cannot be left out.
-pub(crate) fn least(kernel: &EpilogueType) -> Epilogue {
-    match kernel.has_activation(ActivationKind::None) {
-        true => Epilogue::new(),
-        false => with_activation(Epilogue::new(), kernel, kernel.activations[0]),
-    }
-}
-
-/// Every part that a kernel has, each in its first form, and gelu or its derivative if it may.
-pub(crate) fn fullest(kernel: &EpilogueType) -> Epilogue {
-    let mut epilogue = Epilogue::new();
-    let bias_type = kernel.bias_types.first().copied();
-    let output_scale = kernel.output_scales.then_some(ScaleShape::Scalar);
-    epilogue.bias = bias_type.zip(kernel.bias_axes.first().copied());
-    epilogue.bias_gradient = kernel.bias_gradient.zip(bias_type);
-    epilogue.alpha_vector = kernel.alpha_axes.first().copied();
-    epilogue.scales[..2].fill(kernel.input_scales);
-    epilogue.scales[2..].fill(output_scale);
-    epilogue.auxiliary = kernel.auxiliary;
-    epilogue.largest_magnitude = kernel.largest_magnitude;
-    let usual = match kernel.gradient {
-        true => ActivationKind::GeluGradient,
-        false => ActivationKind::Gelu,
-    };
-    let usual = kernel.has_activation(usual).then_some(usual);
-    let kind = usual.or(kernel.activations.last().copied());
-    with_activation(epilogue, kernel, kind.unwrap_or_default())
-}
-
-/// Changes the activation. A gradient kernel has E just if it has an activation to apply to it.
-pub(crate) fn with_activation(
-    mut epilogue: Epilogue,
-    kernel: &EpilogueType,
-    kind: ActivationKind,
-) -> Epilogue {
-    epilogue.activation = typical(kind);
-    if kernel.gradient {
-        epilogue.auxiliary = kernel.auxiliary.filter(|_| kind != ActivationKind::None);
-        epilogue.gradient = epilogue.auxiliary.is_some();
-        if !epilogue.gradient {
-            epilogue.activation = Activation::None;
-        }
-    }
-    epilogue
-}
-
 /// All that a kernel offers, in the option's words. Choices are joined by `|`.
 pub(crate) fn describe(kernel: &EpilogueType) -> Vec<String> {
     fn choices<T: ToString>(list: &[T]) -> String {
@@ -169,6 +112,7 @@ pub(crate) fn describe(kernel: &EpilogueType) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::epilogues::fullest;
 
     #[test]
     fn what_a_kernel_is_said_to_offer_reads_as_its_fullest_epilogue() {

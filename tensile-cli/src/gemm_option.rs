@@ -19,8 +19,7 @@ const ADVICE: &str = "the types are s, d, c, z, h, i8 and 4xi8, or the letters o
 
 /// A strided batch of matrix products, as the command line names it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct GemmOption {
+pub(crate) struct GemmOption {
     /// Its types and transposes.
     pub problem_type: ProblemType,
     /// m, n, the batch count and k: the order of the problem type's indices.
@@ -129,12 +128,8 @@ pub(crate) fn type_name(problem: &ProblemType) -> String {
         InputRounding::To(types) => format!("-as-{}", spelt(&types)),
         _ => String::new(),
     };
-    base + &rounding
-        + if problem.stochastic_rounding {
-            "-sr"
-        } else {
-            ""
-        }
+    let stochastic = problem.stochastic_rounding.then_some("-sr");
+    base + &rounding + stochastic.unwrap_or_default()
 }
 
 #[cfg(test)]

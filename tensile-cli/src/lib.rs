@@ -4,13 +4,17 @@
 
 pub mod check_card;
 pub mod client;
+mod cost;
 pub mod create_library;
 mod epilogue_option;
+mod epilogues;
 mod flow;
-pub mod gemm_option;
+mod gemm_option;
 pub mod inspect;
+mod link;
 mod logic_file;
 pub mod merge;
+mod screen;
 mod stopwatch;
 mod tally;
 pub mod tune;

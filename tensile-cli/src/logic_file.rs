@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
+use tensile_build::logic::pieces;
 use tensile_build::yaml::{Node, Result};
+use tensile_core::ProblemType;
 
 use crate::flow::{self, Entries};
 
@@ -48,7 +50,8 @@ pub(crate) struct Row {
 }
 
 impl LogicFile {
-    pub fn read(root: Node) -> Result<Self> {
+    /// `problem_type` is what the file has been found to compute.
+    pub fn read(root: Node, problem_type: &ProblemType) -> Result<Self> {
         let [first, name, card, devices, problem, solutions, order, table] =
             root.first_items("logic")?;
         let entry = |key| {
@@ -80,10 +83,10 @@ impl LogicFile {
                 .items()?
                 .map(flow::entries)
                 .collect::<Result<_>>()?,
-            index_order: if order.is_off() {
-                vec![2, 3, 0, 1]
-            } else {
-                order.integers()?
+            // As for a build, only a matrix product's own order counts.
+            index_order: match order.is_off() || problem_type.as_gemm().is_none() {
+                true => pieces::index_order(problem_type),
+                false => order.integers()?,
             },
             rows: table.items()?.map(row).collect::<Result<_>>()?,
             ending: root
@@ -99,6 +102,22 @@ impl LogicFile {
         self.ending = ["null", "null", metric, library_type]
             .map(String::from)
             .into();
+    }
+
+    /// Puts the sizes of each row in another order of the same indices.
+    pub fn reorder(&mut self, order: &[u8]) {
+        let place = |role| self.index_order.iter().position(|own| own == role);
+        // Files without a batch disagree on the numbers, but all have m, n and k in turn.
+        let places: Option<Vec<_>> = order.iter().map(place).collect();
+        let is_other = order != self.index_order && order.len() == self.index_order.len();
+        let Some(places) = places.filter(|_| is_other) else {
+            return;
+        };
+        for row in &mut self.rows {
+            let sizes = Vec::from_iter(places.iter().map(|&place| row.sizes[place]));
+            row.sizes[..sizes.len()].copy_from_slice(&sizes);
+        }
+        self.index_order = order.to_vec();
     }
 
     /// Drops the solutions that `keeps` refuses, which no row may name.

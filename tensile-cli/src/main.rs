@@ -33,11 +33,5 @@ impl Command {
 
 pub(crate) fn main() -> ExitCode {
     let called = tensile_cli::client::run_if_called().or_else(tensile_cli::tune::run_if_called);
-    if let Some(result) = called {
-        return tensile_cli::exit(result);
-    }
-    match Command::try_parse() {
-        Ok(command) => tensile_cli::exit(command.run()),
-        Err(usage) => usage.exit(),
-    }
+    tensile_cli::exit(called.unwrap_or_else(|| Command::parse().run()))
 }

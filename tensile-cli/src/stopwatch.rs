@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use tensile_rt::{Batching, Buffer, Device, Error, Extra, Operand, Plan, Problem, Tensor, Tensors};
+use tensile_rt::{Batching, Buffer, Device, Error, Operand, Plan, Problem, Tensor, Tensors};
+
+use crate::cost::extra_bytes;
 
 const RUNS: u32 = 10;
 
@@ -23,10 +25,8 @@ pub(crate) fn time(device: &Device, plan: &Plan, problem: &Problem) -> Result<Du
         arrays.push(device.batch(&Vec::from_iter(members.iter().map(Buffer::as_slice)))?);
     }
     let mut extras = Vec::new();
-    for &extra in Extra::ALL {
-        if let Some((data_type, elements)) = problem.extra(extra) {
-            extras.push((extra, zeros(elements * u64::from(data_type.size()))?));
-        }
+    for (extra, bytes) in extra_bytes(problem) {
+        extras.push((extra, zeros(bytes)?));
     }
     let tensor = |i: usize| arrays.get(i).map_or((&buffers[i][0]).into(), Tensor::from);
     let workspace = device.allocate(plan.workspace_size())?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io::{Write, stdout};
 
 /// The outcome of a check's cases so far.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +21,8 @@ impl Tally {
     /// Counts a case that failed, and prints why.
     pub fn fail(&mut self, case: impl fmt::Display, why: impl fmt::Display) {
         self.fail_quietly();
-        println!("FAILED {case}: {why:#}");
+        // The totals report a closed stdout.
+        let _ = writeln!(stdout(), "FAILED {case}: {why:#}");
     }
 
     /// Counts a case that failed, of which the caller tells.
@@ -59,7 +61,7 @@ impl Tally {
     /// Prints the reasons for skipping and the totals. Unless the check succeeded, it then ends
     /// the process with status 1, so that the totals stay the last line.
     pub fn finish(self) -> anyhow::Result<()> {
-        println!("{self}");
+        writeln!(stdout(), "{self}")?;
         if !self.succeeded() {
             std::process::exit(1);
         }

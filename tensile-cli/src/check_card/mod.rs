@@ -5,7 +5,7 @@ mod probes;
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::Write;
+use std::io::{Write, stderr, stdout};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -55,9 +55,9 @@ impl Report {
         // A kernel may even take the machine down. Only a regular file can be synchronised.
         let _ = self.0.sync_data();
         written.context("cannot write the report")?;
-        let mut terminal = std::io::stdout();
-        terminal.write_all(text.as_bytes())?;
-        Ok(terminal.flush()?)
+        // The file matters even if nobody reads the terminal.
+        let _ = write!(stdout(), "{text}").and_then(|()| stdout().flush());
+        Ok(())
     }
 }
 
@@ -82,7 +82,10 @@ impl Command {
         let file = File::create(&self.report);
         let mut report =
             Report(file.with_context(|| format!("cannot write {path}; choose another --report"))?);
-        eprintln!("Writing {path}. Please attach it to an issue, even if this run never ends.");
+        let _ = writeln!(
+            stderr(),
+            "Writing {path}. Please attach it to an issue, even if this run never ends."
+        );
         report.write(format_args!(
             "tensile check-card report {REPORT_VERSION}\ntensile {} on {} {}\ndevice {device}: {hardware}\n\n",
             env!("CARGO_PKG_VERSION"),

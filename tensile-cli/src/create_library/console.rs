@@ -1,77 +1,60 @@
-//! What the user sees of a build: a bar on a terminal, plain lines in a log, and a summary.
+//! What the user sees of a build: its progress, and a summary.
 
-use std::fmt::Display;
-use std::io::{IsTerminal, Write, stderr, stdout};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+use indicatif::HumanBytes;
 use tensile_build::{Event, Summary};
 
-const BAR: &str = "[{wide_bar}] {percent:>3}%, {eta} left";
+use crate::screen::{Screen, Voice};
 
 pub(super) struct Console {
-    level: u8,
+    pub screen: Screen,
+    shows_details: bool,
     start: Instant,
-    /// Hidden in a log.
-    bar: ProgressBar,
-    /// The tenths of the work that the log has told of.
+    /// The tenths of the work that a log has told of.
     tenths: AtomicU64,
 }
 
 impl Console {
+    /// The level is that of `--verbose`.
     pub fn new(level: u8) -> Self {
-        let bar = match ProgressStyle::with_template(BAR) {
-            Ok(style) if level > 0 && stderr().is_terminal() => {
-                ProgressBar::no_length().with_style(style.progress_chars("=> "))
-            }
-            _ => ProgressBar::hidden(),
-        };
+        let screen = Screen::new(match level {
+            0 => Voice::Quiet,
+            _ => Voice::Usual,
+        });
+        screen.stage("building", 1);
         Console {
-            level,
+            screen,
+            shows_details: level > 1,
             start: Instant::now(),
-            bar,
             tenths: AtomicU64::new(0),
         }
     }
 
     pub fn show(&self, event: Event) {
+        let screen = &self.screen;
         match event {
-            Event::Notice(text) => self.warn(text),
-            Event::Detail(text) if self.level > 1 => self.say(text),
+            Event::Notice(text) => screen.warn(text),
+            Event::Detail(text) if self.shows_details => screen.say(text),
             Event::Detail(_) => {}
-            Event::Progress { done, total } if self.bar.is_hidden() => {
+            Event::Progress { done, total } if screen.has_bar() => screen.reach(done, total),
+            Event::Progress { done, total } => {
                 let tenths = 10 * done / total.max(1);
                 if self.tenths.fetch_max(tenths, Relaxed) < tenths {
                     let seconds = self.start.elapsed().as_secs();
-                    self.say(format_args!("{:>3}% after {seconds} s", 10 * tenths));
+                    screen.say(format_args!("{:>3}% after {seconds} s", 10 * tenths));
                 }
             }
-            Event::Progress { done, total } => {
-                self.bar.set_length(total);
-                self.bar.set_position(done);
-            }
         }
     }
 
-    /// A closed output does not stop a build.
-    pub fn say(&self, line: impl Display) {
-        if self.level > 0 {
-            let _ = self.bar.suspend(|| writeln!(stdout(), "{line}"));
-        }
-    }
-
-    pub fn warn(&self, line: impl Display) {
-        let _ = self.bar.suspend(|| writeln!(stderr(), "warning: {line}"));
-    }
-
-    pub fn finish(&self, summary: &Summary) {
-        self.bar.finish_and_clear();
+    pub fn finish(self, summary: &Summary) {
         let left_out = match summary.left_out.len() {
             0 => String::new(),
             count => format!(" ({count} left out)"),
         };
-        self.say(format_args!(
+        self.screen.say(format_args!(
             "{} solutions{left_out}, {} kernels, {} cache hits, {} bytes ({}), {:.2} s",
             summary.solutions,
             summary.kernels,
@@ -80,11 +63,5 @@ impl Console {
             HumanBytes(summary.bytes),
             self.start.elapsed().as_secs_f64()
         ));
-    }
-}
-
-impl Drop for Console {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
     }
 }

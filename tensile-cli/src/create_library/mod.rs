@@ -1,15 +1,15 @@
 //! `tensile create-library`, also installed as `TensileCreateLibrary`.
 
 mod console;
-pub(crate) mod extras;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use tensile_build::folder::{self, Embedding, Format, Goal, Layout, Merging, Options};
 use tensile_build::{Backend, Builder, CodeObjectVersion};
 
+use crate::{client, link};
 use console::Console;
 
 /// Builds a library of GEMM kernels from logic files, in the form that rocBLAS reads.
@@ -155,7 +155,7 @@ impl Command {
         let console = Console::new(self.verbose);
         if self.verify_manifest {
             let files = folder::verify_manifest(&self.out)?;
-            console.say(format_args!(
+            console.screen.say(format_args!(
                 "all {} files of the manifest exist",
                 files.len()
             ));
@@ -166,11 +166,10 @@ impl Command {
             .builder()
             .create_library(&self.out, &options, &|event| console.show(event))?;
         if matches!(options.goal, Goal::Library | Goal::LibraryAndSources) {
-            let provided = extras::write_client_config(&self.out)
-                .and_then(|()| extras::link_client(&self.out));
+            let provided = client::config::write(&self.out).and_then(|()| link_client(&self.out));
             match provided {
                 Err(error) if !self.build_client && !self.client_config => {
-                    console.warn(format_args!("{error:#}"))
+                    console.screen.warn(format_args!("{error:#}"))
                 }
                 provided => provided?,
             }
@@ -251,4 +250,14 @@ impl Command {
             }),
         }
     }
+}
+
+fn link_client(out: &Path) -> Result<()> {
+    link::program_as(out, client::PROGRAM).with_context(|| {
+        let link = out.join(client::PROGRAM);
+        format!(
+            "cannot make {}; `tensile client` does the same",
+            link.display()
+        )
+    })
 }

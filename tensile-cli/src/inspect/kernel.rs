@@ -9,7 +9,7 @@ use tensile_rt::sim::{self, Stall, Unit};
 use tensile_rt::{Device, Hardware, Library, ModelledLaunch, Problem, Solution};
 
 use super::solution::Summary;
-use crate::epilogue_option;
+use crate::epilogues;
 
 /// How many of the solutions that an unclear name matches are listed.
 const SHOWN: usize = 5;
@@ -98,7 +98,7 @@ pub(super) fn usual_problem(solution: &Solution, hardware: &Hardware) -> Result<
     let of_size = |size: u64| {
         let sizes = (0..kind.index_count()).map(|index| if is_batch(&index) { 1 } else { size });
         let problem = Problem::new(kind, &sizes.collect::<Vec<_>>()).ok()?;
-        let problem = problem.epilogue(epilogue_option::fullest(&kind.epilogue));
+        let problem = problem.epilogue(epilogues::fullest(&kind.epilogue));
         let problem = problem.atomics(true).workspace_limit(u64::MAX);
         Some([problem, problem.beta(1).in_place(true)])
     };

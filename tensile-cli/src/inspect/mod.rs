@@ -11,15 +11,16 @@ use std::fmt::Display;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use choice::Choice;
 use contents::Contents;
+use indicatif::HumanBytes;
 use kernel::Kernel;
 use serde::Serialize;
 use tensile_rt::{Device, Epilogue, Hardware, Library, Metric, Problem};
 
-use crate::epilogue_option;
 use crate::gemm_option::GemmOption;
+use crate::{cost, epilogue_option};
 
 /// The version of the JSON's layout.
 const JSON_VERSION: u32 = 1;
@@ -186,6 +187,11 @@ impl Call {
         if let Some(bytes) = self.workspace {
             problem = problem.workspace_limit(bytes);
         }
+        ensure!(
+            cost::footprint(&problem) <= cost::MOST_BYTES,
+            "--gemm: its tensors take over {}, which no card has; choose smaller sizes",
+            HumanBytes(cost::MOST_BYTES)
+        );
         Ok(problem)
     }
 }

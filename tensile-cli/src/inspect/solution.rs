@@ -1,4 +1,4 @@
-//! One solution, as both reports show it.
+//! One solution, as the reports show it.
 
 use std::fmt;
 

@@ -2,14 +2,15 @@
 
 mod logic;
 mod shards;
+mod table;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+use crate::screen::{Screen, Voice};
 use crate::tune::journal::{self, Record};
 use crate::tune::output::LOGIC;
-use crate::tune::screen::{Screen, Voice};
 
 /// Joins the shards of a tuning run, or folds new winners into logic.
 #[derive(Clone, Debug, clap::Args)]
@@ -33,7 +34,7 @@ impl Command {
         for input in &self.inputs {
             ensure!(
                 input.exists(),
-                "{} does not exist; run that shard, or correct the name",
+                "{} does not exist; correct the name, or if it is a shard, run it",
                 input.display()
             );
             match journal::path(input)

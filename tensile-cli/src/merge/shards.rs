@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::flow;
+use crate::screen::Screen;
 use crate::tune::journal::Record;
 use crate::tune::run;
-use crate::tune::screen::Screen;
 
 pub(super) fn join(shards: Vec<(&Path, Record)>, out: &Path, screen: &Screen) -> Result<()> {
     let (first, record) = shards.first().context("no shard is given")?;
@@ -44,5 +44,5 @@ pub(super) fn join(shards: Vec<(&Path, Record)>, out: &Path, screen: &Screen) ->
         "of {count} shards, {} are missing; name their folders, and then the output folder",
         flow::list(missing)
     );
-    run::merge(header, results, out, screen).map(drop)
+    run::merge(header, results, out, screen)
 }

@@ -7,8 +7,8 @@ use anyhow::{Result, anyhow, ensure};
 use tensile_core::Batching;
 
 use super::propose::Product;
-use super::screen::Screen;
 use crate::gemm_option::GemmOption;
+use crate::screen::Screen;
 
 const PROGRAM: &str = "rocblas-bench";
 

@@ -1,14 +1,13 @@
 //! Chooses the device of a run.
 
 use anyhow::{Context, Result};
-use tensile_build::logic::Dialect;
 use tensile_core::{Family, ProblemType, Processor};
 use tensile_rt::{Device, Error, Hardware};
 
 use super::config::Config;
-use super::screen::Screen;
-use super::standings::operations_of_a_product;
+use crate::cost::operations_per_step;
 use crate::logic_file::Timing;
+use crate::screen::Screen;
 
 /// The device of a run. The tuner itself runs nothing on a GPU: its workers do.
 #[derive(Clone, Debug)]
@@ -44,7 +43,7 @@ impl Card {
             (Some(name), _) => (name, "the config's architecture"),
             (_, Some(name)) => (name, "the first of GPU_TARGETS"),
             _ => (
-                Config::usual_target(config).to_string(),
+                usual_target(config).to_string(),
                 "since no architecture is named",
             ),
         };
@@ -80,7 +79,7 @@ impl Card {
     pub fn peak(&self, problem: &ProblemType) -> Option<f64> {
         let input = problem.factors()[0];
         let products = self.model()?.simulator()?.device().peak(input);
-        Some(products * operations_of_a_product(input) / 1e9)
+        Some(products * operations_per_step(problem) / 1e9)
     }
 
     /// The simulator of its kind, which holds the model. Only AMD's cards have one.
@@ -109,42 +108,7 @@ fn first_of_gpu_targets() -> Option<String> {
     names.find(|name| name.starts_with("gfx")).map(String::from)
 }
 
-impl Config {
-    /// The card that it names, as `sim:` takes it.
-    fn architecture(&self) -> Option<String> {
-        let of_logic = self
-            .logic
-            .architecture
-            .as_ref()
-            .filter(|_| !self.logic.is_fallback());
-        let of_globals = self
-            .globals
-            .architecture
-            .as_ref()
-            .filter(|name| *name != "all");
-        let units = self
-            .logic
-            .compute_units
-            .map(|count| format!(",cus={count}"));
-        Some(of_logic.or(of_globals)?.clone() + &units.unwrap_or_default())
-    }
-
-    /// One target of each family that its `TestParameters` do not skip, the commonest first.
-    pub fn allowed_targets(&self) -> Vec<Processor> {
-        use Processor::*;
-        // Upstream's configs name the targets that their own dialect knew.
-        let known = match self.dialect {
-            Dialect::Tensile => &[
-                Gfx90a, Gfx942, Gfx1100, Gfx1030, Gfx908, Gfx906, Gfx1010, Gfx900,
-            ][..],
-            Dialect::Lite => &[Gfx90a, Gfx942, Gfx1100, Gfx1201],
-        };
-        let is_allowed = |target: &Processor| !self.skipped.iter().any(|x| x == target.name());
-        known.iter().copied().filter(is_allowed).collect()
-    }
-
-    fn usual_target(config: Option<&Config>) -> Processor {
-        let allowed = config.and_then(|config| config.allowed_targets().first().copied());
-        allowed.unwrap_or(Processor::Gfx90a)
-    }
+fn usual_target(config: Option<&Config>) -> Processor {
+    let allowed = config.and_then(|config| config.allowed_targets().first().copied());
+    allowed.unwrap_or(Processor::Gfx90a)
 }

@@ -9,10 +9,13 @@ use rayon::prelude::*;
 use tensile_rt::Device;
 
 use super::bench::worker::Worker;
-use super::bench::{Bench, Setup, Stock, footprint};
-use super::journal::{Outcome, Step};
+use super::bench::{Bench, Setup, Stock};
+use super::config::Size;
+use super::journal::Step;
+use super::outcome::Outcome;
 use super::standings::Standings;
 use super::{Run, draw};
+use crate::cost::MOST_BYTES;
 
 pub(super) struct Contest<'a> {
     pub run: &'a Run<'a>,
@@ -69,7 +72,8 @@ impl Contest<'_> {
         let list = |size| {
             let mut list: Vec<_> = (0..count).map(|candidate| (candidate, None)).collect();
             if let Some(budget) = budget {
-                list = self.ranked(count, size, model.as_ref());
+                let bytes = self.setup.footprint(&standings.group.kind.problem, size);
+                list = self.ranked(count, size, model.as_ref().filter(|_| bytes <= MOST_BYTES));
                 list.truncate(budget);
             }
             list.retain(|entry| header.shard.is_none_or(|x| x.has(self.number, entry.0)));
@@ -82,7 +86,7 @@ impl Contest<'_> {
     fn ranked(
         &self,
         count: usize,
-        size: &super::Size,
+        size: &Size,
         model: Option<&Device>,
     ) -> Vec<(usize, Option<Outcome>)> {
         let order: Vec<_> = match model {
@@ -108,7 +112,7 @@ impl Contest<'_> {
         ranked
     }
 
-    fn model(&self, model: &Device, candidate: usize, size: &super::Size) -> Outcome {
+    fn model(&self, model: &Device, candidate: usize, size: &Size) -> Outcome {
         let time = || Ok(self.stock.plan(candidate, size)?.model(model)?.seconds());
         time().map_or_else(|outcome: Outcome| outcome.at(size), Outcome::timed)
     }
@@ -134,8 +138,7 @@ impl Contest<'_> {
         let memory = self.run.card.memory();
         let lists = lists.into_par_iter().zip(&standings.sizes).enumerate();
         lists.try_for_each(|(number, (list, size))| {
-            let problem = self.setup.problem(&standings.group.kind.problem, size);
-            let bytes = problem.map_or(0, |problem| footprint(&problem));
+            let bytes = self.setup.footprint(&standings.group.kind.problem, size);
             let list = list
                 .into_par_iter()
                 .filter(|entry| !checks[&entry.0].disqualifies());

@@ -3,7 +3,6 @@
 //! It is a line of JSON for the [`Header`], and then one for each result as it comes.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -13,6 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::options::{Limits, Shard};
+use super::outcome::Outcome;
 use super::output::PROBLEMS;
 
 const VERSION: u32 = 1;
@@ -83,50 +83,6 @@ pub(crate) enum Step {
 /// The positions of a group and of one of its candidates, and a step.
 pub(crate) type Job = (usize, usize, Step);
 
-/// What came of a step.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Outcome {
-    /// The result is right.
-    Passed,
-    /// One run takes so many nanoseconds.
-    Timed(u64),
-    /// The candidate does not take this size, or the device has no room for it.
-    Unfit(String),
-    /// The result is wrong, or the kernel faults.
-    Failed(String),
-    /// It was stopped after so many seconds.
-    Hung(u64),
-}
-
-impl Outcome {
-    pub(super) fn timed(seconds: f64) -> Self {
-        Outcome::Timed(((seconds * 1e9).round() as u64).max(1))
-    }
-
-    /// Whether the candidate is out, for every size.
-    pub fn disqualifies(&self) -> bool {
-        matches!(self, Outcome::Failed(_) | Outcome::Hung(_))
-    }
-
-    /// Says where a failure showed.
-    pub(super) fn at(self, place: impl fmt::Display) -> Self {
-        match self {
-            Outcome::Failed(reason) => Outcome::Failed(format!("at {place}: {reason}")),
-            other => other,
-        }
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Outcome::Passed | Outcome::Timed(_) => f.write_str("passed"),
-            Outcome::Unfit(reason) | Outcome::Failed(reason) => f.write_str(reason),
-            Outcome::Hung(seconds) => write!(f, "it did not end within {seconds} s (--timeout)"),
-        }
-    }
-}
-
 #[derive(Serialize, Deserialize)]
 enum Line {
     Result(Job, Outcome),
@@ -148,17 +104,21 @@ pub(crate) fn path(out: &Path) -> PathBuf {
 impl Record {
     pub fn read(out: &Path) -> Result<Self> {
         let path = path(out);
-        let read = || Record::parse(&fs::read(&path)?);
+        let read = || {
+            let record = Record::parse(&fs::read(&path)?)?;
+            record.context("it is damaged; run its `tensile tune` again")
+        };
         read().with_context(|| format!("cannot read {}", path.display()))
     }
 
-    /// A line that was cut short is work that was not done.
-    fn parse(bytes: &[u8]) -> Result<Self> {
+    /// A line that was cut short is work that was not done. Without a header there is no record.
+    fn parse(bytes: &[u8]) -> Result<Option<Self>> {
         let mut lines = bytes.split(|&byte| byte == b'\n');
-        let header = serde_json::from_slice::<Header>(lines.next().unwrap_or_default());
-        let header = header.ok().filter(|header| header.version == VERSION);
-        let header =
-            header.with_context(|| format!("it is no journal of version {VERSION}; tune again"))?;
+        let first = lines.next().unwrap_or_default();
+        check_version(first)?;
+        let Ok(header) = serde_json::from_slice(first) else {
+            return Ok(None);
+        };
         let (mut results, mut finished) = (HashMap::new(), false);
         for line in lines.filter_map(|line| serde_json::from_slice(line).ok()) {
             finished = matches!(line, Line::Finished);
@@ -166,11 +126,26 @@ impl Record {
                 results.insert(job, outcome);
             }
         }
-        Ok(Record {
+        Ok(Some(Record {
             header,
             results,
             finished,
-        })
+        }))
+    }
+}
+
+/// Whatever else a later version changes, its header keeps this key.
+fn check_version(header: &[u8]) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    match serde_json::from_slice(header) {
+        Ok(Versioned { version }) if version != VERSION => bail!(
+            "it has version {version}, and this release reads only version {VERSION}; \
+             use the tensile that wrote it, or another folder"
+        ),
+        _ => Ok(()),
     }
 }
 
@@ -201,9 +176,7 @@ impl Journal {
             }
             let mut bytes = Vec::new();
             file.read_to_end(&mut bytes)?;
-            let resumed = Record::parse(&bytes)
-                .ok()
-                .and_then(|mut x| resumes(&mut x).then_some(x));
+            let resumed = Record::parse(&bytes)?.and_then(|mut x| resumes(&mut x).then_some(x));
             if resumed.is_none() {
                 ensure!(
                     bytes.is_empty() || fs::write(path.with_extension("old"), &bytes).is_ok(),
@@ -217,7 +190,7 @@ impl Journal {
                 resumed.map(|record| record.results).unwrap_or_default(),
             ))
         };
-        let open = open().with_context(|| format!("cannot write {}", path.display()))?;
+        let open = open().with_context(|| format!("cannot use {}", path.display()))?;
         Ok(Journal {
             path,
             open: open.into(),

@@ -13,12 +13,14 @@ mod contest;
 mod draw;
 pub(crate) mod journal;
 mod options;
+mod outcome;
 pub(crate) mod output;
 mod propose;
 mod reasons;
 pub(crate) mod run;
-pub(crate) mod screen;
+mod search_size;
 mod standings;
+mod summary;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -28,15 +30,17 @@ use clap::Parser;
 use tensile_build::logic::{Dialect, read_text};
 
 use crate::gemm_option::GemmOption;
+use crate::link;
+use crate::screen::Screen;
+pub use crate::screen::Voice;
 use card::Card;
-use config::{Config, Size};
-use journal::{Header, Journal, Outcome, Record};
+use config::Config;
+use journal::{Header, Journal, Record};
 use options::{Limits, Shard};
+use outcome::Outcome;
 pub use reasons::Reasons;
 use run::Run;
-pub use run::Summary;
-use screen::Screen;
-pub use screen::Voice;
+pub use summary::Summary;
 
 /// Upstream's name for the tuner.
 const PROGRAM: &str = "Tensile";
@@ -47,10 +51,8 @@ tensile tune [OPTIONS] <CONFIG> <OUT>
 
 /// Tunes if the program was called as `Tensile` or `Tensile.sh`, and serves a tuner that started it.
 pub fn run_if_called() -> Option<Result<()>> {
-    bench::worker::serve_if_called().or_else(|| {
-        let program = PathBuf::from(std::env::args_os().next()?);
-        (program.file_stem()? == PROGRAM).then(|| Command::parse().run())
-    })
+    let tune = || link::is_called_as(PROGRAM).then(|| Command::parse().run());
+    bench::worker::serve_if_called().or_else(tune)
 }
 
 /// Finds the fastest kernel for each size of a config, and writes logic and a library.
@@ -91,7 +93,7 @@ impl Command {
         let summary = self.tune(Voice::Usual)?;
         match self.shard {
             Some(_) => Ok(()),
-            None => summary.with_winners().map(drop),
+            None => summary.require_winners(),
         }
     }
 
@@ -101,7 +103,7 @@ impl Command {
         let (text, mut config, card) = self.inputs(paths, &Screen::new(voice.min(Voice::Quiet)))?;
         config.adapt_to(card.hardware.target.processor)?;
         config.globals.print_rejections |= self.verbose;
-        run::check_size(&config, &self.limits)?;
+        search_size::check(&config, &self.limits)?;
         let is_quiet = config.globals.quiet && !self.verbose;
         let screen = &Screen::new(if is_quiet {
             voice.min(Voice::Quiet)

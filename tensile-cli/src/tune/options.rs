@@ -11,7 +11,7 @@ const POOL: usize = 2000;
 
 /// What is searched, and how.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, clap::Args)]
-pub struct Limits {
+pub(crate) struct Limits {
     /// Times at most N candidates at each size: those that the model finds fastest there.
     #[arg(long, value_name = "N")]
     pub budget: Option<NonZeroUsize>,
@@ -30,7 +30,7 @@ pub struct Limits {
     /// Also tries the kernels that upstream's TensileCreateLibrary cannot build.
     #[arg(long)]
     pub all_kernels: bool,
-    /// [default: a compiler that knows the target, else builtin]
+    /// What builds the kernels. [default: a compiler that knows the target, else builtin]
     #[arg(long, value_parser = ["builtin", "toolchain"])]
     pub backend: Option<String>,
     /// Replaces values of the config's GlobalParameters.
@@ -68,7 +68,7 @@ impl Limits {
 
 /// One of the equal shares of a run's candidates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shard {
+pub(crate) struct Shard {
     /// Counted from 1.
     pub number: usize,
     /// How many there are.

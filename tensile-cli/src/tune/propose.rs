@@ -69,7 +69,6 @@ impl From<&GemmOption> for Product {
 
 /// The text of the config.
 pub(super) fn config(products: &[Product], card: &Card) -> Result<String> {
-    let dialect = dialect_for(products, card)?;
     let mut by_type = BTreeMap::<_, BTreeSet<_>>::new();
     for product in products {
         by_type
@@ -77,6 +76,7 @@ pub(super) fn config(products: &[Product], card: &Card) -> Result<String> {
             .or_default()
             .insert(&product.numbers[..]);
     }
+    let dialect = dialect_for(&Vec::from_iter(by_type.keys().copied()), card)?;
     let mut text = format!(
         "# Proposed for {}.\n{GLOBALS}BenchmarkProblems:\n",
         card.hardware
@@ -110,20 +110,20 @@ fn is_expressible(problem: &ProblemType, dialect: Dialect, card: &Card) -> bool 
 }
 
 /// Tensile's, which rocBLAS can use, unless a product needs the other. A config has only one.
-fn dialect_for(products: &[Product], card: &Card) -> Result<Dialect> {
-    let misfit = |dialect| (products.iter()).find(|x| !is_expressible(&x.problem, dialect, card));
+fn dialect_for(problems: &[&ProblemType], card: &Card) -> Result<Dialect> {
+    let misfit = |dialect| problems.iter().find(|x| !is_expressible(x, dialect, card));
     match (misfit(Dialect::Tensile), misfit(Dialect::Lite)) {
         (None, _) => Ok(Dialect::Tensile),
         (_, None) => Ok(Dialect::Lite),
-        (Some(one), Some(other)) if one.problem == other.problem => bail!(
+        (Some(one), Some(other)) if one == other => bail!(
             "no kernel for {} has the types {}; choose others",
             card.hardware.target,
-            type_name(&one.problem)
+            type_name(one)
         ),
         (Some(one), Some(other)) => bail!(
             "{} cannot be tuned together with {}; tune each by itself",
-            type_name(&one.problem),
-            type_name(&other.problem)
+            type_name(one),
+            type_name(other)
         ),
     }
 }

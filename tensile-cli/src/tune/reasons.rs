@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+/// The reasons, sizes and failures that one message lists.
+pub(super) const LISTED: usize = 5;
+
 /// Reasons that differ only in their numbers count as one, which the first of them stands for.
 #[derive(Clone, Debug, Default)]
 pub struct Reasons(BTreeMap<String, (usize, String)>);

@@ -4,39 +4,19 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use tensile_build::logic::Dialect;
 
 use super::bench::{Setup, Stock};
-use super::candidates::{Field, MOST_COMBINATIONS, Rules};
+use super::candidates::{Field, Rules};
 use super::config::{Config, Group};
 use super::contest::Contest;
-use super::journal::{Header, Job, Journal, Outcome, Record, release};
-use super::options::Limits;
-use super::screen::Screen;
+use super::journal::{Header, Job, Journal, Record, release};
+use super::outcome::Outcome;
+use super::reasons::LISTED;
 use super::standings::Standings;
-use super::{Card, Reasons, draw, output};
-
-const MOST_SIZES: u128 = 100_000;
-/// Hours on the model, and days on a GPU.
-const MOST_TIMINGS: u128 = 20_000_000;
-/// The reasons, sizes and failures that one message lists.
-const LISTED: usize = 5;
-
-/// What came of a run.
-#[derive(Clone, Debug, Default)]
-pub struct Summary {
-    /// Sizes that have a validated winner.
-    pub tuned: usize,
-    /// Why the other sizes have none.
-    pub skipped: Reasons,
-    /// Why combinations were no candidates.
-    pub rejected: Reasons,
-    /// Candidates that were right at a small ragged size.
-    pub checked: usize,
-    /// Candidates that were wrong, faulted or hung, each with what happened.
-    pub failures: Vec<String>,
-}
+use super::{Card, Summary, draw, output, search_size};
+use crate::screen::Screen;
 
 pub(crate) struct Run<'a> {
     pub header: Header,
@@ -51,38 +31,13 @@ pub(crate) struct Run<'a> {
     pub is_merge: bool,
 }
 
-/// Refuses a search that would not end.
-pub(super) fn check_size(config: &Config, limits: &Limits) -> Result<()> {
-    let bounded =
-        |count: u128, most: Option<usize>| most.map_or(count, |most| count.min(most as u128));
-    for group in &config.groups {
-        let (combinations, sizes) = (group.space.count(), group.sizes.count());
-        let candidates = bounded(combinations, limits.candidates());
-        let timed = bounded(sizes, limits.max_sizes.map(usize::from));
-        let remedy = match () {
-            _ if timed > MOST_SIZES => "--max-sizes N",
-            _ if candidates > MOST_COMBINATIONS as u128 => "--budget N or --max-candidates N",
-            _ if candidates * timed <= MOST_TIMINGS => continue,
-            _ if limits.budget.is_none() => "--budget N, --max-candidates N or --max-sizes N",
-            _ => "--max-candidates N or --max-sizes N",
-        };
-        bail!(
-            "{} is too large a search: {combinations} combinations at {sizes} sizes make {} \
-             timings; bound it with {remedy}",
-            group.name,
-            combinations.saturating_mul(sizes)
-        );
-    }
-    Ok(())
-}
-
 /// Finishes a run whose shards have these results.
 pub(crate) fn merge(
     header: Header,
     results: HashMap<Job, Outcome>,
     out: &Path,
     screen: &Screen,
-) -> Result<Summary> {
+) -> Result<()> {
     ensure!(
         header.generator == release(),
         "another release of tensile tuned these shards; merge them with that"
@@ -101,6 +56,7 @@ pub(crate) fn merge(
         hardware: header.hardware.parse()?,
     };
     config.adapt_to(card.hardware.target.processor)?;
+    search_size::check(&config, &header.limits)?;
     let is_the_same = |earlier: &mut Record| {
         earlier.header == header
             && results
@@ -121,7 +77,7 @@ pub(crate) fn merge(
         timeout: Duration::ZERO,
         is_merge: true,
     };
-    run.complete()?.with_winners()
+    run.complete()?.require_winners()
 }
 
 impl Run<'_> {
@@ -290,41 +246,5 @@ impl Run<'_> {
             standings.best_speed(),
             self.card.timing().word()
         ));
-    }
-}
-
-impl Summary {
-    fn of(all: &[Standings]) -> Self {
-        let mut summary = Summary::default();
-        for standings in all {
-            summary.tuned += standings.wins().count();
-            summary.checked += standings.checked.len();
-            summary.rejected.extend(&standings.field.rejected);
-            if !standings.names.is_empty() {
-                standings
-                    .skipped()
-                    .for_each(|(_, why)| summary.skipped.add(why));
-            }
-            let failures = standings.failures.iter();
-            summary
-                .failures
-                .extend(failures.map(|(&x, why)| format!("{}: {why}", standings.names[x])));
-        }
-        summary
-    }
-
-    /// Fails, with the commonest reasons, if no size has a winner.
-    pub fn with_winners(self) -> Result<Self> {
-        ensure!(
-            self.tuned > 0 || self.skipped.total() > 0,
-            "every candidate is rejected; the commonest reasons are:{}",
-            self.rejected.lines(LISTED)
-        );
-        ensure!(
-            self.tuned > 0,
-            "no size has a winner; the commonest reasons are:{}",
-            self.skipped.lines(LISTED)
-        );
-        Ok(self)
     }
 }

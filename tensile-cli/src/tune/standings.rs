@@ -3,18 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tensile_build::logic::Metric;
-use tensile_core::DataType;
 
 use super::Reasons;
 use super::candidates::Field;
 use super::config::{Group, Size};
-use super::journal::{Outcome, Step};
-
-/// The real multiplications and additions in one step of a summation.
-pub(super) fn operations_of_a_product(input: DataType) -> f64 {
-    let lanes = f64::from(input.size() / input.component().size());
-    if input.is_complex() { 8.0 } else { 2.0 * lanes }
-}
+use super::journal::Step;
+use super::outcome::Outcome;
+use crate::cost::operations_per_step;
 
 /// Candidates and sizes are named by their positions.
 pub(super) struct Standings<'a> {
@@ -96,7 +91,7 @@ impl<'a> Standings<'a> {
 
     /// The additions and multiplications of a size.
     pub fn operations(&self, size: usize) -> f64 {
-        operations_of_a_product(self.group.kind.problem.factors()[0]) * self.sizes[size].volume()
+        operations_per_step(&self.group.kind.problem) * self.sizes[size].volume()
     }
 
     /// In GFLOP/s.
@@ -124,13 +119,8 @@ impl<'a> Standings<'a> {
         }
         let [rows, columns, parts] = self.field.candidates[candidate].tile.map(f64::from);
         let mut by_role = [1.0; 4];
-        for (role, &extent) in self
-            .group
-            .kind
-            .index_order()
-            .into_iter()
-            .zip(&self.sizes[size].extents)
-        {
+        let roles = self.group.kind.index_order().into_iter();
+        for (role, &extent) in roles.zip(&self.sizes[size].extents) {
             by_role[usize::from(role)] *= extent as f64;
         }
         let [batch, _, m, n] = by_role;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use tensile_core::{Batching, Operand, ProblemType};
 use tensile_rt::Epilogue;
 
-use crate::epilogue_option;
+use crate::epilogues;
 
 /// The kind of value that alpha or beta takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +69,7 @@ impl Case {
             },
             in_place: false,
             compute_units: None,
-            epilogue: epilogue_option::least(&problem.epilogue),
+            epilogue: epilogues::least(&problem.epilogue),
             companions: Vec::new(),
         };
         for operand in OPERANDS {

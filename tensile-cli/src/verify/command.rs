@@ -4,13 +4,16 @@ use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use tensile_rt::{Device, Epilogue, Library, Solution};
 
 use super::{Case, Failure, Plan, Verdict, Verifier, call};
 use crate::gemm_option::GemmOption;
 use crate::{Tally, epilogue_option};
+
+/// As a power of two. One core takes many minutes for so many multiplications.
+const MOST_MULTIPLIED: f64 = 40.0;
 
 /// Runs a library's kernels and compares their products with the CPU's.
 #[derive(Clone, Debug, clap::Args)]
@@ -60,6 +63,12 @@ impl Command {
         device: &Device,
         gemm: &GemmOption,
     ) -> Result<Tally> {
+        let multiplications = gemm.sizes.into_iter().map(f64::from).product::<f64>();
+        ensure!(
+            multiplications <= MOST_MULTIPLIED.exp2(),
+            "a product of over 2^{MOST_MULTIPLIED} multiplications is too large for the CPU \
+             reference; choose smaller sizes"
+        );
         let mut case = Case::new(&gemm.problem_type, gemm.sizes.map(|size| size as usize));
         case.epilogue = self.epilogue.unwrap_or_default();
         // To selection, every random scalar is like 2.
@@ -84,7 +93,7 @@ impl Command {
                 Ok(index) => x.index() == index,
                 Err(_) => x.name().contains(text) || x.file().contains(text),
             });
-            anyhow::ensure!(
+            ensure!(
                 !solutions.is_empty(),
                 "--only: no solution matches `{text}`"
             );

@@ -5,6 +5,8 @@
 use half::{bf16, f16};
 use tensile_core::{DataType, InputRounding};
 
+use super::Failure;
+
 /// The type of one number within an element. Complex and packed elements hold several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each is the `DataType` of that name")]
@@ -37,6 +39,11 @@ impl Number {
             DataType::I32 => Self::I32,
             _ => return None,
         })
+    }
+
+    /// The same, for those who cannot do without.
+    pub(crate) fn require(data_type: DataType) -> Result<Self, Failure> {
+        Self::of(data_type).ok_or(Failure::UnknownType(data_type))
     }
 
     /// Its bytes.

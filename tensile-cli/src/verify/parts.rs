@@ -5,7 +5,7 @@ use tensile_core::{ActivationKind, EpilogueType, ProblemType};
 use tensile_rt::Epilogue;
 
 use super::Case;
-use crate::epilogue_option::{fullest, least, with_activation};
+use crate::epilogues::{fullest, least, with_activation};
 
 /// Which of a kernel's parts a case has.
 #[derive(Clone, Copy, Debug, PartialEq)]

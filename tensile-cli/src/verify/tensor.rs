@@ -8,6 +8,7 @@ use super::case::Case;
 use super::number::Number;
 use super::places::Places;
 
+/// The bytes that one tensor may take.
 const LARGEST: u64 = 4 << 30;
 
 #[derive(Clone, Debug)]

@@ -77,11 +77,8 @@ impl Method {
         } else {
             Fill::Zero
         };
-        [(self.alpha, 3.0), (beta, -2.0)].map(|(fill, arbitrary)| {
-            let mut bytes = [0; 8];
-            number.write(fill.constant(number).unwrap_or(arbitrary), &mut bytes);
-            number.read(&bytes)
-        })
+        [(self.alpha, 3.0), (beta, -2.0)]
+            .map(|(fill, arbitrary)| number.round(fill.constant(number).unwrap_or(arbitrary)))
     }
 
     /// The call that is made for a size.

@@ -11,15 +11,13 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use tensile_core::index::Predicate;
-use tensile_core::{Operand, ProblemType};
-use tensile_rt::{
-    Device, Epilogue, Error, Extra, Hardware, Library, Plan, Problem, Refusal, Solution,
-};
+use tensile_core::ProblemType;
+use tensile_rt::{Device, Epilogue, Error, Hardware, Library, Plan, Problem, Solution};
 
 use super::config::{EpilogueChoices, Size};
-use super::journal::Outcome;
-use crate::verify::{self, Case, Failure, Verifier};
+use super::outcome::Outcome;
+use crate::cost;
+use crate::verify::{self, Case, Verifier};
 pub use fill::Fill;
 pub use method::Method;
 use trial::Trial;
@@ -44,6 +42,12 @@ impl Setup {
     pub fn problem(&self, problem_type: &ProblemType, size: &Size) -> Result<Problem, Error> {
         let epilogue = self.epilogues.first(&problem_type.epilogue);
         self.method.problem(problem_type, size, epilogue)
+    }
+
+    /// The bytes of that call's tensors. Planning reports a call that cannot be made.
+    pub fn footprint(&self, problem_type: &ProblemType, size: &Size) -> u64 {
+        let problem = self.problem(problem_type, size);
+        problem.map_or(0, |problem| cost::footprint(&problem))
     }
 }
 
@@ -77,34 +81,6 @@ impl Stock {
         let solution = self.solution(candidate)?;
         let problem = self.setup.problem(solution.problem_type(), size)?;
         Ok(solution.plan(&self.hardware, &problem)?)
-    }
-}
-
-impl From<Error> for Outcome {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Unfit {
-                reason: reason @ Refusal::Condition(Predicate::GlobalSplitUCheckMinK { .. }),
-                ..
-            } => Outcome::Unfit(format!(
-                "{reason}, which is `MinKForGSU` times `GlobalSplitU`"
-            )),
-            Error::Unfit { reason, .. } => Outcome::Unfit(reason.to_string()),
-            Error::OutOfMemory { .. } | Error::InvalidCall(_) | Error::NoSolution { .. } => {
-                Outcome::Unfit(error.to_string())
-            }
-            _ => Outcome::Failed(error.to_string()),
-        }
-    }
-}
-
-impl From<Failure> for Outcome {
-    fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Runtime(error) => error.into(),
-            Failure::TooLarge(_) | Failure::UnknownType(_) => Outcome::Unfit(failure.to_string()),
-            _ => Outcome::Failed(failure.to_string()),
-        }
     }
 }
 
@@ -256,22 +232,4 @@ impl Bench {
 /// A [`Trial`] knows neither the epilogues nor the roundings of such kernels, and only times them.
 fn has_own_convention(solution: &Solution) -> bool {
     solution.size_mapping().own_convention
-}
-
-/// The bytes of all tensors of a call.
-pub(super) fn footprint(problem: &Problem) -> u64 {
-    let operands = [Operand::A, Operand::B, Operand::C, Operand::D].map(|x| problem.bytes(x));
-    let extras = extra_bytes(problem).map(|(_, bytes)| bytes);
-    operands
-        .into_iter()
-        .chain(extras)
-        .fold(0, u64::saturating_add)
-}
-
-/// The tensors of a call's epilogue, each with its bytes.
-fn extra_bytes(problem: &Problem) -> impl Iterator<Item = (Extra, u64)> {
-    Extra::ALL.iter().filter_map(|&extra| {
-        let (data_type, elements) = problem.extra(extra)?;
-        Some((extra, elements.saturating_mul(data_type.size().into())))
-    })
 }

@@ -42,7 +42,7 @@ pub(super) struct Layout {
 impl Layout {
     pub fn new(problem: &ProblemType, size: &Size, operand: Operand) -> Result<Self, Failure> {
         let element = problem.types.of(operand);
-        let number = Number::of(element).ok_or(Failure::UnknownType(element))?;
+        let number = Number::require(element)?;
         let (input, bytes) = (operand as usize, |count: u64| {
             count.saturating_mul(element.size().into())
         });
@@ -154,17 +154,13 @@ impl Layout {
             for row in 0..first.extent {
                 let (serial, column) = (line * first.extent + row, *at.first().unwrap_or(&0));
                 let element = &mut bytes[(start + row * first.stride) as usize..];
+                let place = Place {
+                    serial,
+                    row,
+                    column,
+                };
                 for lane in element.chunks_mut(self.number.size()).take(self.lanes) {
-                    let value = fill.value(
-                        self.number,
-                        Place {
-                            serial,
-                            row,
-                            column,
-                        },
-                        bits,
-                        rng,
-                    );
+                    let value = fill.value(self.number, place, bits, rng);
                     self.number.write(value, lane);
                 }
             }

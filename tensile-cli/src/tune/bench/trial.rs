@@ -8,7 +8,8 @@ use tensile_rt::{Buffer, Device, Error, Extra, Plan, Tensor, Tensors};
 
 use super::expected::{Expected, Inputs, Tolerance};
 use super::tensor::Layout;
-use super::{Fill, Method, Setup, extra_bytes};
+use super::{Fill, Method, Setup};
+use crate::cost::extra_bytes;
 use crate::tune::config::Size;
 use crate::verify::Failure;
 use crate::verify::bound::{Arithmetic, Bound};
@@ -206,11 +207,10 @@ fn arithmetic(
     size: &Size,
     layouts: &[Layout; 4],
 ) -> Result<Arithmetic, Failure> {
-    let number = |data_type| Number::of(data_type).ok_or(Failure::UnknownType(data_type));
     let steps = size.extents[problem.output_rank.into()..].iter();
     Ok(Arithmetic {
-        accumulator: number(problem.accumulator())?,
-        compute: number(problem.types.compute)?,
+        accumulator: Number::require(problem.accumulator())?,
+        compute: Number::require(problem.types.compute)?,
         output: layouts[3].number,
         stochastic: problem.stochastic_rounding,
         terms: steps.fold(layouts[0].lanes, |terms, &x| {

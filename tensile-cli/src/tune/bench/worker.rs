@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Bench, Setup};
 use crate::tune::config::Size;
-use crate::tune::journal::Outcome;
+use crate::tune::outcome::Outcome;
 
 /// The only argument of a worker.
 const FLAG: &str = "--tuning-worker";

@@ -7,7 +7,10 @@ use tensile_core::ProblemType;
 
 use crate::flow::{self, Entries};
 
+/// The most that an automatic `DepthU` becomes.
 const DEEPEST: u32 = 1024;
+/// The default of `StaggerUStride`, in bytes.
+const USUAL_STAGGER_STRIDE: i32 = 256;
 /// Settled values replace these.
 const REPLACED: [&str; 6] = [
     "GlobalReadVectorWidth",
@@ -49,7 +52,7 @@ pub(super) fn solution(
     settle(&mut parameters, &kernel, setting.dialect);
     // A stride below one trip means one trip, and upstream wants that spelt out.
     let trip = kernel.depth * problem.factors()[0].size();
-    if kernel.stagger.is_some() && stagger_stride.unwrap_or(256) < trip as i32 {
+    if kernel.stagger.is_some() && stagger_stride.unwrap_or(USUAL_STAGGER_STRIDE) < trip as i32 {
         flow::set(&mut parameters, "StaggerUStride", trip);
     }
     let entry = read(&parameters)?;

@@ -12,16 +12,18 @@ use tensile_codegen::{KernelSpec, Language, hip};
 use tensile_core::Target;
 
 use super::config::Group;
-use super::screen::Screen;
 use super::{Reasons, draw};
 use crate::flow::Entries;
+use crate::screen::Screen;
 
 /// A draw gives up after this many combinations.
 pub(super) const MOST_COMBINATIONS: usize = 200_000;
+/// The combinations that are judged side by side.
+const AT_ONCE: usize = 4096;
 
 /// A kernel that competes.
 #[derive(Clone, Debug)]
-pub struct Candidate {
+pub(super) struct Candidate {
     /// Its solution, as logic has it.
     pub parameters: Entries,
     /// The part of D that one work-group computes, and the work-groups that share it.
@@ -30,7 +32,7 @@ pub struct Candidate {
 
 /// The candidates of a group, and what became of its other combinations.
 #[derive(Clone, Debug, Default)]
-pub struct Field {
+pub(super) struct Field {
     /// Their positions number them everywhere.
     pub candidates: Vec<Candidate>,
     /// Combinations that give the same code and conditions as a candidate.
@@ -64,7 +66,7 @@ impl Field {
         let (mut field, mut seen) = (Field::default(), HashSet::new());
         loop {
             let wanted = rules.most.unwrap_or(usize::MAX) - field.candidates.len();
-            let batch: Vec<_> = numbers.by_ref().take(wanted.min(4096)).collect();
+            let batch: Vec<_> = numbers.by_ref().take(wanted.min(AT_ONCE)).collect();
             if batch.is_empty() {
                 return field;
             }

@@ -5,10 +5,11 @@
 use tensile_build::logic::Dialect;
 use tensile_build::yaml::{Fault, Node, Result};
 
+use super::bulk;
 use crate::flow;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Domain {
+enum Domain {
     Flag,
     /// From the first number to the second.
     Range(i64, i64),
@@ -114,7 +115,7 @@ impl Domain {
     }
 
     /// Reads a value of `key`.
-    pub fn read(self, key: &str, node: Node) -> Result<String> {
+    fn read(self, key: &str, node: Node) -> Result<String> {
         self.spell(node).ok_or_else(|| self.fault(key, node))
     }
 
@@ -127,10 +128,29 @@ impl Domain {
     }
 }
 
+/// Reads a flag of `key`.
+pub(super) fn flag(key: &str, node: Node) -> Result<bool> {
+    node.flag().map_err(|_| Flag.fault(key, node))
+}
+
 /// Reads a whole number of `key` within `least..=most`.
 pub(super) fn number<T: TryFrom<i64>>(key: &str, node: Node, least: i64, most: i64) -> Result<T> {
-    Range(least, most).read(key, node)?;
-    node.integer()
+    match node.integer::<i64>() {
+        Ok(number) if (least..=most).contains(&number) => node.integer(),
+        _ => Err(Range(least, most).fault(key, node)),
+    }
+}
+
+/// A list of words, or one.
+pub(super) fn words(node: Option<Node>) -> Result<Vec<String>> {
+    match node.filter(|node| !node.is_null()) {
+        None => Ok(Vec::new()),
+        Some(word) if word.scalar().is_some() => Ok(vec![word.text()?.to_owned()]),
+        Some(list) => list
+            .items()?
+            .map(|item| Ok(item.text()?.to_owned()))
+            .collect(),
+    }
 }
 
 /// Reads a value of a solution's parameter, as YAML.
@@ -139,7 +159,7 @@ pub(super) fn parameter(key: &str, node: Node, dialect: Dialect) -> Result<Strin
     let own = LITE_DOMAINS.iter().filter(|_| dialect == Dialect::Lite);
     match own.chain(DOMAINS).find(lists) {
         Some((domain, _)) => domain.read(key, node),
-        None => flow::value(node),
+        None => bulk::check(&format!("`{key}`"), node, bulk::PART).and_then(|()| flow::value(node)),
     }
 }
 

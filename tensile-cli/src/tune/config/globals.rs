@@ -73,8 +73,10 @@ pub struct Globals {
     pub code_object_version: CodeObjectVersion,
     /// `MinKForGSU`, for the candidates that do not have their own.
     pub least_part: Option<u32>,
-    /// The shape of the winners' library.
-    pub library: Options,
+    /// `LazyLibraryLoading`.
+    is_lazy: bool,
+    /// The shape of the winners' library, unless it is lazy.
+    library: Options,
 }
 
 impl Default for Globals {
@@ -90,12 +92,22 @@ impl Default for Globals {
             jobs: 0,
             code_object_version: CodeObjectVersion::V4,
             least_part: None,
+            is_lazy: false,
             library: Options::default(),
         }
     }
 }
 
 impl Globals {
+    /// The shape of the winners' library.
+    pub(crate) fn library(&self) -> Options {
+        let mut options = self.library.clone();
+        if self.is_lazy {
+            options.layout = Layout::Lazy;
+        }
+        options
+    }
+
     /// Takes the entries of a map. As upstream does, it only warns of a key that it does not know.
     pub(super) fn read(&mut self, map: Node, warnings: &mut Vec<Fault>) -> Result<()> {
         let known = || READ.split_whitespace().chain(IDLE.split_whitespace());
@@ -115,7 +127,7 @@ impl Globals {
 
     fn set(&mut self, name: &str, value: Node) -> Result<()> {
         use CodeObjectVersion::{V4, V5, V6};
-        let flag = || Ok(domains::Domain::Flag.read(name, value)? == "true");
+        let flag = || domains::flag(name, value);
         let named = |fault: Fault| value.fault(format!("`{name}`: {}", fault.message));
         let library = &mut self.library;
         match name {
@@ -131,10 +143,9 @@ impl Globals {
             "ShortNames" => library.short_names = flag()?,
             "MergeFiles" if flag()? => library.merging = Merging::default(),
             "MergeFiles" => library.merging = Merging::Never,
-            "LazyLibraryLoading" if flag()? => library.layout = Layout::Lazy,
-            "SeparateArchitectures" if flag()? && library.layout != Layout::Lazy => {
-                library.layout = Layout::Separate;
-            }
+            "LazyLibraryLoading" => self.is_lazy = flag()?,
+            "SeparateArchitectures" if flag()? => library.layout = Layout::Separate,
+            "SeparateArchitectures" => library.layout = Layout::Merged,
             "LibraryFormat" => {
                 let formats = [("msgpack", Format::Msgpack), ("yaml", Format::Yaml)];
                 library.format = value.choice(&formats).map_err(named)?;
@@ -147,6 +158,7 @@ impl Globals {
                     ("V6", V6),
                     ("4", V4),
                     ("5", V5),
+                    ("6", V6),
                 ];
                 self.code_object_version = value.choice(&versions).map_err(named)?;
             }
@@ -162,7 +174,7 @@ impl Globals {
 
 fn set_method(method: &mut Method, name: &str, value: Node) -> Result<()> {
     let count = |least| domains::number(name, value, least, 1_000_000);
-    let bytes = || domains::number(name, value, 0, 1 << 48);
+    let amount = || domains::number(name, value, 0, 1 << 48);
     let fill = |least| {
         let number: i64 = domains::number(name, value, least, Fill::ALL.len() as i64 - 1)?;
         Ok(usize::try_from(number).ok().map(|number| Fill::ALL[number]))
@@ -181,7 +193,7 @@ fn set_method(method: &mut Method, name: &str, value: Node) -> Result<()> {
         "SleepPercent" => method.sleep_percent = count(0)?,
         "NumElementsToValidate" => match domains::number::<i64>(name, value, -1, 1 << 48)? {
             // An unchecked kernel could win, so 0 keeps the default.
-            0 => {}
+            0 => method.elements = Method::default().elements,
             count => method.elements = count.try_into().unwrap_or(u64::MAX),
         },
         "DataInitTypeAB" => method.inputs = fill(0)?.unwrap_or(Fill::Random),
@@ -191,12 +203,12 @@ fn set_method(method: &mut Method, name: &str, value: Node) -> Result<()> {
         "DataInitTypeD" => drop(fill(0)?),
         "DataInitTypeAlpha" => method.alpha = scalar()?,
         "DataInitTypeBeta" => method.beta = scalar()?,
-        "CEqualD" => method.in_place = domains::Domain::Flag.read(name, value)? == "true",
-        "BufferOffsetA" => method.offsets[0] = bytes()?,
-        "BufferOffsetB" => method.offsets[1] = bytes()?,
-        "BufferOffsetC" => method.offsets[2] = bytes()?,
-        "BufferOffsetD" => method.offsets[3] = bytes()?,
-        "MaxWorkspaceSize" => method.workspace_limit = bytes()?,
+        "CEqualD" => method.in_place = domains::flag(name, value)?,
+        "BufferOffsetA" => method.offsets[0] = amount()?,
+        "BufferOffsetB" => method.offsets[1] = amount()?,
+        "BufferOffsetC" => method.offsets[2] = amount()?,
+        "BufferOffsetD" => method.offsets[3] = amount()?,
+        "MaxWorkspaceSize" => method.workspace_limit = amount()?,
         _ => {}
     }
     Ok(())

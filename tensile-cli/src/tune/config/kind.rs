@@ -7,7 +7,7 @@ use tensile_core::{Batching, InputRounding, Operand, ProblemType, Processor};
 
 use super::convolution::Convolution;
 use super::padding::Padding;
-use super::{domains, sizes, spelling};
+use super::{domains, indices, spelling};
 use crate::flow::{self, Entries};
 
 /// A problem type.
@@ -94,7 +94,7 @@ impl Kind {
     }
 
     pub(super) fn constant_stride(&self, operand: Operand, dimension: usize) -> Option<u64> {
-        let index = sizes::indices(&self.problem, operand)[dimension];
+        let index = indices(&self.problem, operand)[dimension];
         let mut given = self.constant_strides.get(operand as usize)?.iter();
         given
             .find(|(of, _)| *of == index)

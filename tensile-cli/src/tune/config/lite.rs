@@ -9,7 +9,7 @@ use tensile_core::{ActivationKind, Axis, DataType, EpilogueType};
 use tensile_rt::Epilogue;
 
 use super::{Kind, domains, spelling};
-use crate::epilogue_option::{fullest, with_activation};
+use crate::epilogues::{fullest, with_activation};
 
 /// The keys that it has beside `ProblemSizes`. We flush no cache of instructions.
 pub(super) const FINAL_KEYS: [&str; 4] = [

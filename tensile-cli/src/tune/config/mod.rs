@@ -1,29 +1,39 @@
 //! Reads upstream's tuning configs. Every fault names its line, and comes before any work.
 
+mod bulk;
 mod convolution;
 mod cut;
 mod domains;
 mod globals;
+mod heading;
 mod kind;
 mod lite;
 mod padding;
+mod size;
 mod sizes;
 mod space;
 mod spelling;
 mod steps;
+mod targets;
 #[cfg(test)]
 mod tests;
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
+use tensile_build::folder::{Layout, Merging};
 use tensile_build::logic::Dialect;
 use tensile_build::logic::pieces::solution_keys;
 use tensile_build::yaml::{Document, Fault, Node, Result};
 use tensile_core::Processor;
 
 pub use globals::Globals;
-pub use kind::{Kind, type_numbers};
-pub use lite::{EpilogueChoices, LIBRARY_TYPES};
-pub use sizes::{Size, Sizes, indices};
+pub use heading::Heading;
+pub use kind::Kind;
+pub(super) use kind::type_numbers;
+pub use lite::EpilogueChoices;
+pub(super) use lite::LIBRARY_TYPES;
+pub use size::Size;
+pub(super) use size::indices;
+pub use sizes::Sizes;
 pub use space::Space;
 
 const SECTIONS: [&str; 6] = [
@@ -83,23 +93,6 @@ pub struct Group {
     pub epilogues: EpilogueChoices,
 }
 
-/// What the logic files say of themselves.
-#[derive(Clone, Debug, Default)]
-pub struct Heading {
-    /// `ScheduleName`.
-    pub schedule: Option<String>,
-    /// `ArchitectureName`.
-    pub architecture: Option<String>,
-    /// Its `CUCount`.
-    pub compute_units: Option<u32>,
-    /// Its `IsAPU`.
-    pub apu: Option<bool>,
-    /// `DeviceNames`.
-    pub devices: Vec<String>,
-    /// `LibraryType`, if it is one of TensileLite's.
-    pub library_type: Option<&'static str>,
-}
-
 impl Config {
     /// Reads the text of a config, which messages call `name`. `overrides` are `KEY=VALUE`.
     pub fn parse(name: &str, text: &str, overrides: &[String]) -> anyhow::Result<Self> {
@@ -120,6 +113,11 @@ impl Config {
                 return Err(refuse(&fault.message));
             }
         }
+        let library = config.globals.library();
+        ensure!(
+            library.layout != Layout::Lazy || library.merging != Merging::Never,
+            "{name}: `LazyLibraryLoading` needs `MergeFiles`; change one of them"
+        );
         Ok(config)
     }
 
@@ -134,12 +132,13 @@ impl Config {
             return Err(root.expected("a config: a map with `BenchmarkProblems`"));
         }
         spelling::only(root, &SECTIONS)?;
+        bulk::check("the config", root, bulk::CONFIG)?;
         let mut config = Config::default();
         if let Some(map) = root.get("LibraryLogic")? {
             config.logic = Heading::read(map)?;
         }
         if let Some(tests) = root.get("TestParameters")? {
-            let marks = words(tests.get("marks")?)?;
+            let marks = domains::words(tests.get("marks")?)?;
             let targets = marks.iter().filter_map(|mark| mark.strip_prefix("skip-"));
             config.skipped = targets.map(str::to_owned).collect();
         }
@@ -171,6 +170,7 @@ impl Config {
     /// A problem type without a group gets one of the defaults.
     fn read_problem(&mut self, problem: Node) -> Result<()> {
         let [first] = problem.first_items("a list of a problem type and its groups")?;
+        bulk::check("a problem type", first, bulk::PART)?;
         let kind = Kind::read(first, self.dialect)?;
         let mut groups = problem.items()?.skip(1).peekable();
         if groups.peek().is_none() {
@@ -236,52 +236,5 @@ impl Config {
                 Err(spelling::unknown(key, STEPS.into_iter().chain(LEGACY_STEPS)))
             }
         })
-    }
-}
-
-/// A list of words, or one.
-fn words(node: Option<Node>) -> Result<Vec<String>> {
-    match node.filter(|node| !node.is_null()) {
-        None => Ok(Vec::new()),
-        Some(word) if word.scalar().is_some() => Ok(vec![word.text()?.to_owned()]),
-        Some(list) => list
-            .items()?
-            .map(|item| Ok(item.text()?.to_owned()))
-            .collect(),
-    }
-}
-
-impl Heading {
-    fn read(map: Node) -> Result<Self> {
-        let keys = [
-            "ScheduleName",
-            "ArchitectureName",
-            "DeviceNames",
-            "SolutionImportanceMin",
-            "LibraryType",
-        ];
-        spelling::only(map, &keys)?;
-        let mut heading = Heading {
-            schedule: words(map.get("ScheduleName")?)?.pop(),
-            devices: words(map.get("DeviceNames")?)?,
-            library_type: (map.get("LibraryType")?)
-                .and_then(|node| node.choice(&LIBRARY_TYPES.map(|name| (name, name))).ok()),
-            ..Heading::default()
-        };
-        let mut architecture = map.get("ArchitectureName")?;
-        if let Some(card) = architecture.filter(|node| node.is_map()) {
-            spelling::only(card, &["Architecture", "CUCount", "IsAPU"])?;
-            let count = |node| domains::number("CUCount", node, 1, u16::MAX.into());
-            heading.compute_units = card.get("CUCount")?.map(count).transpose()?;
-            heading.apu = card.get("IsAPU")?.map(Node::flag).transpose()?;
-            architecture = Some(card.require("Architecture")?);
-        }
-        heading.architecture = words(architecture)?.pop().map(|x| x.to_ascii_lowercase());
-        Ok(heading)
-    }
-
-    /// Whether the logic is to serve every card.
-    pub fn is_fallback(&self) -> bool {
-        matches!(self.architecture.as_deref(), Some("fallback" | "gfx000"))
     }
 }

@@ -1,88 +1,15 @@
 //! The sizes that a group is tuned for: `Exact` ones, and `Range`s, which are never listed whole
 //! before they have been counted.
 
-use std::fmt;
-use std::ops::Range;
-
-use serde::{Deserialize, Serialize};
 use tensile_build::yaml::{Node, Result};
-use tensile_core::{Operand, ProblemType};
 
+use super::size::{LEADING, Size, indices};
 use super::steps::Steps;
 use super::{Kind, domains, padding, spelling};
 
-/// In the order in which a GEMM's leading dimensions follow its extents.
-pub const LEADING: [Operand; 4] = [Operand::D, Operand::C, Operand::A, Operand::B];
 const STRIDE_KEYS: [&str; 4] = ["stridesA", "stridesB", "stridesC", "stridesD"];
 /// Kernels take extents as 32 bits.
 pub(super) const LARGEST: i64 = u32::MAX as i64;
-
-/// One problem to tune for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Size {
-    /// Of each index: for a batched GEMM, m, n, the batch count and k.
-    pub extents: Vec<u64>,
-    /// Of each dimension of A, B, C and D, in elements.
-    pub strides: [Vec<u64>; 4],
-    /// For each padded axis of A and of B: the positions that are in memory. Without one, all are.
-    #[serde(default)]
-    pub in_memory: [Vec<Range<u64>>; 2],
-}
-
-/// The index of each dimension of a tensor.
-pub fn indices(problem: &ProblemType, operand: Operand) -> Vec<usize> {
-    problem
-        .indices(operand)
-        .into_iter()
-        .map(usize::from)
-        .collect()
-}
-
-impl Size {
-    /// A stride that is not `given`, by operand and dimension, steps over the dimensions before it.
-    pub(super) fn new(
-        problem: &ProblemType,
-        extents: Vec<u64>,
-        given: impl Fn(Operand, usize) -> Option<u64>,
-    ) -> Self {
-        let strides = [Operand::A, Operand::B, Operand::C, Operand::D].map(|operand| {
-            let mut reach = 1u64;
-            let stride = |(dimension, index): (usize, usize)| {
-                let stride = given(operand, dimension).unwrap_or(reach);
-                reach = reach.max(stride.saturating_mul(extents[index]));
-                stride
-            };
-            let dimensions = indices(problem, operand).into_iter().enumerate();
-            dimensions.map(stride).collect()
-        });
-        Size {
-            extents,
-            strides,
-            in_memory: Default::default(),
-        }
-    }
-
-    /// With no gaps between the elements.
-    pub fn dense(problem: &ProblemType, extents: Vec<u64>) -> Self {
-        Size::new(problem, extents, |_, _| None)
-    }
-
-    /// The multiplications that it takes, a complex one counting once.
-    pub fn volume(&self) -> f64 {
-        self.extents.iter().map(|&extent| extent as f64).product()
-    }
-
-    /// The leading dimensions of D, C, A and B.
-    pub fn leading_dimensions(&self) -> [u64; 4] {
-        LEADING.map(|operand| *self.strides[operand as usize].get(1).unwrap_or(&1))
-    }
-}
-
-impl fmt::Display for Size {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&crate::flow::list(&self.extents))
-    }
-}
 
 #[derive(Clone, Debug)]
 enum Item {
@@ -121,7 +48,7 @@ impl Item {
 pub struct Sizes(Vec<Item>);
 
 impl Sizes {
-    /// Upstream's: cubes from 64 to 512.
+    /// Upstream's: four cubes.
     pub(super) fn usual(kind: &Kind) -> Self {
         let cube = |extent: u64| {
             let roles = kind.index_order().into_iter();

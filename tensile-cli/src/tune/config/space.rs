@@ -18,6 +18,9 @@ const OF_LOGIC_ONLY: [&str; 5] = [
     "DirectToLdsB",
 ];
 
+/// Every combination goes through all axes. There are only a few hundred parameters.
+const MOST_AXES: usize = 1000;
+
 /// A combination takes one choice from each axis. Parameters without an effect have no axis.
 #[derive(Clone, Debug)]
 pub struct Space {
@@ -80,6 +83,11 @@ impl Space {
     }
 
     fn read_group(&mut self, group: Node) -> Result<()> {
+        if self.axes.len() >= MOST_AXES {
+            return Err(group.fault(format!(
+                "this group forks over more than {MOST_AXES} lists; join some of its `Groups`"
+            )));
+        }
         let choices = choices("Groups", group, |member| {
             let mut entries = Entries::new();
             member.each_entry(&mut |name, key, value| {

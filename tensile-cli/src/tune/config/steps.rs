@@ -36,12 +36,12 @@ impl Steps {
             .map(|x| domains::number("Range", x, 0, LARGEST));
         let [start, step, growth, end] = match numbers.collect::<Result<Vec<u64>>>()?[..] {
             [only] => [only, 1, 0, only],
-            [start, end] => [start, start, 0, end],
+            [step, end] => [step, step, 0, end],
             [start, step, end] => [start, step, 0, end],
             [start, step, growth, end] => [start, step, growth, end],
             _ => {
                 return Err(node.expected(
-                    "[size], [start, end], [start, step, end] or [start, step, growth, end]",
+                    "[size], [step, end], [start, step, end] or [start, step, growth, end]",
                 ));
             }
         };

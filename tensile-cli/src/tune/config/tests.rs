@@ -192,6 +192,28 @@ fn a_config_of_too_many_groups_is_refused() {
 }
 
 #[test]
+fn an_override_can_turn_off_what_the_config_turns_on() {
+    let text = "GlobalParameters: {LazyLibraryLoading: true, SeparateArchitectures: true}\n\
+                BenchmarkProblems: [[{DataType: d}]]";
+    let layout = |overrides: &str| {
+        let overrides = Vec::from_iter(overrides.split_whitespace().map(String::from));
+        Config::parse("c.yaml", text, &overrides).map(|config| config.globals.library().layout)
+    };
+    for (overrides, expected) in [
+        ("", Layout::Lazy),
+        ("LazyLibraryLoading=0", Layout::Separate),
+        (
+            "LazyLibraryLoading=0 SeparateArchitectures=0",
+            Layout::Merged,
+        ),
+    ] {
+        assert_eq!(layout(overrides).unwrap(), expected);
+    }
+    let error = layout("MergeFiles=0").unwrap_err().to_string();
+    assert!(error.contains("needs `MergeFiles`"), "{error}");
+}
+
+#[test]
 fn a_slip_in_a_global_is_an_error_and_a_stranger_a_warning() {
     let parse = |globals: &str, overrides: &[String]| {
         let text = format!(

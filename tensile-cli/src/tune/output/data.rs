@@ -10,6 +10,7 @@ use crate::logic_file::{Timing, UPSTREAM_VERSION};
 use crate::tune::Card;
 use crate::tune::standings::Standings;
 
+/// The version of both files. Only the YAML has a place for it.
 const VERSION: u32 = 1;
 
 /// A row for each size and a column for each candidate, as upstream's. -1 stands for no time.

@@ -15,7 +15,7 @@ use tensile_build::{Builder, Event};
 
 use super::Run;
 use super::standings::Standings;
-use crate::create_library::extras::write_client_config;
+use crate::client;
 
 const BUILD: &str = "0_Build";
 pub(super) const PROBLEMS: &str = "1_BenchmarkProblems";
@@ -88,8 +88,9 @@ pub(super) fn write_data(run: &Run, standings: &Standings) -> Result<()> {
 pub(super) fn write_end(run: &Run, all: &[Standings]) -> Result<()> {
     let mut paths = Vec::new();
     for (name, file) in logic::of_winners(run, all) {
-        paths.push(run.out.join(LOGIC).join(name));
-        write(&paths[paths.len() - 1], &file.text())?;
+        let path = run.out.join(LOGIC).join(name);
+        write(&path, &file.text())?;
+        paths.push(path);
     }
     let report = run.out.join("report.html");
     write(&report, &report::html(run, all))?;
@@ -98,10 +99,10 @@ pub(super) fn write_end(run: &Run, all: &[Standings]) -> Result<()> {
     let options = Options {
         goal: Goal::LibraryAndSources,
         version: Some(format!("tuned by {} times", run.card.timing().word())),
-        ..run.config.globals.library.clone()
+        ..run.config.globals.library()
     };
     build(run, &builder(run, &paths)?, &folder, &options)?;
-    write_client_config(&folder)?;
+    client::config::write(&folder)?;
     let [logic, library] = [run.out.join(LOGIC), folder.join(folder::LIBRARY)];
     for (what, path) in [("logic", logic), ("library", library), ("report", report)] {
         run.screen.say(format_args!("{what}: {}", path.display()));

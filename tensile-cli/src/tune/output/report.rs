@@ -8,6 +8,9 @@ use crate::flow;
 use crate::tune::Run;
 use crate::tune::standings::Standings;
 
+/// The version of the page's layout.
+const VERSION: u32 = 1;
+
 const STYLE: &str = "
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c; max-width: 960px; margin: 2em auto; padding: 0 1em }
 h2 { margin-top: 2em; border-bottom: 1px solid #ccc } h3 { margin-bottom: .3em } h1, td { overflow-wrap: anywhere }
@@ -16,6 +19,9 @@ svg { width: 100%; font-size: 13px; text-anchor: middle } svg path { stroke: #dd
 table { border-collapse: collapse; width: 100% } th { text-align: left }
 td, th { padding: .25em .6em; border-bottom: 1px solid #eee; vertical-align: top } td:first-child { white-space: nowrap }
 small { color: #555 } summary { cursor: pointer; margin: 1em 0 .4em; font-weight: 600 }";
+
+/// A table of more sizes opens only on a click.
+const MOST_UNFOLDED: usize = 50;
 
 /// Text that stays text, also within an attribute.
 fn escaped(text: impl Display) -> String {
@@ -68,6 +74,7 @@ pub(super) fn html(run: &Run, all: &[Standings]) -> String {
         .collect();
     format!(
         "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n\
+         <meta name=generator content=\"tensile tune report {VERSION}\">\n\
          <meta name=viewport content=\"width=device-width, initial-scale=1\">\n\
          <title>{title}</title>\n<style>{STYLE}\n</style>\n<h1>{title}</h1>\n{source}</p>\n{sections}</html>\n"
     )
@@ -232,11 +239,8 @@ impl<'a> Section<'a> {
             ["size", "winner", &time, "GFLOP/s", &share],
             self.results().into_iter().map(row),
         );
-        let open = if self.standings.sizes.len() <= 50 {
-            " open"
-        } else {
-            ""
-        };
+        let is_short = self.standings.sizes.len() <= MOST_UNFOLDED;
+        let open = if is_short { " open" } else { "" };
         format!("<details{open}><summary>Every size</summary>{rows}</details>\n")
     }
 }

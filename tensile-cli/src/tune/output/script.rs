@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 
 use super::{BUILD, PROBLEMS};
 use crate::tune::{PROGRAM, Run};
+use crate::{client, link};
 
 /// The copy of the config. The script names it, and holds none of its text.
 pub(super) const CONFIG: &str = "config.yaml";
@@ -51,24 +52,8 @@ fn make_executable(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, permissions)
 }
 
-/// This program is the tuner or the client when it is called by their names.
 fn link_programs(folder: &Path) -> io::Result<()> {
-    #[cfg(not(unix))]
-    use std::fs::hard_link as link;
-    #[cfg(unix)]
-    use std::os::unix::fs::symlink as link;
-
-    let program = std::env::current_exe()?;
     fs::create_dir_all(folder)?;
-    for name in [PROGRAM, crate::client::PROGRAM] {
-        let path = folder
-            .join(name)
-            .with_extension(std::env::consts::EXE_EXTENSION);
-        if path != program {
-            // There may be none yet. If one stays, the link fails and says so.
-            let _ = fs::remove_file(&path);
-            link(&program, &path)?;
-        }
-    }
-    Ok(())
+    link::program_as(folder, PROGRAM)?;
+    link::program_as(folder, client::PROGRAM)
 }

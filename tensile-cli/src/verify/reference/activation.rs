@@ -77,7 +77,7 @@ mod tests {
     use tensile_core::ActivationKind;
 
     use super::*;
-    use crate::epilogue_option::typical;
+    use crate::epilogues::typical;
 
     #[test]
     fn the_gradient_is_the_slope_of_gelu() {

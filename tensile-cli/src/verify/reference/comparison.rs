@@ -1,7 +1,7 @@
 //! Compares one output of a call with what it should hold, number by number.
 
 use crate::verify::Failure;
-use crate::verify::bound::Near;
+use crate::verify::bound::{DEVIATIONS, Near};
 use crate::verify::tensor::Tensor;
 
 /// The numbers of an output that are out of bounds.
@@ -115,6 +115,6 @@ impl Coin {
     }
 
     fn is_rigged(&self) -> bool {
-        (self.observed - self.expected).abs() > 8.0 * self.expected.sqrt().max(4.0)
+        (self.observed - self.expected).abs() > DEVIATIONS * self.expected.sqrt().max(4.0)
     }
 }

@@ -18,10 +18,6 @@ use crate::verify::tensor::Tensor;
 const ALL_BITS: i32 = i32::MAX;
 pub(super) const SCALES: [Extra; 4] = [Extra::ScaleA, Extra::ScaleB, Extra::ScaleC, Extra::ScaleD];
 
-fn number(data_type: DataType) -> Result<Number, Failure> {
-    Number::of(data_type).ok_or(Failure::UnknownType(data_type))
-}
-
 impl<'a> Reference<'a> {
     /// Draws the data for a kernel that splits its summation into `parts`.
     pub fn new(
@@ -31,14 +27,19 @@ impl<'a> Reference<'a> {
         seed: u64,
     ) -> Result<Self, Failure> {
         let tensor = |operand| {
-            Tensor::poisoned(problem, case, operand, number(problem.types.of(operand))?)
-                .ok_or(Failure::TooLarge(operand))
+            Tensor::poisoned(
+                problem,
+                case,
+                operand,
+                Number::require(problem.types.of(operand))?,
+            )
+            .ok_or(Failure::TooLarge(operand))
         };
         let [a, b, c, d] = OPERANDS.map(tensor);
         let tensors = [a?, b?, c?, d?];
-        let compute = number(problem.types.compute)?;
+        let compute = Number::require(problem.types.compute)?;
         let bound = Bound::new(Arithmetic {
-            accumulator: number(problem.accumulator())?,
+            accumulator: Number::require(problem.accumulator())?,
             compute,
             output: tensors[3].number,
             stochastic: problem.stochastic_rounding,
@@ -143,6 +144,7 @@ impl<'a> Reference<'a> {
         if self.compute.is_integer() || self.epilogue.is_empty() && !a.number.is_integer() {
             return 1.0;
         }
+        // The root of the mean square of a product of two numbers from `draw`.
         let product = if a.number.is_integer() { 5500.0 } else { 0.58 };
         let factors = [Extra::ScaleA, Extra::ScaleB, Extra::AlphaVector].map(|extra| {
             let tensor = self.extra(extra).filter(|x| !x.extents.contains(&0));
@@ -199,7 +201,12 @@ fn extras(
         }),
     ];
     let tensor = |(extra, data_type, (extents, strides)): (Extra, _, _)| {
-        let tensor = Tensor::strided(extra.to_string(), number(data_type)?, extents, strides);
+        let tensor = Tensor::strided(
+            extra.to_string(),
+            Number::require(data_type)?,
+            extents,
+            strides,
+        );
         Ok((extra, tensor.ok_or(Failure::TooLarge(Operand::D))?))
     };
     scales
@@ -223,7 +230,7 @@ fn factor(number: Number, rng: &mut Rng) -> f64 {
 fn scalar(factor: Factor, compute: Number, complex: bool, rng: &mut Rng) -> Complex64 {
     let mut part = || match compute.is_integer() {
         true => f64::from(rng.i8(2..10) * if rng.bool() { 1 } else { -1 }),
-        false => std::iter::repeat_with(|| 2.0 * draw(rng, compute, i32::MAX))
+        false => std::iter::repeat_with(|| 2.0 * draw(rng, compute, ALL_BITS))
             .find(|value| value.abs() != 1.0)
             .unwrap_or_default(),
     };

@@ -4,7 +4,7 @@ use tensile_core::{ActivationKind, Axis};
 use tensile_rt::Activation;
 
 use super::*;
-use crate::epilogue_option::typical;
+use crate::epilogues::typical;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Fault {

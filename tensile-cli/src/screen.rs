@@ -1,4 +1,4 @@
-//! What the user sees of a run: a bar on a terminal, and a line now and then in a log.
+//! What the user sees of long work: a bar on a terminal, and a line now and then in a log.
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write, stderr, stdout};
@@ -12,7 +12,7 @@ const SECONDS_BETWEEN_LINES: u64 = 15;
 /// How much a run says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Voice {
-    /// Nothing: the caller reads the [`Summary`](super::Summary).
+    /// Nothing: the caller reads the [`Summary`](crate::tune::Summary).
     Silent,
     /// Only warnings.
     Quiet,
@@ -53,6 +53,10 @@ impl Screen {
         }
     }
 
+    pub fn has_bar(&self) -> bool {
+        !self.bar.is_hidden()
+    }
+
     /// Starts the bar anew.
     pub fn stage(&self, name: &'static str, steps: usize) {
         self.bar.reset();
@@ -75,7 +79,7 @@ impl Screen {
     fn log(&self) {
         let bar = &self.bar;
         let due = bar.elapsed().as_secs() / SECONDS_BETWEEN_LINES;
-        if bar.is_hidden() && self.lines.fetch_max(due, Relaxed) < due {
+        if !self.has_bar() && self.lines.fetch_max(due, Relaxed) < due {
             let (done, total) = (bar.position(), bar.length().unwrap_or(0));
             self.say(format_args!("  {}: {done} of {total}", bar.message()));
         }
