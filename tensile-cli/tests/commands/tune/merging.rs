@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::place::{CONFIG, NAME, Place, assert_has};
+use super::place::{CONFIG, NAME, Place};
+use crate::folder::assert_has;
 
 #[test]
 fn merged_shards_equal_the_whole_run_with_and_without_a_budget() {
@@ -23,13 +24,10 @@ fn merged_shards_equal_the_whole_run_with_and_without_a_budget() {
             "{options}"
         );
 
-        assert_has(&place.fails("merge s1 s2 s3"), "[3] are missing");
-        assert_has(&place.fails("merge s1 s2 s2 s3 out"), "is shard 2/3 again");
+        place.fails("merge s1 s2 s3", &["[3] are missing"]);
+        place.fails("merge s1 s2 s2 s3 out", &["is shard 2/3 again"]);
         place.succeeds("tune c.yaml other --shard 3/3 --max-candidates 1");
-        assert_has(
-            &place.fails("merge s1 s2 other out"),
-            "had another choice of options",
-        );
+        place.fails("merge s1 s2 other out", &["had another choice of options"]);
     }
 }
 
@@ -46,12 +44,10 @@ fn a_run_that_was_cut_off_anywhere_resumes_to_the_same_result() {
         journal.len() - 3,
     ] {
         let out = format!("cut{end}");
-        fs::create_dir_all(place.path(&format!("{out}/1_BenchmarkProblems"))).unwrap();
-        fs::write(
-            place.path(&format!("{out}/1_BenchmarkProblems/journal.jsonl")),
+        place.write(
+            &format!("{out}/1_BenchmarkProblems/journal.jsonl"),
             &journal[..end],
-        )
-        .unwrap();
+        );
         let said = place.succeeds(&format!("tune c.yaml {out}"));
         assert_eq!(said.contains("resuming"), end > first, "{said}");
         assert!(place.results(&out) == place.results("whole"), "{end}");
@@ -84,6 +80,17 @@ fn a_winner_that_fails_at_its_size_gives_way_to_the_next() {
     assert!(!String::from_utf8_lossy(&library).contains(loser));
 }
 
+#[test]
+fn a_journal_of_a_later_version_is_refused_and_stays() {
+    let place = Place::new(CONFIG);
+    let (path, journal) = ("out/1_BenchmarkProblems/journal.jsonl", r#"{"version":2}"#);
+    place.write(path, journal);
+    for arguments in ["tune c.yaml out", "merge out logic"] {
+        place.fails(arguments, &["journal.jsonl", "it has version 2"]);
+        assert_eq!(place.read(path), journal);
+    }
+}
+
 const OLD: &str = "\
 - {MinimumRequiredVersion: 4.33.0}
 - old
@@ -101,9 +108,8 @@ const OLD: &str = "\
 fn new_winners_fold_into_older_logic() {
     let place = Place::new(CONFIG);
     let untouched = format!("# A comment.\n{}", OLD.replace("gfx1030", "gfx906"));
-    fs::create_dir_all(place.path("logic/sub")).unwrap();
-    fs::write(place.path("logic/sub/old.yaml"), OLD).unwrap();
-    fs::write(place.path("logic/other.yaml"), &untouched).unwrap();
+    place.write("logic/sub/old.yaml", OLD);
+    place.write("logic/other.yaml", &untouched);
     place.succeeds("tune c.yaml new");
 
     assert_has(
@@ -136,4 +142,61 @@ fn new_winners_fold_into_older_logic() {
     assert_eq!(place.winners("kept/sub/old.yaml"), expected);
     place.succeeds("merge logic slow replaced --replace");
     assert_eq!(place.winners("replaced/sub/old.yaml")[1].1, [64, 2]);
+}
+
+#[test]
+fn logic_in_the_output_folder_is_overwritten_only_by_what_was_made_of_it() {
+    let place = Place::new("");
+    let other = OLD.replace("gfx1030", "gfx906");
+    place.write("old/x.yaml", OLD);
+    place.write("new/x.yaml", &other);
+    for arguments in ["merge new old", "merge new old old"] {
+        place.fails(arguments, &["x.yaml would be overwritten"]);
+    }
+    assert_eq!(place.read("old/x.yaml"), OLD);
+    for _ in 0..2 {
+        place.succeeds("merge old new both");
+    }
+}
+
+#[test]
+fn rows_fold_by_what_their_sizes_mean() {
+    let place = Place::new("");
+    let file = |problem: &str, order: &str, sizes: &str| {
+        format!(
+            "- {{}}\n- x\n- gfx1030\n- []\n- {{DataType: s, {problem}}}\n- [{{DepthU: 4}}]\n\
+             - {order}\n- [[{sizes}, [0, 1]]]\n"
+        )
+    };
+    let sums = "OperationType: TensorContraction, NumIndicesC: 2, \
+                IndexAssignmentsA: [0, 2, 3, 4], IndexAssignmentsB: [1, 2, 3, 4]";
+    for (problem, [old, new], expected) in [
+        (
+            "Batched: true",
+            [
+                ("[2, 3, 0, 1]", "[5, 6, 1, 7]"),
+                ("[1, 0, 2, 3]", "[5, 1, 7, 6]"),
+            ],
+            [&[5, 6, 7][..], &[7, 6, 5]],
+        ),
+        (
+            "Batched: false",
+            [("null", "[5, 6, 7]"), ("null", "[5, 6, 8]")],
+            [&[5, 6, 7], &[5, 6, 8]],
+        ),
+        (
+            sums,
+            [
+                ("[2, 3, 0, 1]", "[5, 6, 2, 2, 7]"),
+                ("[2, 3, 0, 1]", "[5, 6, 2, 2, 8]"),
+            ],
+            [&[5, 6, 2, 2, 7], &[5, 6, 2, 2, 8]],
+        ),
+    ] {
+        place.write("old/x.yaml", &file(problem, old.0, old.1));
+        place.write("new.yaml", &file(problem, new.0, new.1));
+        place.succeeds("merge old new.yaml old");
+        let keys = place.winners("old/x.yaml").into_iter().map(|row| row.0);
+        assert_eq!(Vec::from_iter(keys), expected);
+    }
 }

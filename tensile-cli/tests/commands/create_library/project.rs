@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::ops::Deref;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
 
-use tempfile::TempDir;
 use tensile_core::index::Index;
 
-pub const TENSILE: &str = env!("CARGO_BIN_EXE_tensile");
+use crate::folder::{Folder, succeeds};
+
 pub const LAZY: &str = "--architecture=gfx1030 --separate-architectures --lazy-library-loading";
 pub const PART: &str = "TensileLibrary_Type_SS_Contraction_l_Ailk_Bljk_Cijk_Dijk";
 
@@ -42,12 +42,20 @@ pub fn assembly(count: usize) -> Vec<String> {
         .collect()
 }
 
-pub struct Project(TempDir);
+pub struct Project(Folder);
+
+impl Deref for Project {
+    type Target = Folder;
+
+    fn deref(&self) -> &Folder {
+        &self.0
+    }
+}
 
 impl Project {
     /// Three solutions for gfx1030, of which one needs a helper; one for gfx90a; one for all.
     pub fn new() -> Self {
-        let project = Project(tempfile::tempdir().unwrap());
+        let project = Project(Folder::new());
         let mut solutions = assembly(3);
         solutions[2] += ", GlobalSplitU: 2";
         project.write("logic/navi.yaml", &logic("gfx1030", &solutions));
@@ -56,21 +64,7 @@ impl Project {
             "logic/hip.yaml",
             &logic("fallback", &["KernelLanguage: Source".into()]),
         );
-        fs::create_dir(project.path("tmp")).unwrap();
         project
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn write(&self, name: &str, text: &str) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), text).unwrap();
-    }
-
-    pub fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
     }
 
     /// A shell script. Another process writes it: a file that a forking test still has open for
@@ -88,25 +82,8 @@ impl Project {
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
-    /// A program in this folder, with no compiler in reach and nothing else inherited.
-    pub fn program(&self, program: impl AsRef<Path>) -> Command {
-        let mut command = Command::new(program.as_ref());
-        command
-            .current_dir(&self.0)
-            .env_clear()
-            .env("PATH", self.path("bin"));
-        command
-            .env("TENSILE_CACHE_DIR", self.path("cache"))
-            .env("TMPDIR", self.path("tmp"));
-        command
-    }
-
     pub fn command(&self, options: &str) -> Command {
-        let mut command = self.program(TENSILE);
-        command
-            .args(["create-library", "logic", "out", "HIP"])
-            .args(options.split_whitespace());
-        command
+        self.tensile(&format!("create-library logic out HIP {options}"))
     }
 
     /// Builds, and returns all that was printed.
@@ -146,52 +123,14 @@ impl Project {
 
     /// Runs every solution on the simulator, and expects so many.
     pub fn verify(&self, library: &str, target: &str, solutions: usize) {
-        let device = format!("--device=sim:{target}");
-        let printed =
-            succeeds(
-                self.program(TENSILE)
-                    .args(["verify", library, &device, "--plan=quick"]),
-            );
+        let printed = self.succeeds(&format!(
+            "verify {library} --device=sim:{target} --plan=quick"
+        ));
         assert!(
             printed.ends_with(&format!("{solutions} passed, 0 failed\n")),
             "{printed}"
         );
     }
-}
-
-fn printed(output: &Output) -> String {
-    String::from_utf8_lossy(&[&output.stderr[..], &output.stdout].concat()).into_owned()
-}
-
-#[track_caller]
-pub fn succeeds(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{}", printed(&output));
-    printed(&output)
-}
-
-/// It must fail without a panic, and print each of `words`.
-#[track_caller]
-pub fn fails(command: &mut Command, words: &[&str]) {
-    let output = command.output().unwrap();
-    let printed = printed(&output);
-    assert!(
-        matches!(output.status.code(), Some(1 | 2)),
-        "{}: {printed}",
-        output.status
-    );
-    assert_eq!(
-        printed
-            .lines()
-            .filter(|line| line.starts_with("error"))
-            .count(),
-        1,
-        "{printed}"
-    );
-    assert!(
-        words.iter().all(|word| printed.contains(word)),
-        "{words:?} are not all in: {printed}"
-    );
 }
 
 pub fn holds(bytes: &[u8], text: &str) -> bool {

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use wait4::Wait4;
 use walkdir::WalkDir;
 
-use crate::project::*;
+use super::project::*;
+use crate::folder::succeeds;
 
 fn bytes_in(folder: &Path) -> u64 {
     let entries = WalkDir::new(folder)
@@ -111,15 +112,9 @@ fn eight_builds_share_a_cache_even_if_it_is_damaged() {
     }
     // Two builds go into each folder.
     let start = |number: usize| {
-        let mut command = project.program(TENSILE);
-        command.args([
-            "create-library",
-            "logic",
-            &format!("out{}", number % 4),
-            "HIP",
-        ]);
-        command
-            .args(LAZY.split(' '))
+        let arguments = format!("create-library logic out{} HIP {LAZY}", number % 4);
+        project
+            .tensile(&arguments)
             .stdout(Stdio::null())
             .spawn()
             .unwrap()

@@ -4,7 +4,7 @@ use std::fs;
 
 use walkdir::WalkDir;
 
-use crate::project::*;
+use super::project::*;
 
 /// It would end a string or a comment and go on as code in assembly, C++, Rust or the shell, climb
 /// out of a folder, and speak to Cargo.

@@ -4,7 +4,8 @@ use std::fs;
 
 use tensile_core::index::Index;
 
-use crate::project::*;
+use super::project::*;
+use crate::folder::{fails, succeeds};
 
 #[test]
 fn the_three_layouts_have_upstreams_names_and_run() {

@@ -1,25 +1,13 @@
 //! `tensile check-card`, on the simulator and through the stand-in HIP runtime.
 
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::process::Command;
+use crate::folder::Folder;
 
 /// The exit status, the report, and what went to stderr.
 fn check_card(arguments: &str, sabotage: &str) -> (Option<i32>, String, String) {
-    let folder = tempfile::tempdir().unwrap();
-    let stand_in = format!("{DLL_PREFIX}tensile_sim_hip{DLL_SUFFIX}");
-    let output = Command::new(env!("CARGO_BIN_EXE_tensile"))
-        .arg("check-card")
-        .args(arguments.split(' '))
-        .current_dir(&folder)
-        .env(
-            "TENSILE_HIP_LIBRARY",
-            std::env::current_exe().unwrap().with_file_name(stand_in),
-        )
-        .env("TENSILE_SIM_DEVICES", "gfx942:sramecc+:xnack-,cus=304")
-        .env("TENSILE_SIM_SABOTAGE", sabotage)
-        .output()
-        .unwrap();
-    let report = std::fs::read_to_string(folder.path().join("tensile-report.txt"));
+    let (folder, card) = (Folder::new(), "gfx942:sramecc+:xnack-,cus=304");
+    let mut command = folder.on_gpus(&format!("check-card {arguments}"), card, sabotage);
+    let output = command.output().unwrap();
+    let report = std::fs::read_to_string(folder.path("tensile-report.txt"));
     let report = report.unwrap_or_default();
     assert_eq!(report, String::from_utf8(output.stdout).unwrap());
     (

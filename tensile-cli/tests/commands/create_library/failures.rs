@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::project::*;
+use super::project::*;
+use crate::folder::{TENSILE, fails, succeeds};
 
 #[test]
 fn bad_options_name_the_cause_and_the_remedy() {
@@ -62,13 +63,7 @@ fn bad_options_name_the_cause_and_the_remedy() {
             &["cannot make the folder empty/README/out"],
         ),
     ] {
-        fails(
-            project
-                .program(TENSILE)
-                .arg("create-library")
-                .args(arguments.split(' ')),
-            words,
-        );
+        project.fails(&format!("create-library {arguments}"), words);
         assert!(project.library() == library, "{arguments}");
     }
 }
@@ -102,15 +97,8 @@ fn bad_logic_is_named_by_file_line_and_solution() {
         fails(&mut project.command(LAZY), words);
         assert!(project.library() == library, "{fault}");
 
-        let mut going_on = project.program(TENSILE);
-        going_on.args([
-            "create-library",
-            "logic",
-            "rest",
-            "HIP",
-            "--architecture=gfx1030",
-            "--keep-going",
-        ]);
+        let mut going_on =
+            project.tensile("create-library logic rest HIP --architecture=gfx1030 --keep-going");
         if is_of_the_solution {
             let printed = succeeds(&mut going_on);
             assert!(

@@ -2,16 +2,16 @@
 
 use std::fs;
 
-use crate::place::{CONFIG, NAME, Place, assert_has, fastest, output};
+use super::place::{CONFIG, NAME, Place, fastest};
+use crate::folder::{assert_has, succeeds};
 
 #[test]
 fn a_config_becomes_upstreams_folders_and_a_library_of_the_fastest_kernels() {
     let place = Place::new(CONFIG);
-    let said = output(
+    let said = succeeds(
         place
             .program(env!("CARGO_BIN_EXE_Tensile"))
             .args(["c.yaml", "out"]),
-        true,
     );
     assert_has(&said, "there is no GPU; using the simulator for gfx1030");
     assert_has(&said, "6 candidates at 3 sizes");
@@ -49,7 +49,7 @@ fn a_config_becomes_upstreams_folders_and_a_library_of_the_fastest_kernels() {
         "--config-file=out/4_LibraryClient/best-solution.ini",
         "--device=sim:gfx1030",
     ]);
-    assert_has(&output(&mut client, true), "3 passed");
+    assert_has(&succeeds(&mut client), "3 passed");
 }
 
 #[cfg(unix)]
@@ -58,10 +58,7 @@ fn the_script_repeats_the_run_and_the_configs_text_stays_text() {
     let name = "../$(touch x)'\\\"<script>,=1+1\\n- y";
     let place = Place::new(&CONFIG.replace("small", &format!("\"{name}\"")));
     let mut tune = place.tensile("tune c.yaml out --max-candidates 1 --device sim:gfx906");
-    output(
-        tune.arg("--global-parameters=ClientArgs=a';touch x;'"),
-        true,
-    );
+    succeeds(tune.arg("--global-parameters=ClientArgs=a';touch x;'"));
     let first = place.results("out");
     assert!(!place.read("out/report.html").contains("<script"));
     assert_has(&place.read("out/report.html"), "&#60;script&#62;");
@@ -72,10 +69,9 @@ fn the_script_repeats_the_run_and_the_configs_text_stays_text() {
     );
 
     fs::remove_dir_all(place.path("out/3_LibraryLogic")).unwrap();
-    let said = output(
-        &mut place.program(place.path("out/1_BenchmarkProblems/run.sh")),
-        true,
-    );
+    let mut script = place.program(place.path("out/1_BenchmarkProblems/run.sh"));
+    script.env("PATH", std::env::var_os("PATH").unwrap());
+    let said = succeeds(script.env("TENSILE_BACKEND", "builtin"));
     assert!(
         !said.contains("resuming") && said.contains("gfx906"),
         "{said}"
@@ -170,12 +166,13 @@ fn a_hopeless_search_says_why_and_an_oversized_problem_costs_only_itself() {
         "StaggerU: [0]",
         "MatrixInstruction: [[16, 16, 4, 1, 1, 1, 1, 1, 1]]",
     ));
-    let said = rejected.fails("tune c.yaml out");
-    assert_has(
-        &said,
-        "every candidate is rejected; the commonest reasons are:",
+    rejected.fails(
+        "tune c.yaml out",
+        &[
+            "every candidate is rejected; the commonest reasons are:",
+            "6  gfx1030 has no 16x16x4x1 matrix instruction",
+        ],
     );
-    assert_has(&said, "6  gfx1030 has no 16x16x4x1 matrix instruction");
 
     let extremes = CONFIG
         .replace(
@@ -188,18 +185,16 @@ fn a_hopeless_search_says_why_and_an_oversized_problem_costs_only_itself() {
             "StaggerU: [0]",
             "MatrixInstruction: [[], [32, 32, 1024, 16], [32, 32, 2, 16, 16, 1024, 1024, 1, 1]]",
         );
-    assert_has(
-        &Place::new(&extremes).fails("tune c.yaml out"),
-        "every candidate is rejected",
-    );
+    Place::new(&extremes).fails("tune c.yaml out", &["every candidate is rejected"]);
 
     let huge = Place::new(&CONFIG.replace(
         "[[64, 64, 128], 0, [2], [32]]",
         "[[1, 9999], [1, 9999], [1], [1]]",
     ));
-    let said = huge.fails("tune c.yaml out");
-    assert_has(&said, "6 combinations at 99980002 sizes");
-    assert_has(&said, "--max-sizes");
+    huge.fails(
+        "tune c.yaml out",
+        &["6 combinations at 99980002 sizes", "--max-sizes"],
+    );
     assert!(!huge.path("out").exists());
 
     let oversized = Place::new(&CONFIG.replace("[17, 19, 1, 40]", "[400000, 400000, 1, 8]"));
@@ -207,6 +202,10 @@ fn a_hopeless_search_says_why_and_an_oversized_problem_costs_only_itself() {
         &oversized.succeeds("tune c.yaml out --max-candidates 1"),
         "[400000, 400000, 1, 8] is skipped",
     );
+    let most = "[4294967295, 4294967295, 1, 1]";
+    let endless = Place::new(&CONFIG.replace("[17, 19, 1, 40]", most));
+    let said = endless.succeeds("tune c.yaml out --max-candidates 2 --budget 1");
+    assert_has(&said, &format!("{most} is skipped"));
     assert_eq!(
         oversized
             .winners(&format!("out/3_LibraryLogic/navi21_small_{NAME}.yaml"))

@@ -1,12 +1,14 @@
-//! A folder with a small config in it, and the commands that run there.
+//! A folder with a small config in it, and the results of the runs there.
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::ops::Deref;
 use std::path::PathBuf;
-use std::process::Command;
 
 use tensile_build::logic::Logic;
 use tensile_core::index::Node;
+
+use crate::folder::Folder;
 
 /// Tiles of 16, 32 and 64 at two depths. The sizes are small enough to run in full.
 pub const CONFIG: &str = "\
@@ -34,48 +36,22 @@ LibraryLogic:
 ";
 pub const NAME: &str = "Cijk_Ailk_Bjlk_SB";
 
-pub struct Place(tempfile::TempDir);
+pub struct Place(Folder);
+
+impl Deref for Place {
+    type Target = Folder;
+
+    fn deref(&self) -> &Folder {
+        &self.0
+    }
+}
 
 impl Place {
     /// The config is `c.yaml`.
     pub fn new(config: &str) -> Self {
-        let place = Place(tempfile::tempdir().unwrap());
-        fs::write(place.path("c.yaml"), config).unwrap();
+        let place = Place(Folder::new());
+        place.write("c.yaml", config);
         place
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    /// A program that finds no GPU, no compiler and an empty cache.
-    pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let mut command = Command::new(program);
-        command
-            .current_dir(&self.0)
-            .env_remove("GPU_TARGETS")
-            .env("TENSILE_BACKEND", "builtin")
-            .env("TENSILE_CACHE_DIR", self.path("cache"))
-            .env("TENSILE_HIP_LIBRARY", self.path("no-runtime"));
-        command
-    }
-
-    pub fn tensile(&self, arguments: &str) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_tensile"));
-        command.args(arguments.split(' '));
-        command
-    }
-
-    pub fn succeeds(&self, arguments: &str) -> String {
-        output(&mut self.tensile(arguments), true)
-    }
-
-    pub fn fails(&self, arguments: &str) -> String {
-        output(&mut self.tensile(arguments), false)
     }
 
     /// The files of a run that must not depend on how it was split or interrupted.
@@ -131,20 +107,6 @@ impl Place {
         };
         rows.lines().map(row).collect()
     }
-}
-
-/// All that a command prints.
-pub fn output(command: &mut Command, succeeds: bool) -> String {
-    let output = command.output().unwrap();
-    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert_eq!(output.status.success(), succeeds, "{command:?}\n{text}");
-    assert!(!text.contains("panicked"), "{text}");
-    text
-}
-
-#[track_caller]
-pub fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "`{part}` is not in:\n{text}");
 }
 
 /// The name of the fastest candidate.

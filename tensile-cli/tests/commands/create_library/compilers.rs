@@ -4,7 +4,8 @@
 
 use std::fs;
 
-use crate::project::*;
+use super::project::*;
+use crate::folder::{fails, succeeds};
 
 /// Its output starts as ELF does. It logs its name, and the kernels of its input or `link`.
 fn stand_in(project: &Project, name: &str) {

@@ -1,8 +1,7 @@
 //! Configs in TensileLite's dialect.
 
-use std::fs;
-
-use crate::place::{Place, assert_has, output};
+use super::place::Place;
+use crate::folder::{assert_has, succeeds};
 
 pub const FUSED: &str = "\
 GlobalParameters: {MinKForGSU: 1, SleepPercent: 0}
@@ -24,13 +23,13 @@ const LOGIC: &str = "aquavanjaram942_Cijk_Alik_Bljk_HHS_BH_Bias_Aux_A.yaml";
 fn a_fused_config_gives_a_library_that_verifies_and_logic_that_merges() {
     let place = Place::new(FUSED);
     let mut tune = place.tensile("tune c.yaml out");
-    let said = output(tune.env("GPU_TARGETS", "gfx942;gfx90a"), true);
+    let said = succeeds(tune.env("GPU_TARGETS", "gfx942;gfx90a"));
     assert_has(&said, "gfx942, the first of GPU_TARGETS");
     assert_has(&said, "3 candidates at 1 sizes");
     assert!(!said.contains("cannot win"), "{said}");
     place.succeeds("verify out/4_LibraryClient --device sim:gfx942 --plan quick");
 
-    fs::write(place.path("c.yaml"), FUSED.replace("[70,", "[33,")).unwrap();
+    place.write("c.yaml", &FUSED.replace("[70,", "[33,"));
     place.succeeds("tune c.yaml more --device sim:gfx942 --max-candidates 1");
     assert_has(&place.succeeds("merge out more logic"), "1 sizes added");
     assert_eq!(place.winners(&format!("logic/{LOGIC}")).len(), 2);
@@ -51,6 +50,8 @@ fn a_product_that_only_this_dialect_can_name_is_proposed_in_it() {
     let options = "out --device sim:gfx1201 --max-candidates 2";
     place.succeeds(&format!("tune --gemm f8ohs,TN,40,40,64 {options}"));
     place.succeeds("verify out/4_LibraryClient --device sim:gfx1201 --gemm f8ohs,TN,40,40,64");
-    let said = place.fails(&format!("tune --gemm dhs,TN,40,40,64 {options}"));
-    assert_has(&said, "no kernel for gfx1201 has the types dhs");
+    place.fails(
+        &format!("tune --gemm dhs,TN,40,40,64 {options}"),
+        &["no kernel for gfx1201 has the types dhs"],
+    );
 }

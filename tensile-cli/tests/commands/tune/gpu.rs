@@ -1,22 +1,13 @@
 //! The path of `hip:N`, through the stand-in runtime.
 
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use crate::place::{CONFIG, NAME, Place, assert_has, fastest, output};
+use super::place::{CONFIG, NAME, Place, fastest};
+use crate::folder::{assert_has, printed, succeeds};
 
 fn on_gpu(place: &Place, arguments: &str, sabotage: &str) -> Command {
-    let stand_in = format!("{DLL_PREFIX}tensile_sim_hip{DLL_SUFFIX}");
-    let mut command = place.tensile(arguments);
-    command
-        .env(
-            "TENSILE_HIP_LIBRARY",
-            std::env::current_exe().unwrap().with_file_name(stand_in),
-        )
-        .env("TENSILE_SIM_DEVICES", "gfx906;gfx1030")
-        .env("TENSILE_SIM_SABOTAGE", sabotage);
-    command
+    place.on_gpus(arguments, "gfx906;gfx1030", sabotage)
 }
 
 #[test]
@@ -24,10 +15,7 @@ fn the_gpu_is_the_default_and_runs_each_candidate_as_often_as_the_config_says() 
     let place = Place::new(CONFIG);
     let arguments = "tune c.yaml out --budget 1 --max-sizes 1 --global-parameters NumWarmups=2 \
                      NumBenchmarks=2 SyncsPerBenchmark=3 EnqueuesPerSync=4";
-    let said = output(
-        on_gpu(&place, arguments, "").env("TENSILE_SIM_TRACE", "1"),
-        true,
-    );
+    let said = succeeds(on_gpu(&place, arguments, "").env("TENSILE_SIM_TRACE", "1"));
     assert_has(&said, "tuning on hip:0, a gfx906");
     // Two runs at a small size, one to validate, the warm-ups, and the benchmarks.
     assert_eq!(said.matches("launch Cijk").count(), 2 + 1 + 2 + 2 * 3 * 4);
@@ -36,14 +24,11 @@ fn the_gpu_is_the_default_and_runs_each_candidate_as_often_as_the_config_says() 
         logic.contains("Timing: measured") && logic.contains("\n- gfx906\n"),
         "{logic}"
     );
-    output(
-        &mut on_gpu(
-            &place,
-            "verify out/4_LibraryClient --device hip:0 --plan spot",
-            "",
-        ),
-        true,
-    );
+    succeeds(&mut on_gpu(
+        &place,
+        "verify out/4_LibraryClient --device hip:0 --plan spot",
+        "",
+    ));
 
     // The stand-in's clock is the model's, so the mean of the runs is the model's time.
     place.succeeds("tune c.yaml model --budget 1 --max-sizes 1 --device sim:gfx906,cus=64");
@@ -64,10 +49,11 @@ fn a_kernel_that_is_wrong_faults_or_hangs_costs_only_its_own_result() {
     );
     let place = Place::new(&config.replace("[17, 19, 1, 40]", "[400000, 400000, 1, 8]"));
     let sabotage = "skip:MT16x16x8_;fault:MT32x32x8_;hang:MT64x64x8_";
-    let said = output(
-        &mut on_gpu(&place, "tune c.yaml out --device 1 --timeout 4", sabotage),
-        true,
-    );
+    let said = succeeds(&mut on_gpu(
+        &place,
+        "tune c.yaml out --device 1 --timeout 4",
+        sabotage,
+    ));
     for symptom in [
         "numbers of D are wrong",
         "its process ended",
@@ -85,7 +71,7 @@ fn a_kernel_that_is_wrong_faults_or_hangs_costs_only_its_own_result() {
 #[test]
 fn a_killed_run_resumes_to_the_same_result() {
     let place = Place::new(&CONFIG.replace("[[64, 64, 128], 0", "[[20], 0"));
-    output(&mut on_gpu(&place, "tune c.yaml whole", ""), true);
+    succeeds(&mut on_gpu(&place, "tune c.yaml whole", ""));
 
     // The last candidate holds the run up until it is killed.
     let mut stuck = on_gpu(&place, "tune c.yaml out", "hang:MT64x64x16_");
@@ -96,21 +82,22 @@ fn a_killed_run_resumes_to_the_same_result() {
         assert!(stuck.try_wait().unwrap().is_none());
         std::thread::sleep(Duration::from_millis(20));
     }
-    let refusal = output(&mut on_gpu(&place, "tune c.yaml out", ""), false);
+    let second = on_gpu(&place, "tune c.yaml out", "").output().unwrap();
     stuck.kill().unwrap();
     stuck.wait().unwrap();
-    assert_has(&refusal, "another run is using it");
+    assert!(!second.status.success());
+    assert_has(&printed(&second), "another run is using it");
 
-    let said = output(&mut on_gpu(&place, "tune c.yaml out", ""), true);
+    let said = succeeds(&mut on_gpu(&place, "tune c.yaml out", ""));
     assert_has(&said, "resuming with 5 results");
     assert!(place.results("out") == place.results("whole"));
 }
 
 #[test]
 fn a_fused_kernel_is_timed_with_its_epilogue_and_a_wrong_one_cannot_win() {
-    let place = Place::new(crate::lite::FUSED);
+    let place = Place::new(super::lite::FUSED);
     let mut tune = on_gpu(&place, "tune c.yaml out", "skip:_SK_");
-    let said = output(tune.env("TENSILE_SIM_DEVICES", "gfx90a"), true);
+    let said = succeeds(tune.env("TENSILE_SIM_DEVICES", "gfx90a"));
     assert_eq!(said.matches("cannot win").count(), 1, "{said}");
     assert_has(&said, "1 winners for 1 sizes");
     assert_has(&said, "(measured)");

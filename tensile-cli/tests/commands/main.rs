@@ -1,0 +1,10 @@
+//! The commands, as a user runs them. No test here needs a compiler or a GPU.
+
+mod check_card;
+#[cfg(unix)]
+mod create_library;
+mod folder;
+#[cfg(unix)]
+mod limits;
+mod tune;
+mod verify;
