@@ -17,6 +17,8 @@ pub struct Device {
 
 impl Device {
     /// A device with empty memory. The number of compute units matters only to the timing model.
+    ///
+    /// With one of NVIDIA's targets it loads no code, and its peak is 0.
     pub fn new(target: Target, compute_units: u32) -> Self {
         Device {
             target,
@@ -37,6 +39,9 @@ impl Device {
 
     /// The most multiply-adds of a type that it can do in a second, at its published clock.
     pub fn peak(&self, input: DataType) -> f64 {
+        if self.target.processor.is_cuda() {
+            return 0.0;
+        }
         let cycles = Card::published(self.target.processor).gigahertz * 1e9;
         crate::timing::peak(Isa::new(self.target), input) * f64::from(self.compute_units) * cycles
     }

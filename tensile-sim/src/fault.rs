@@ -64,18 +64,6 @@ pub struct Fault {
     pub detail: String,
 }
 
-impl Fault {
-    pub(crate) fn of_launch(kind: FaultKind, kernel: &str, detail: String) -> Self {
-        Fault {
-            kind,
-            kernel: kernel.to_owned(),
-            address: None,
-            instruction: String::new(),
-            detail,
-        }
-    }
-}
-
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.kind)?;
@@ -88,13 +76,36 @@ impl fmt::Display for Fault {
 
 impl std::error::Error for Fault {}
 
-/// A fault before it is placed in a kernel.
+/// A fault before it is placed in a kernel. It is boxed, since every instruction returns room for one.
 #[derive(Clone, Debug)]
-pub(crate) struct Cause(pub Box<(FaultKind, String)>);
+pub(crate) struct Cause(Box<(FaultKind, String)>);
 
 impl FaultKind {
     #[cold]
     pub(crate) fn because(self, detail: impl fmt::Display) -> Cause {
         Cause(Box::new((self, detail.to_string())))
+    }
+}
+
+impl Cause {
+    /// The same, with more words at the end.
+    #[cold]
+    pub fn with(mut self, more: &str) -> Cause {
+        let (_, detail) = &mut *self.0;
+        detail.push_str(more);
+        self
+    }
+
+    /// The fault, as yet at no instruction.
+    #[cold]
+    pub fn in_kernel(self, name: &str) -> Fault {
+        let (kind, detail) = *self.0;
+        Fault {
+            kind,
+            kernel: name.to_owned(),
+            address: None,
+            instruction: String::new(),
+            detail,
+        }
     }
 }

@@ -1,7 +1,5 @@
 //! What goes into a launch and what comes out of it.
 
-use std::collections::BTreeMap;
-
 /// The shape and the arguments of a launch.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -98,9 +96,6 @@ pub struct Stats {
     pub instructions: u64,
     /// Multiplications and additions done by matrix instructions.
     pub matrix_flops: u64,
-    /// Instructions executed, by LLVM's mnemonic without `_e32` and the like.
-    /// Each half of a dual-issue instruction counts under its own `v_dual_` name.
-    pub by_mnemonic: BTreeMap<&'static str, u64>,
     /// How often each of [`Kernel::instructions`](crate::Kernel::instructions) was executed.
     pub by_instruction: Vec<u64>,
     /// How many of those times it was an access to memory or LDS with no lane active.

@@ -169,14 +169,23 @@ impl Inputs<'_> {
     }
 }
 
-type Compute = Box<dyn Fn(&Inputs<'_>, &mut Outputs) + Send + Sync>;
+/// Not `dyn Fn`, whose table also has `call_once`: each loop over the lanes would be compiled twice.
+pub(super) trait Compute: Send + Sync {
+    fn run(&self, inputs: &Inputs<'_>, outputs: &mut Outputs);
+}
+
+impl<F: Fn(&Inputs<'_>, &mut Outputs) + Send + Sync> Compute for F {
+    fn run(&self, inputs: &Inputs<'_>, outputs: &mut Outputs) {
+        self(inputs, outputs);
+    }
+}
 
 /// An operation that every lane does for itself.
 pub(crate) struct VectorAlu {
     pub sources: Vec<Type>,
     pub result: Type,
     pub has_bit: bool,
-    pub compute: Compute,
+    pub(super) compute: Box<dyn Compute>,
     /// Whether it is the f32 FMA.
     pub is_fma: bool,
     /// What the `clamp` modifier makes of an integer operation.
@@ -184,7 +193,7 @@ pub(crate) struct VectorAlu {
 }
 
 impl VectorAlu {
-    fn new<R: Value>(sources: &[Type], compute: Compute) -> Self {
+    fn new<R: Value>(sources: &[Type], compute: Box<dyn Compute>) -> Self {
         VectorAlu {
             sources: sources.to_vec(),
             result: R::TYPE,

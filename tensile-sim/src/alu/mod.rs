@@ -10,20 +10,24 @@ mod integer;
 mod lanes;
 mod matrix;
 mod packed;
+mod placement;
 mod plain_fma;
 mod registers;
 mod scalar;
 mod simd;
+mod source;
 mod vector;
 
 pub(crate) use cross_lane::{CrossLane, CrossLaneOp};
 pub(crate) use formats::{half_from_f64, half_to_f32};
 pub(crate) use lanes::{Type, VectorAlu};
 pub(crate) use matrix::{Element, MatrixOp, MatrixShape};
+pub(crate) use placement::{Placement, Rest};
 pub(crate) use plain_fma::PlainFma;
 pub(crate) use registers::{Registers, Row, lanes_of};
 pub(crate) use scalar::{Input, ScalarAlu, ScalarOp, named as scalar};
-pub(crate) use vector::{Outputs, Placement, Rest, Select, Shuffle, Source, VectorOp};
+pub(crate) use source::{Select, Shuffle, Source};
+pub(crate) use vector::{Outputs, VectorOp};
 
 use crate::isa::{Alu, Generation, Isa};
 

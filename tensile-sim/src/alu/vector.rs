@@ -1,8 +1,9 @@
 //! Carries out a lane-by-lane instruction: prepares its sources, computes, and places the result.
 
-use super::formats::half_to_f32;
-use super::lanes::{Inputs, Value};
+use super::lanes::Inputs;
+use super::placement::{Placement, Rest, clamp};
 use super::plain_fma::PlainFma;
+use super::source::{Select, Shuffle, Source};
 use super::{Registers, Row, Type, VectorAlu, simd};
 use crate::isa::Operand;
 use crate::isa::register::{EXEC, Register, STAGING, Span, V0};
@@ -18,152 +19,6 @@ impl Outputs {
         words: [Row::ZERO; 2],
         bits: Row::ZERO,
     };
-}
-
-/// Which part of an operand a source is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Select {
-    Whole,
-    Field {
-        shift: u32,
-        bits: u32,
-        signed: bool,
-    },
-    /// For each half of a packed source, whether it comes from the operand's upper half.
-    Packed([bool; 2]),
-    /// An f16 that is widened to f32.
-    Widened {
-        shift: u32,
-    },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Source {
-    pub operand: Operand,
-    pub kind: Type,
-    pub select: Select,
-    /// The sign bits that `abs` clears, and those that `neg` then flips.
-    pub clear: u64,
-    pub flip: u64,
-}
-
-impl Source {
-    pub fn plain(operand: Operand, kind: Type) -> Self {
-        Source {
-            operand,
-            kind,
-            select: Select::Whole,
-            clear: 0,
-            flip: 0,
-        }
-    }
-
-    /// The register, if it can be used as it is.
-    fn ready(&self) -> Option<Register> {
-        let whole = matches!(self.select, Select::Whole | Select::Packed([false, true]));
-        match self.operand {
-            Operand::Vector(register) if whole && self.clear | self.flip == 0 => Some(register),
-            _ => None,
-        }
-    }
-
-    /// Computes one word of the source for every lane.
-    #[inline(always)]
-    fn word(&self, registers: &Registers, word: u16) -> Row {
-        let from = match self.select {
-            Select::Packed(upper) if self.kind == Type::PackedFloat => {
-                upper[usize::from(word)].into()
-            }
-            _ => word,
-        };
-        let mut row = match (self.operand, self.kind) {
-            (_, Type::Lane) => return Row(std::array::from_fn(|lane| lane as u32)),
-            (operand, Type::Bit) => {
-                let mask = registers.value(operand, registers.lanes() as u16 / 32, 0);
-                return Row(std::array::from_fn(|lane| (mask >> lane) as u32 & 1));
-            }
-            (Operand::Vector(first), _) => *registers.row(first + from),
-            (Operand::Scalar(first), _) => Row([registers.scalar(first + from); 64]),
-            (Operand::Constant(value), _) => Row([(value >> (32 * from)) as u32; 64]),
-        };
-        let (clear, flip) = (
-            (self.clear >> (32 * word)) as u32,
-            (self.flip >> (32 * word)) as u32,
-        );
-        let lanes = &mut row[..registers.lanes()];
-        match self.select {
-            Select::Field {
-                shift,
-                bits,
-                signed,
-            } => change(lanes, |x| {
-                let top = x << (32 - shift - bits);
-                if signed {
-                    (top as i32 >> (32 - bits)) as u32
-                } else {
-                    top >> (32 - bits)
-                }
-            }),
-            Select::Packed(upper) if self.kind != Type::PackedFloat => {
-                let [low, high] = upper.map(|upper| 16 * u32::from(upper));
-                change(lanes, |x| x >> low & 0xffff | x >> high << 16);
-            }
-            Select::Widened { shift } => change(lanes, |x| half_to_f32(x >> shift).to_bits()),
-            Select::Whole | Select::Packed(_) => {}
-        }
-        if clear | flip != 0 {
-            change(lanes, |x| x & !clear ^ flip);
-        }
-        row
-    }
-}
-
-#[inline(always)]
-fn change(lanes: &mut [u32], f: impl Fn(u32) -> u32) {
-    for lane in lanes {
-        *lane = f(*lane);
-    }
-}
-
-/// What becomes of the bits of a destination that a narrow result does not cover.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Rest {
-    Zero,
-    Sign,
-    Keep,
-}
-
-/// Which part of the destination takes the result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Placement {
-    Whole,
-    Field { shift: u32, bits: u32, rest: Rest },
-}
-
-/// The lanes that the first source is taken from under DPP.
-#[derive(Clone, Debug)]
-pub(crate) struct Shuffle {
-    pub from: [Option<u8>; 64],
-    /// The lanes that the row and bank masks leave on.
-    pub enabled: u64,
-    /// Whether a lane without a source reads zero; if not, it is not written.
-    pub zero_fill: bool,
-    pub reads_inactive: bool,
-}
-
-impl Shuffle {
-    /// Shuffles `row`, and returns the lanes that may be written.
-    fn apply(&self, row: &mut Row, exec: u64) -> u64 {
-        let (before, mut written) = (*row, self.enabled);
-        for (lane, from) in self.from.iter().enumerate() {
-            let from = from.filter(|&from| self.reads_inactive || exec >> from & 1 != 0);
-            row[lane] = from.map_or(0, |from| before[usize::from(from)]);
-            if from.is_none() && !self.zero_fill {
-                written &= !(1 << lane);
-            }
-        }
-        written
-    }
 }
 
 pub(crate) struct VectorOp {
@@ -353,7 +208,7 @@ impl VectorOp {
                 0
             },
         };
-        (self.alu.compute)(&inputs, outputs);
+        self.alu.compute.run(&inputs, outputs);
         lanes
     }
 
@@ -404,28 +259,6 @@ impl VectorOp {
                 [*low, *high, _] = clamp(self.alu.result, *low, *high);
             }
         }
-        if let Placement::Field { shift, bits, rest } = self.placement {
-            let field = u32::MAX >> (32 - bits) << shift;
-            for (new, old) in low.iter_mut().zip(old.iter()) {
-                let extended = ((*new << (32 - bits)) as i32 >> (32 - bits) << shift) as u32;
-                *new = match rest {
-                    Rest::Zero => extended & field,
-                    Rest::Sign => extended,
-                    Rest::Keep => extended & field | old & !field,
-                };
-            }
-        }
-    }
-}
-
-/// A NaN becomes 0.
-fn clamp(kind: Type, low: u32, high: u32) -> [u32; 3] {
-    let unit = |x: f64| if x > 0.0 { x.min(1.0) } else { 0.0 };
-    let half = |bits: u32| super::half_from_f64(unit(half_to_f32(bits).into()));
-    let single = |bits: u32| (unit(f32::from_bits(bits).into()) as f32).to_bits();
-    match kind {
-        Type::Half | Type::PackedHalf => [half(low >> 16) << 16 | half(low), 0, 0],
-        Type::Double => unit(f64::from_words(low, high, 0)).to_words(0),
-        _ => [single(low), single(high), 0],
+        self.placement.apply(low, old);
     }
 }

@@ -3,11 +3,13 @@
 //! Decoding cannot fail: bytes that make no sense become an instruction that faults when reached,
 //! since code may hold data and padding.
 
+mod cross_lane;
 mod long_memory;
+mod matrix;
 mod memory;
 mod operand;
 mod scalar;
-mod special;
+
 mod vector;
 mod wait;
 
@@ -17,6 +19,7 @@ use crate::FaultKind;
 use crate::fault::Cause;
 use crate::isa::register::{A0, EXEC, Register, Span, Spans, V0};
 use crate::isa::{Encoding, Generation, Inst, Isa, Op, Opcode, Unit};
+use operand::{DPP8, DPP8_ALL, DPP16, LITERAL, SDWA};
 
 /// How many registers of each file a kernel declares, and the lanes of its waves.
 #[derive(Clone, Copy, Debug)]
@@ -178,9 +181,12 @@ impl Decoder {
             Vopd => &[0..9, 32..41],
             _ => &[],
         };
-        self.has_extra = sources
-            .iter()
-            .any(|field| matches!(self.field(field.clone()), 233 | 234 | 249 | 250 | 255));
+        self.has_extra = sources.iter().any(|field| {
+            matches!(
+                self.field(field.clone()),
+                DPP8 | DPP8_ALL | SDWA | DPP16 | LITERAL
+            )
+        });
         match encoding {
             Sop1 | Sop2 | Sopc | Sopk | Sopp => self.scalar(encoding),
             Vop1 | Vop2 | Vopc => self.short_vector(encoding),

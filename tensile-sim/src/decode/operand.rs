@@ -8,9 +8,17 @@ use crate::fault::Cause;
 use crate::isa::register::{DISCARD, EXEC, M0, Register, SCC, Span, TRAP, VCC};
 use crate::isa::{Generation, LDS_APERTURE, Operand, SCRATCH_APERTURE};
 
-/// The code of `v0`, and of a literal.
+/// The code of `v0`.
 pub(super) const VECTOR: u32 = 256;
+/// The code of the condition code, `scc`.
+pub(super) const CONDITION: u32 = 253;
+// These say that a further word follows: a constant, or modifiers with the true first source.
 pub(super) const LITERAL: u32 = 255;
+pub(super) const SDWA: u32 = 249;
+pub(super) const DPP16: u32 = 250;
+pub(super) const DPP8: u32 = 233;
+/// As [`DPP8`], but it also reads lanes that are not active.
+pub(super) const DPP8_ALL: u32 = 234;
 
 impl Decoder {
     /// The first of `words` scalar registers, or nothing for `null`.
@@ -48,7 +56,7 @@ impl Decoder {
                 .scalar_register(code, words)?
                 .map_or(Operand::ZERO, Operand::Scalar),
             VECTOR.. if kind != Type::Bit => Operand::Vector(code as Register),
-            253 if words == 1 => Operand::Scalar(SCC),
+            CONDITION if words == 1 => Operand::Scalar(SCC),
             _ => Operand::Constant(self.constant(code, kind)?),
         };
         self.reads.push(operand.span(words));
@@ -58,8 +66,10 @@ impl Decoder {
     pub(super) fn constant(&mut self, code: u32, kind: Type) -> Result<u64, Cause> {
         let wide = kind.words() == 2 && kind != Type::PackedFloat;
         let value = match code {
+            // The small integers, from 0 up and from -1 down.
             128..=192 => (code - 128).into(),
             193..=208 => (192 - i64::from(code)) as u64,
+            // The first and the last address of each aperture.
             235..=238 if self.isa.generation >= Generation::Gfx9 => {
                 let aperture = if code < 237 {
                     LDS_APERTURE
@@ -92,7 +102,7 @@ impl Decoder {
                     _ => (value as f32).to_bits().into(),
                 }
             }
-            251..=253 => return Err(unsupported("a condition as this source")),
+            251..=CONDITION => return Err(unsupported("a condition as this source")),
             LITERAL if self.fixed_size == 4 || self.has_extra => match kind {
                 Type::Double => u64::from(self.literal()) << 32,
                 Type::Signed64 => self.literal() as i32 as u64,

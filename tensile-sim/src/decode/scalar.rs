@@ -1,6 +1,6 @@
 //! The scalar arithmetic and the control instructions.
 
-use super::operand::LITERAL;
+use super::operand::{CONDITION, LITERAL};
 use super::{Decoder, illegal, unsupported};
 use crate::FaultKind;
 use crate::alu::{Input, ScalarAlu, ScalarOp, Type};
@@ -53,7 +53,7 @@ impl Decoder {
                 Input::Field(kind) => (fields.next().flatten(), kind),
                 Input::Literal => (Some(LITERAL), Type::Int32),
                 Input::Destination => (Some(destination), own_type),
-                Input::Scc => (Some(253), Type::Int32),
+                Input::Scc => (Some(CONDITION), Type::Int32),
                 Input::Exec => (Some(EXEC.into()), own_type),
             };
             let operand = match code {

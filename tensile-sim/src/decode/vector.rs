@@ -1,14 +1,12 @@
 //! The vector ALU's encodings. Each is first read into [`Fields`], from which one function builds
 //! the operation.
 
-use super::operand::{LITERAL, VECTOR};
+use super::operand::{DPP8, DPP8_ALL, DPP16, LITERAL, SDWA, VECTOR};
 use super::{Decoder, field, illegal, unsupported};
 use crate::alu::{Placement, Rest, Select, Shuffle, Source, Type, VectorAlu, VectorOp};
 use crate::fault::Cause;
 use crate::isa::register::{A0, EXEC, Register, Span, V0, VCC};
 use crate::isa::{Alu, Encoding, Generation, Meaning, Op, Opcode, Operand};
-
-const SDWA: u32 = 249;
 
 /// What an encoding says about operands. Modifiers have a bit for each source.
 #[derive(Default)]
@@ -63,7 +61,7 @@ impl Decoder {
         fields.half_registers = self.isa.generation >= Generation::Gfx11;
         if fields.sources[0] == SDWA && self.isa.generation < Generation::Gfx11 {
             self.sub_dword(&mut fields, encoding == Encoding::Vopc)?;
-        } else if fields.sources[0] == 250 {
+        } else if fields.sources[0] == DPP16 {
             let bit = |at: u32| self.extra >> at & 1;
             (fields.neg, fields.abs) = (bit(20) | bit(22) << 1, bit(21) | bit(23) << 1);
         }
@@ -196,7 +194,7 @@ impl Decoder {
         let Meaning::Vector(alu) = opcode.meaning(self.isa) else {
             return self.cross_lane(&fields);
         };
-        if self.has_extra && matches!(fields.sources[0], 233 | 234 | 250) {
+        if self.has_extra && matches!(fields.sources[0], DPP8 | DPP8_ALL | DPP16) {
             fields.shuffle = Some(Box::new(self.shuffle(fields.sources[0])?));
             fields.sources[0] = VECTOR + (self.extra & 0xff);
         }

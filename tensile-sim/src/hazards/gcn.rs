@@ -2,13 +2,11 @@
 
 use tensile_core::Family;
 
-use super::{Moment, Verdict, matrix};
+use super::{EXEC_PAIR, Moment, Verdict, matrix};
 use crate::FaultKind;
 use crate::alu::{CrossLane, CrossLaneOp};
 use crate::isa::register::{EXEC, M0, Span, V0, VCC};
 use crate::isa::{Addressing, Alu, Control, Generation, Inst, Op, Operand, Unit};
-
-const EXEC_PAIR: Span = Span::new(EXEC, 2);
 
 pub(super) fn check(moment: &Moment<'_>) -> Verdict {
     match moment.now.unit {

@@ -2,9 +2,9 @@
 
 use tensile_core::Family;
 
-use super::{LONGEST, Moment, Verdict};
+use super::{EXEC_PAIR, LONGEST, Moment, Verdict};
 use crate::alu::{Element, MatrixOp};
-use crate::isa::register::{A0, EXEC, Span};
+use crate::isa::register::{A0, Span};
 use crate::isa::{Alu, Inst, Isa, Op, Unit};
 
 /// The unit that runs an MFMA.
@@ -107,7 +107,7 @@ impl Moment<'_> {
         self.wait(
             4,
             "it follows a write to `exec` by the vector ALU",
-            |inst| inst.valu_writes(Span::new(EXEC, 2)),
+            |inst| inst.valu_writes(EXEC_PAIR),
         )?;
         // An MFMA cannot issue within two wait states of the last one. LLVM counts that
         // one as a single wait state, but AMD's own kernels rely on its true length.

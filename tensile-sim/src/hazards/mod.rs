@@ -17,7 +17,7 @@ use tensile_core::Family;
 use crate::FaultKind;
 use crate::decode::Budget;
 use crate::fault::Cause;
-use crate::isa::register::Span;
+use crate::isa::register::{EXEC, Span};
 use crate::isa::{Control, Inst, Isa, Op};
 use crate::loader::Program;
 
@@ -26,6 +26,8 @@ const LONGEST: u32 = 20;
 /// How far the search goes back, in instructions and in jumps, for hazards that last until something settles them.
 const MEMORY: u32 = 48;
 const RUNS: usize = 6;
+
+const EXEC_PAIR: Span = Span::new(EXEC, 2);
 
 /// The last stretches of code that a wave ran, the newest first, as far as they can matter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -5,13 +5,11 @@ use std::cell::Cell;
 
 use tensile_core::Family;
 
-use super::{Moment, Verdict};
+use super::{EXEC_PAIR, Moment, Verdict};
 use crate::FaultKind;
 use crate::alu::{CrossLane, Type};
 use crate::isa::register::{EXEC, M0, Span, VCC};
 use crate::isa::{Addressing, Alu, Control, Inst, Op, Unit};
-
-const EXEC_PAIR: Span = Span::new(EXEC, 2);
 
 /// The fields of `s_waitcnt_depctr`.
 const VA_VDST: u16 = 0xf000;

@@ -1,14 +1,20 @@
 //! What the simulator knows about a processor, and the decoded form of its instructions.
 
+mod access;
 mod instruction;
 pub(crate) mod listing;
 mod opcodes;
 pub(crate) mod register;
+mod transfer;
 
 use tensile_core::{Family, Processor, Target};
 
-pub(crate) use instruction::*;
+pub(crate) use access::{
+    Addressing, GlobalAccess, LDS_APERTURE, LdsAccess, SCRATCH_APERTURE, ScalarLoad,
+};
+pub(crate) use instruction::{Alu, Control, Destination, Inst, Op, Operand, Unit};
 pub(crate) use opcodes::{Encoding, Meaning, Opcode};
+pub(crate) use transfer::{Combine, Direction, Transfer};
 
 /// Processors that share the layout of their instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,6 +35,7 @@ pub(crate) struct Isa {
 }
 
 impl Isa {
+    /// The target must be one of AMD's.
     pub fn new(target: Target) -> Self {
         let family = target.processor.family();
         let generation = match family {

@@ -10,6 +10,8 @@ use super::{LoadError, corrupt};
 const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 const ZSTD: u64 = 1;
+/// The largest of hipBLASLt's bundles unpacks to 171 MB.
+const MOST_UNPACKED: u64 = 2 << 30;
 
 /// The code object in `image` that runs on `device`. An image that is no bundle is its own answer.
 pub(super) fn code_object(image: &[u8], device: Target) -> Result<Cow<'_, [u8]>, LoadError> {
@@ -50,6 +52,11 @@ fn unpack(image: &[u8]) -> Result<Vec<u8>, LoadError> {
         return Err(LoadError::Unsupported(
             "a bundle packed by anything but zstd".into(),
         ));
+    }
+    if size > MOST_UNPACKED {
+        return Err(LoadError::Unsupported(format!(
+            "a bundle that unpacks to {size} bytes; the limit is 2 GiB"
+        )));
     }
     let mut bundle = Vec::new();
     ruzstd::decoding::StreamingDecoder::new(image.get(data..).unwrap_or_default())

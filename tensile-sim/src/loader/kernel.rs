@@ -31,10 +31,9 @@ pub struct Instruction {
     pub address: u64,
     /// Its encoding.
     pub bytes: Vec<u8>,
-    /// LLVM's mnemonic, without `_e32` and the like.
+    /// LLVM's mnemonic, without `_e32` and the like; of a dual-issue instruction, that of its first half.
     pub mnemonic: &'static str,
-    /// The mnemonic of the second half of a dual-issue instruction.
-    pub second_mnemonic: Option<&'static str>,
+
     /// Where it jumps to, if it is a direct branch.
     pub branch_target: Option<u64>,
     /// The registers that it reads. `s0` is 0, `v0` is 256 and `a0` is 512; special registers lie between.
@@ -43,8 +42,6 @@ pub struct Instruction {
     pub writes: Vec<Range<u16>>,
     /// The multiply-adds that it does, over all lanes of a wave.
     pub multiply_adds: u32,
-    /// The fault that executing it would give, whatever the registers hold.
-    pub fault: Option<crate::FaultKind>,
 }
 
 impl Kernel {
@@ -87,12 +84,12 @@ impl Kernel {
     }
 
     /// The bytes of LDS that it declares.
-    pub fn lds_bytes(&self) -> u32 {
+    pub(crate) fn lds_bytes(&self) -> u32 {
         self.0.metadata.lds_bytes.min(self.0.descriptor.lds_bytes())
     }
 
     /// The lanes of its waves: 32 or 64.
-    pub fn lanes(&self) -> u32 {
+    pub(crate) fn lanes(&self) -> u32 {
         self.0.descriptor.budget(self.0.image.isa).lanes as u32
     }
 
@@ -108,13 +105,9 @@ impl Kernel {
             writes: inst.writes.iter().map(|span| span.registers()).collect(),
             multiply_adds: crate::timing::multiply_adds(inst, self.lanes() as usize),
             mnemonic: inst.name,
-            second_mnemonic: inst.second_name,
+
             branch_target: match inst.op {
                 Op::Control(Control::Branch { target, .. }) => Some(target.address),
-                _ => None,
-            },
-            fault: match &inst.op {
-                Op::Invalid(cause) => Some(cause.0.0),
                 _ => None,
             },
         };

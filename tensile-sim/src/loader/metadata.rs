@@ -22,13 +22,6 @@ pub struct Argument {
     pub kind: String,
 }
 
-impl Argument {
-    /// Whether the runtime supplies it, not the caller.
-    pub fn is_hidden(&self) -> bool {
-        self.kind.starts_with("hidden_")
-    }
-}
-
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct KernelMetadata {
     #[serde(rename = ".name")]

@@ -21,13 +21,23 @@ pub(crate) struct Word {
     pub undefined: u32,
 }
 
+impl Word {
+    #[inline(always)]
+    pub const fn defined(value: u32) -> Word {
+        Word {
+            value,
+            undefined: 0,
+        }
+    }
+}
+
 /// Widens four bits to four bytes of ones or zeros.
-pub(crate) fn spread(nibble: u32) -> u32 {
+fn spread(nibble: u32) -> u32 {
     (((nibble & 0xf) * 0x0020_4081) & 0x0101_0101) * 0xff
 }
 
 /// One bit for each byte of `mask` that is not zero.
-pub(crate) fn gather(mask: u32) -> u32 {
+fn gather(mask: u32) -> u32 {
     let bytes = mask.to_le_bytes();
     (0..4).map(|i| u32::from(bytes[i] != 0) << i).sum()
 }
@@ -238,14 +248,7 @@ impl Allocation {
                     .iter()
                     .rfold(0, |sum, &byte| sum << 8 | u32::from(byte)),
             };
-            self.store(
-                at,
-                chunk.len() as u32,
-                Word {
-                    value,
-                    undefined: 0,
-                },
-            );
+            self.store(at, chunk.len() as u32, Word::defined(value));
         }
     }
 }

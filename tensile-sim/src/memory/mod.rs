@@ -173,10 +173,7 @@ impl Memory {
     /// Sets `len` bytes to `byte`.
     pub fn fill(&self, address: u64, len: u64, byte: u8) -> Result<(), MemoryError> {
         let allocation = self.find(address, len)?;
-        let word = Word {
-            value: u32::from_le_bytes([byte; 4]),
-            undefined: 0,
-        };
+        let word = Word::defined(u32::from_le_bytes([byte; 4]));
         pieces(len).for_each(|(offset, len)| allocation.store(address + offset, len, word));
         Ok(())
     }
@@ -188,12 +185,6 @@ impl Memory {
             target.store(to + offset, len, source.load(from + offset, len));
         }
         Ok(())
-    }
-
-    /// Whether every one of `len` bytes has been given a defined value.
-    pub fn is_initialised(&self, address: u64, len: u64) -> Result<bool, MemoryError> {
-        let allocation = self.find(address, len)?;
-        Ok(pieces(len).all(|(offset, len)| allocation.load(address + offset, len).undefined == 0))
     }
 }
 
@@ -234,7 +225,8 @@ mod tests {
         memory.read(copy, &mut bytes).unwrap();
         for (at, (byte, expected)) in (copy..).zip(bytes.into_iter().zip(model)) {
             assert_eq!(byte, expected.unwrap_or(0xff));
-            assert_eq!(memory.is_initialised(at, 1), Ok(expected.is_some()));
+            let undefined = memory.find(at, 1).unwrap().load(at, 1).undefined;
+            assert_eq!(undefined == 0, expected.is_some());
         }
     }
 

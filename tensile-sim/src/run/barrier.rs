@@ -7,7 +7,7 @@ use tensile_core::Family;
 
 use super::counters::Outstanding;
 use super::lds::Touch;
-use super::wave::Turn;
+use super::turn::Turn;
 use crate::FaultKind;
 use crate::fault::Cause;
 
@@ -57,12 +57,10 @@ impl Turn<'_> {
         for operation in straddling.filter(|_| self.shared.looks_for_races) {
             if let Some(footprint) = &operation.footprint
                 && !(reads_finish && footprint.touch == Touch::Read)
-                && let Err(mut cause) = self.shared.lds.claim(footprint)
+                && let Err(cause) = self.shared.lds.claim(footprint)
             {
-                let (_, detail) = &mut *cause.0;
-                detail.push_str(", as it was not waited for before the first of them");
                 self.wave.pc = operation.at;
-                return Err(cause);
+                return Err(cause.with(", as it was not waited for before the first of them"));
             }
         }
         Ok(())

@@ -1,22 +1,19 @@
-//! What the runtime and the command processor do before a wave starts: check the launch, lay out
-//! its arguments, and set the first registers as the kernel descriptor asks.
+//! What the runtime does before any wave starts: check the launch, and lay out its arguments.
 
 use std::sync::Arc;
 
-use super::addressing::SCRATCH_BASE;
-use super::shadow::Shadowed;
-use super::wave::check_mode;
-use crate::alu::{Registers, Row};
+use super::control::check_mode;
 use crate::fault::Cause;
-use crate::isa::register::{EXEC, MODE, Register, TRAP, V0};
-use crate::isa::{Generation, LDS_APERTURE, SCRATCH_APERTURE};
-use crate::loader::{Program, UserValue};
+use crate::isa::{LDS_APERTURE, SCRATCH_APERTURE};
+use crate::loader::Program;
 use crate::memory::{Allocation, Word};
 use crate::{Device, Fault, FaultKind, Kernel, Launch, Memory, Options};
 
 /// Before the arguments lie the dispatch packet and as much of the queue as kernels read.
-const QUEUE: u64 = 64;
-const ARGUMENTS: u64 = 256;
+pub(super) const QUEUE: u64 = 64;
+pub(super) const ARGUMENTS: u64 = 256;
+/// Where the queue names the apertures of LDS and of scratch memory.
+const APERTURES: u64 = QUEUE + 64;
 
 /// All that the work-groups of one launch share.
 pub(crate) struct Dispatch<'a> {
@@ -28,11 +25,13 @@ pub(crate) struct Dispatch<'a> {
     pub lds_bytes: u32,
     /// The index of the first instruction.
     pub entry: u32,
-    constants: Arc<Allocation>,
-    user_registers: Vec<Word>,
+    /// The packet, the queue and the arguments.
+    pub(super) constants: Arc<Allocation>,
+    /// What every wave finds in its first scalar registers.
+    pub(super) user_registers: Vec<Word>,
 }
 
-fn invalid(detail: impl std::fmt::Display) -> Cause {
+pub(super) fn invalid(detail: impl std::fmt::Display) -> Cause {
     FaultKind::InvalidLaunch.because(detail)
 }
 
@@ -139,7 +138,7 @@ impl<'a> Dispatch<'a> {
         );
         let apertures = (SCRATCH_APERTURE << 32 | LDS_APERTURE).to_le_bytes();
         self.constants
-            .write(self.constants.start + QUEUE + 64, &apertures);
+            .write(self.constants.start + APERTURES, &apertures);
     }
 
     /// Like HIP's runtime, copies only what the metadata lists.
@@ -189,141 +188,14 @@ impl<'a> Dispatch<'a> {
         }
     }
 
-    fn user_registers(&self) -> Result<Vec<Word>, Cause> {
-        let descriptor = &self.program.descriptor;
-        let pair = |value: u64| vec![value as u32, (value >> 32) as u32];
-        let values = descriptor.user_values().flat_map(|value| match value {
-            UserValue::ScratchBuffer => {
-                super::addressing::scratch_descriptor(self.program).to_vec()
-            }
-            UserValue::DispatchPacket => pair(self.constants.start),
-            UserValue::Queue => pair(self.constants.start + QUEUE),
-            UserValue::Arguments => pair(self.constants.start + ARGUMENTS),
-            UserValue::DispatchId => pair(0),
-            UserValue::FlatScratch => pair(SCRATCH_BASE),
-            UserValue::ScratchSize => vec![descriptor.scratch_bytes()],
-        });
-        let mut words: Vec<_> = values
-            .map(|value| Word {
-                value,
-                undefined: 0,
-            })
-            .collect();
-        for word in descriptor.preloaded_words() {
-            let address = self.constants.start + ARGUMENTS + 4 * u64::from(word);
-            if !self.program.isa.has_unified_registers() || !self.constants.holds(address, 4) {
-                return Err(invalid(
-                    "the descriptor preloads arguments that the hardware cannot",
-                ));
-            }
-            words.push(self.constants.load(address, 4));
-        }
-        if words.len() > descriptor.user_registers() {
-            return Err(invalid(
-                "the descriptor enables more user registers than it counts",
-            ));
-        }
-        Ok(words)
-    }
-
     /// Places a fault at an instruction of a wave.
     pub fn fault(&self, index: u32, cause: Cause, group: [u32; 3], wave: usize) -> Fault {
-        let (inst, (kind, detail)) = (&self.program.code[index as usize], *cause.0);
+        let inst = &self.program.code[index as usize];
+        let cause = cause.with(&format!(" (wave {wave} of work-group {group:?})"));
         Fault {
-            kind,
-            kernel: self.kernel.name().to_owned(),
             address: Some(inst.address),
             instruction: inst.to_string(),
-            detail: format!("{detail} (wave {wave} of work-group {group:?})"),
-        }
-    }
-
-    /// The registers that a wave starts with.
-    pub fn first_registers(&self, group: [u32; 3], wave: usize) -> Registers {
-        let mut state = Shadowed::new(self.program.budget);
-        self.start(&mut state, group, wave);
-        state.real
-    }
-
-    /// Where gfx12 hands a wave its work-group's ids, as far as they are asked for, and its own number.
-    fn trap_registers(
-        &self,
-        [x, y, z]: [u32; 3],
-        wave: usize,
-    ) -> impl Iterator<Item = (Register, u32)> {
-        let [has_x, has_y, has_z] =
-            [0, 1, 2].map(|axis| self.program.descriptor.has_group_id(axis));
-        let values = [
-            (has_y || has_z).then_some((TRAP + 7, (z * u32::from(has_z)) << 16 | y)),
-            Some((TRAP + 8, (wave as u32) << 25)),
-            has_x.then_some((TRAP + 9, x)),
-        ];
-        values.into_iter().flatten()
-    }
-
-    /// Sets the registers that wave number `wave` of a work-group starts with.
-    pub(super) fn start(&self, state: &mut Shadowed, group: [u32; 3], wave: usize) {
-        let (descriptor, isa) = (&self.program.descriptor, self.program.isa);
-        let (shape, lanes) = (self.shape(group), self.program.budget.lanes);
-        state.reset();
-        for (register, &word) in (0..).zip(&self.user_registers) {
-            state.receive_scalar(register, word, self.entry);
-        }
-        let ids = (0..3)
-            .filter(|&axis| descriptor.has_group_id(axis) && !isa.is_gfx12())
-            .map(|axis| group[axis]);
-        let info = u32::from(wave == 0) << 31 | (wave as u32) << 20 | self.waves(shape) as u32;
-        let has_scratch_offset = descriptor.has_scratch()
-            && !isa.is_cdna3_or_later()
-            && isa.generation < Generation::Gfx11;
-        let system = ids
-            .chain(descriptor.has_group_info().then_some(info))
-            .chain(has_scratch_offset.then_some(0));
-        let items = shape.iter().product::<u32>() as usize - wave * lanes;
-        let exec = u64::MAX >> (64 - items.min(lanes));
-        let special = [
-            (EXEC, exec as u32),
-            (EXEC + 1, (exec >> 32) as u32),
-            (MODE, descriptor.mode()),
-        ];
-        let in_trap_registers = self.trap_registers(group, wave).filter(|_| isa.is_gfx12());
-        for (register, value) in (descriptor.user_registers() as Register..)
-            .zip(system)
-            .chain(special)
-            .chain(in_trap_registers)
-        {
-            state.receive_scalar(
-                register,
-                Word {
-                    value,
-                    undefined: 0,
-                },
-                self.entry,
-            );
-        }
-        let id = |axis: usize, lane: usize| {
-            let item = (wave * lanes + lane) as u32;
-            match axis {
-                0 => item % shape[0],
-                1 => item / shape[0] % shape[1],
-                _ => item / shape[0] / shape[1],
-            }
-        };
-        let axes = 0..descriptor.item_ids();
-        if isa.packs_item_ids() {
-            let packed = |lane| {
-                axes.clone()
-                    .map(|axis| (id(axis, lane) & 0x3ff) << (10 * axis))
-                    .sum()
-            };
-            state.define(V0, &Row(std::array::from_fn(packed)));
-        } else {
-            axes.for_each(|axis| {
-                state.define(
-                    V0 + axis as Register,
-                    &Row(std::array::from_fn(|lane| id(axis, lane))),
-                )
-            });
+            ..cause.in_kernel(self.kernel.name())
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::addressing::{Buffer, Places, SCRATCH_BASE};
-use super::counters::{Outstanding, Queue};
-use super::shadow::Cargo;
-use super::wave::Turn;
+use super::cargo::Cargo;
+use super::counters::Queue;
+use super::turn::Turn;
 use crate::alu::{Row, lanes_of};
 use crate::fault::Cause;
 use crate::isa::register::{M0, Span};
@@ -13,10 +13,7 @@ use crate::isa::{Addressing, Combine, Direction, GlobalAccess, Inst, ScalarLoad,
 use crate::memory::{Allocation, Word};
 use crate::{FaultKind, Memory};
 
-const ZERO: Word = Word {
-    value: 0,
-    undefined: 0,
-};
+const ZERO: Word = Word::defined(0);
 
 /// The allocations that a thread used lately, which spares it the device's lock.
 #[derive(Default)]
@@ -185,14 +182,7 @@ impl Turn<'_> {
                 .state
                 .receive_scalar(register, value, self.wave.pc);
         }
-        self.issue(
-            Queue::Scalar,
-            Outstanding {
-                at: self.wave.pc,
-                result: load.to,
-                footprint: None,
-            },
-        );
+        self.issue(Queue::Scalar, load.to, None);
         Ok(())
     }
 
@@ -214,14 +204,7 @@ impl Turn<'_> {
         if places.in_lds == 0 {
             // A flat access takes its place in the order of LDS accesses even if it makes none.
             if matches!(access.addressing, Addressing::Global { flat: true, .. }) {
-                self.issue(
-                    Queue::Lds,
-                    Outstanding {
-                        at: self.wave.pc,
-                        result: Span::default(),
-                        footprint: None,
-                    },
-                );
+                self.issue(Queue::Lds, Span::default(), None);
             }
             return self.deliver(inst, transfer, Queue::Vector, None);
         }
@@ -229,14 +212,7 @@ impl Turn<'_> {
         let footprint = self.lds_transfer(transfer, addresses, &[0], places.in_lds, 0)?;
         self.deliver(inst, transfer, Queue::Lds, Some(footprint))?;
         if places.in_lds != exec {
-            self.issue(
-                Queue::Vector,
-                Outstanding {
-                    at: self.wave.pc,
-                    result: access.result,
-                    footprint: None,
-                },
-            );
+            self.issue(Queue::Vector, access.result, None);
         }
         Ok(())
     }
@@ -319,14 +295,7 @@ impl Turn<'_> {
         };
         let footprint = self.lds_transfer(store, addresses, &[0], lanes, 0)?;
         self.shared.lds.expect(&footprint, 1);
-        self.issue(
-            Queue::Vector,
-            Outstanding {
-                at: self.wave.pc,
-                result: Span::default(),
-                footprint: Some(footprint),
-            },
-        );
+        self.issue(Queue::Vector, Span::default(), Some(footprint));
         Ok(())
     }
 }

@@ -1,10 +1,11 @@
 //! Runs work-groups one after another on one thread, reusing its registers and its LDS.
 
+use super::cargo::Cargo;
 use super::dispatch::Dispatch;
 use super::global::Recent;
 use super::lds::Lds;
-use super::shadow::Cargo;
-use super::wave::{Turn, Wave};
+use super::turn::Turn;
+use super::wave::Wave;
 use crate::Fault;
 use crate::alu::Outputs;
 

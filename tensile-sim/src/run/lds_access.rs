@@ -6,7 +6,7 @@
 
 use super::counters::Queue;
 use super::lds::{Footprint, Touch, for_size, window};
-use super::wave::Turn;
+use super::turn::Turn;
 use crate::FaultKind;
 use crate::alu::{Row, lanes_of};
 use crate::fault::Cause;

@@ -6,13 +6,19 @@
 
 mod addressing;
 mod barrier;
+mod cargo;
+mod control;
 mod counters;
 mod dispatch;
 mod global;
 mod group;
 mod lds;
 mod lds_access;
+mod operands;
+mod order;
 mod shadow;
+mod start;
+mod turn;
 mod wave;
 
 use std::sync::atomic::AtomicU64;
@@ -24,6 +30,7 @@ use crate::{Device, Fault, FaultKind, Kernel, Launch, Options, Stats};
 pub(crate) use addressing::{Buffer, Places};
 pub(crate) use dispatch::Dispatch;
 use group::{Tally, Worker};
+use order::Order;
 
 pub(crate) fn launch(
     device: &Device,
@@ -31,16 +38,11 @@ pub(crate) fn launch(
     launch: &Launch<'_>,
     options: &Options,
 ) -> Result<Stats, Fault> {
-    let dispatch = Dispatch::new(device, kernel, launch, options).map_err(|cause| {
-        let (kind, detail) = *cause.0;
-        Fault::of_launch(kind, kernel.name(), detail)
-    })?;
+    let dispatch = Dispatch::new(device, kernel, launch, options)
+        .map_err(|cause| cause.in_kernel(kernel.name()))?;
     let order = Order::new(dispatch.groups(), options).ok_or_else(|| {
-        Fault::of_launch(
-            FaultKind::InvalidLaunch,
-            kernel.name(),
-            "the grid has over 2^63 work-groups".into(),
-        )
+        let cause = FaultKind::InvalidLaunch.because("the grid has over 2^63 work-groups");
+        cause.in_kernel(kernel.name())
     })?;
     let next = AtomicU64::new(0);
     let work = || {
@@ -82,60 +84,6 @@ pub(crate) fn launch(
     }
 }
 
-/// A seeded order of work-groups that takes no memory, however many there are.
-struct Order {
-    chosen: Option<Vec<[u32; 3]>>,
-    grid: [u32; 3],
-    len: u64,
-    keys: [u64; 3],
-}
-
-impl Order {
-    fn new(grid: [u32; 3], options: &Options) -> Option<Order> {
-        let chosen = options.groups.clone().map(|mut groups| {
-            groups.retain(|id| id.iter().zip(&grid).all(|(id, count)| id < count));
-            groups.sort_unstable();
-            groups.dedup();
-            groups
-        });
-        let len = match &chosen {
-            Some(groups) => groups.len() as u64,
-            None => grid
-                .iter()
-                .try_fold(1i64, |product, &count| product.checked_mul(count.into()))?
-                as u64,
-        };
-        let mut random = fastrand::Rng::with_seed(options.seed);
-        Some(Order {
-            chosen,
-            grid,
-            len,
-            keys: std::array::from_fn(|_| random.u64(..)),
-        })
-    }
-
-    /// The next position in the order, and the work-group there.
-    fn take(&self, next: &AtomicU64) -> Option<(u64, [u32; 3])> {
-        let position = Some(next.fetch_add(1, Relaxed)).filter(|&position| position < self.len)?;
-        // Each round permutes the numbers of so many bits; going on until one is in range permutes the range.
-        let bits = self.len.ilog2() + 1;
-        let round = |x: u64, key: &u64| {
-            let x = x.wrapping_mul(key | 1).wrapping_add(key >> 32) & u64::MAX >> (64 - bits);
-            x ^ x >> bits.div_ceil(2)
-        };
-        let mut index = self.keys.iter().fold(position, round);
-        while index >= self.len {
-            index = self.keys.iter().fold(index, round);
-        }
-        let [x, y, _] = self.grid.map(u64::from);
-        let id = match &self.chosen {
-            Some(groups) => groups[index as usize],
-            None => [index % x, index / x % y, index / x / y].map(|id| id as u32),
-        };
-        Some((position, id))
-    }
-}
-
 fn summarise(program: &Program, tallies: &[Tally]) -> Stats {
     let mut stats = Stats {
         groups: tallies.iter().map(|tally| tally.groups).sum(),
@@ -154,13 +102,8 @@ fn summarise(program: &Program, tallies: &[Tally]) -> Stats {
             let idle = tallies.iter().map(|tally| tally.idle[index]);
             stats.idle_accesses.push(idle.sum());
         }
-        if count == 0 {
-            continue;
-        }
+
         stats.instructions += count;
-        for name in [inst.name].into_iter().chain(inst.second_name) {
-            *stats.by_mnemonic.entry(name).or_default() += count;
-        }
         if let Op::Alu(Alu::Matrix(op)) = &inst.op {
             stats.matrix_flops += count * op.shape.flops();
         }

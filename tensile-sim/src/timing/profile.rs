@@ -89,7 +89,7 @@ impl Profile {
     ) -> Result<Self, Fault> {
         let options = Options::default();
         let dispatch = Dispatch::new(device, kernel, launch, &options)
-            .map_err(|cause| Fault::of_launch(cause.0.0, kernel.name(), cause.0.1))?;
+            .map_err(|cause| cause.in_kernel(kernel.name()))?;
         let (program, grid) = (dispatch.program, dispatch.groups());
         let mut extents = Extents::new();
         let mut follow = |group, wave| {

@@ -1,7 +1,7 @@
 //! Damaged code objects, random code and impossible launches give errors, never a panic.
 
 use fastrand::Rng;
-use tensile_core::{Family, Processor};
+use tensile_core::{DataType, Family, Processor};
 use tensile_sim::{Checks, Device, FaultKind, Launch, LoadError, Options};
 
 use crate::checks::reversal;
@@ -116,6 +116,26 @@ fn code_for_another_target_is_refused_by_name() {
             "the code is built for gfx900, which does not run on gfx1030"
         );
     }
+}
+
+#[test]
+fn an_nvidia_target_runs_nothing() {
+    let device = Device::new(Processor::Sm90.into(), 1);
+    let error = device.load(&reversal().code_object()).unwrap_err();
+    assert!(matches!(error, LoadError::WrongTarget { .. }));
+    assert_eq!(device.peak(DataType::F32), 0.0);
+}
+
+#[test]
+fn a_huge_packed_bundle_is_refused_before_it_is_unpacked() {
+    let size = (1u64 << 40).to_le_bytes();
+    let header = [&b"CCOB\x03\0\x01\0"[..], &[0; 8], &size, &[0; 8]].concat();
+    let device = Device::new(Processor::Gfx900.into(), 1);
+    let error = device.load(&header).unwrap_err().to_string();
+    assert!(
+        error.ends_with("unpacks to 1099511627776 bytes; the limit is 2 GiB"),
+        "{error}"
+    );
 }
 
 #[test]

@@ -130,5 +130,5 @@ fn a_seed_fixes_the_order_of_work_groups_and_each_runs_once() {
     program.options.groups = Some(vec![[99, 0, 0], [100, 0, 0]]);
     let (output, stats) = program.run().unwrap();
     assert_eq!((output[0], output[100], stats.groups), (1, 0, 1));
-    assert_eq!(stats.by_mnemonic["s_waitcnt"], 3);
+    assert_eq!(stats.by_instruction, [1; 11]);
 }

@@ -1,108 +1,14 @@
-//! The vector instructions in which lanes work together: matrix products, lane moves and DPP.
+//! The vector instructions that move values between lanes, and DPP, which does so for a source.
 
-use tensile_core::Family;
-
-use super::operand::VECTOR;
+use super::operand::{DPP8_ALL, DPP16};
 use super::vector::Fields;
 use super::{Decoder, field, illegal, unsupported};
-use crate::alu::{CrossLane, CrossLaneOp, Element, MatrixOp, MatrixShape, Shuffle, Type};
+use crate::alu::{CrossLane, CrossLaneOp, Shuffle, Type};
 use crate::fault::Cause;
-use crate::isa::register::{A0, Register, Span, V0};
+use crate::isa::register::{Register, Span, V0};
 use crate::isa::{Alu, Control, Op, Operand};
 
 impl Decoder {
-    pub(super) fn matrix(
-        &mut self,
-        shape: &'static MatrixShape,
-        fields: &Fields,
-    ) -> Result<MatrixOp, Cause> {
-        let file = |accumulator: bool| {
-            if accumulator && !shape.is_wmma {
-                A0
-            } else {
-                V0
-            }
-        };
-        let input = |position: usize| match fields.sources[position].checked_sub(VECTOR) {
-            Some(number) => Ok(Span::new(
-                file(self.flag(59 + position as u32)) + number as Register,
-                shape.input_words(self.lanes),
-            )),
-            None => Err(illegal("A and B must be in vector registers")),
-        };
-        let inputs = [input(0)?, input(1)?];
-        let results = file(self.flag(15) || self.isa.family == Family::Cdna1);
-        let result = Span::new(
-            results + fields.destination as Register,
-            shape.output_words(self.lanes),
-        );
-        let addend = match (fields.sources[2], shape.output) {
-            (code @ VECTOR.., _) => Operand::Vector(results + (code - VECTOR) as Register),
-            (code, Element::F64) => Operand::Constant(self.constant(code, Type::Double)?),
-            (code, Element::F16) => Operand::Constant(self.constant(code, Type::Half)? * 0x1_0001),
-            (code, Element::Bf16) => {
-                Operand::Constant((self.constant(code, Type::Float)? >> 16) * 0x1_0001)
-            }
-            (code, _) => Operand::Constant(self.constant(code, Type::Float)?),
-        };
-        for span in [inputs[0], inputs[1], addend.span(result.len)] {
-            self.reads.push(span);
-        }
-        self.writes.push(result);
-        let op = MatrixOp {
-            shape,
-            inputs,
-            addend,
-            result,
-            broadcast: (0, 0),
-            lane_pattern: 0,
-            signs: [61, 62, 63].map(|bit| self.flag(bit)),
-            half: 0,
-            saturate: false,
-        };
-        if shape.is_wmma {
-            self.wmma_modifiers(op)
-        } else {
-            self.mfma_modifiers(op)
-        }
-    }
-
-    fn wmma_modifiers(&self, op: MatrixOp) -> Result<MatrixOp, Cause> {
-        let is_integer = matches!(op.shape.output, Element::Int { .. });
-        if !is_integer && self.field(8..11) != self.field(61..64) & 3 {
-            return Err(unsupported("negating half of a matrix"));
-        }
-        if op.inputs.iter().any(|input| input.overlaps(op.result)) {
-            return Err(illegal("its result overlaps A or B"));
-        }
-        let narrow = matches!(op.shape.output, Element::F16 | Element::Bf16);
-        Ok(MatrixOp {
-            half: 16 * u32::from(narrow && self.flag(13)),
-            saturate: self.flag(15),
-            ..op
-        })
-    }
-
-    fn mfma_modifiers(&self, op: MatrixOp) -> Result<MatrixOp, Cause> {
-        let (shared, chosen) = (self.field(8..11) as u8, self.field(11..15) as u8);
-        match op.shape.output {
-            Element::F64 if self.isa.is_cdna3_or_later() => Ok(op),
-            Element::F64 => Ok(MatrixOp {
-                signs: [false; 3],
-                ..op
-            }),
-            _ if 1 << shared > op.shape.blocks || chosen >> shared != 0 => Err(illegal(
-                "`cbsz` or `abid` names a block that the instruction lacks",
-            )),
-            output => Ok(MatrixOp {
-                broadcast: (shared, chosen),
-                lane_pattern: self.field(61..64) as u8,
-                signs: [matches!(output, Element::Int { .. }); 3],
-                ..op
-            }),
-        }
-    }
-
     pub(super) fn cross_lane(&mut self, fields: &Fields) -> Result<Op, Cause> {
         let rows = |across| CrossLane::PermuteRows {
             across,
@@ -159,10 +65,10 @@ impl Decoder {
             from: [None; 64],
             enabled: 0,
             zero_fill: true,
-            reads_inactive: code == 234,
+            reads_inactive: code == DPP8_ALL,
         };
         for lane in 0..64 {
-            let (from, enabled) = if code == 250 {
+            let (from, enabled) = if code == DPP16 {
                 let enabled = word >> (28 + lane / 16) & word >> (24 + lane / 4 % 4) & 1;
                 (shuffled(field(word, 8..17) as i32, lane)?, enabled)
             } else {
@@ -174,7 +80,7 @@ impl Decoder {
             shuffle.from[lane as usize] = from.map(|from| from as u8);
             shuffle.enabled |= enabled << lane;
         }
-        if code == 250 {
+        if code == DPP16 {
             shuffle.zero_fill = field(word, 19..20) != 0;
             shuffle.reads_inactive = self.isa.is_rdna() && field(word, 18..19) != 0;
         }

@@ -1,0 +1,185 @@
+//! The matrix instructions, MFMA and WMMA: D = A × B + C, for one block of matrices or several.
+
+mod shape;
+mod sum;
+
+use super::{Registers, Row, simd};
+use crate::isa::Operand;
+use crate::isa::register::{Register, Span};
+pub(crate) use shape::{Element, MatrixShape};
+use sum::{Sum, fill};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MatrixOp {
+    pub shape: &'static MatrixShape,
+    pub inputs: [Span; 2],
+    pub addend: Operand,
+    pub result: Span,
+    /// `cbsz` and `abid`: within each group of 2^`cbsz` blocks, all use A of block `abid`.
+    pub broadcast: (u8, u8),
+    /// `blgp`: a rearrangement of the lanes of B.
+    pub lane_pattern: u8,
+    /// Negates A, B or C. For integers: whether A or B is signed.
+    pub signs: [bool; 3],
+    /// The half of each register that a 16-bit C and D use, as a shift.
+    pub half: u32,
+    pub saturate: bool,
+}
+
+impl MatrixOp {
+    fn element(&self, source: usize) -> Element {
+        self.shape
+            .inputs
+            .get(source)
+            .copied()
+            .unwrap_or(self.shape.output)
+    }
+
+    /// Runs on every lane, whatever `exec` holds.
+    pub fn execute(&self, registers: &mut Registers) {
+        let multiply = match (self.shape.output, self.shape.size) {
+            (Element::F64, 4) => Self::multiply::<f64, 4, 1>,
+            (Element::F64, _) => Self::multiply::<f64, 16, 1>,
+            (Element::Int { .. }, 4) => Self::multiply::<i64, 4, 4>,
+            (Element::Int { .. }, 16) => Self::multiply::<i64, 16, 16>,
+            (Element::Int { .. }, _) => Self::multiply::<i64, 32, 16>,
+            (_, 4) => Self::multiply::<f32, 4, 4>,
+            (_, 16) if self.shape.lane_depth(64) == 1 => Self::multiply::<f32, 16, 1>,
+            (_, 32) if self.shape.lane_depth(64) == 1 => Self::multiply::<f32, 32, 1>,
+            (_, 16) => Self::multiply::<f32, 16, 16>,
+            _ => Self::multiply::<f32, 32, 8>,
+        };
+        multiply(self, registers);
+    }
+
+    /// `N` is the size of D, and `DEPTH` at least the k that a lane holds.
+    fn multiply<T: Sum, const N: usize, const DEPTH: usize>(&self, registers: &mut Registers) {
+        simd::widest(
+            #[inline(always)]
+            || {
+                let mut inputs = [[[T::default(); 64]; DEPTH]; 2];
+                let depth = self.shape.lane_depth(registers.lanes()).clamp(1, DEPTH);
+                for (source, slots) in inputs.iter_mut().enumerate() {
+                    self.unpack_input(registers, source, &mut slots[..depth]);
+                }
+                let words = self.shape.output.bits().div_ceil(32) as u16;
+                let packed = u16::from(self.shape.packs_results());
+                let slots = (self.result.len / words) << packed;
+                // If D lies a little above C, writing upwards would destroy C before it is read.
+                let downwards = self.addend.span(1).first < self.result.first;
+                for step in 0..slots {
+                    let slot = if downwards { slots - 1 - step } else { step };
+                    let word = (slot >> packed) * words;
+                    let half = if packed == 1 {
+                        16 * u32::from(slot & 1)
+                    } else {
+                        self.half
+                    };
+                    let op = MatrixOp { half, ..*self };
+                    let mut sums = op.unpack_addend(registers, word, words);
+                    let [a, b] = &inputs;
+                    self.accumulate::<T, N>(
+                        [&a[..depth], &b[..depth]],
+                        slot.into(),
+                        &mut sums[..registers.lanes()],
+                    );
+                    op.store(registers, self.result.first + word, words, &sums);
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn unpack_input<T: Sum>(&self, registers: &Registers, source: usize, slots: &mut [[T; 64]]) {
+        let bits = self.element(source).bits();
+        for (slot, values) in slots.iter_mut().enumerate() {
+            let row = |bit: usize| registers.row(self.inputs[source].first + (bit / 32) as u16);
+            T::unpack(
+                self,
+                source,
+                [row(slot * bits), row(slot * bits + bits - 1)],
+                (slot * bits % 32) as u32,
+                values,
+            );
+            if source == 1 && self.lane_pattern != 0 {
+                let before = *values;
+                fill(values, |lane| {
+                    before[rearranged(self.lane_pattern.into(), lane)]
+                });
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn unpack_addend<T: Sum>(&self, registers: &Registers, word: u16, words: u16) -> [T; 64] {
+        let constant;
+        let rows = match self.addend {
+            Operand::Vector(first) => [
+                registers.row(first + word),
+                registers.row(first + word + words - 1),
+            ],
+            uniform => {
+                let value = registers.value(uniform, words, 0);
+                constant = [Row([value as u32; 64]), Row([(value >> 32) as u32; 64])];
+                constant.each_ref()
+            }
+        };
+        let mut sums = [T::default(); 64];
+        T::unpack(self, 2, rows, self.half, &mut sums);
+        sums
+    }
+
+    /// Adds the products for element `slot` of every lane of D.
+    #[inline(always)]
+    fn accumulate<T: Sum, const N: usize>(
+        &self,
+        [a, b]: [&[[T; 64]]; 2],
+        slot: usize,
+        sums: &mut [T],
+    ) {
+        let (shape, groups) = (self.shape, sums.len() / N);
+        let (shared, chosen) = self.broadcast;
+        // Each run of k fills so many lanes, and the next run the next ones.
+        let run = N * shape.blocks;
+        let runs = shape.depth / a.len();
+        for (group, sums) in sums.as_chunks_mut::<N>().0.iter_mut().enumerate() {
+            let (block, row) = shape.place(slot, group, groups);
+            let a_block = block >> shared << shared | usize::from(chosen);
+            // Where there are copies, each group reads its own.
+            let (first, mut local) = (if shape.is_redundant { group * N } else { 0 }, *sums);
+            for start in (0..runs).map(|number| first + number * run) {
+                for (a, b) in a.iter().zip(b) {
+                    let factor = a[(start + a_block * N + row) % 64];
+                    let columns = &b.as_chunks::<N>().0[(start / N + block) % (64 / N)];
+                    for column in 0..N {
+                        local[column] = T::multiply_add(factor, columns[column], local[column]);
+                    }
+                }
+            }
+            *sums = local;
+        }
+    }
+
+    #[inline(always)]
+    fn store<T: Sum>(
+        &self,
+        registers: &mut Registers,
+        first: Register,
+        words: u16,
+        sums: &[T; 64],
+    ) {
+        for word in 0..words {
+            *registers.row_mut(first + word) =
+                T::pack(self, sums, word, registers.row(first + word));
+        }
+    }
+}
+
+/// The lane whose B a lane uses under `blgp`.
+fn rearranged(pattern: usize, lane: usize) -> usize {
+    match pattern {
+        1 | 2 => lane % 32 + 32 * (pattern - 1),
+        3 => (lane + 16) % 64,
+        _ => lane % 16 + 16 * (pattern % 4),
+    }
+}

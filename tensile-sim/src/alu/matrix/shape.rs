@@ -1,0 +1,149 @@
+//! The sizes and types of a matrix instruction, and where its elements lie in the lanes.
+//!
+//! A lane holds a run of consecutive k of one row of A or one column of B. Each register of D
+//! holds rows of the result side by side, a lane for each column. On gfx12 a lane's k are not all
+//! consecutive, but they are the same for A and B, and that is all that a sum depends on.
+
+use tensile_core::Family;
+
+use crate::alu::formats::Float8;
+use crate::isa::Isa;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Element {
+    F64,
+    F32,
+    /// An f32 of which only ten fraction bits count.
+    Xf32,
+    F16,
+    Bf16,
+    F8(Float8),
+    Int {
+        bits: u32,
+    },
+}
+
+impl Element {
+    fn named(name: &str, isa: Isa) -> Option<Element> {
+        Some(match name {
+            "f64" => Element::F64,
+            "f32" => Element::F32,
+            "xf32" => Element::Xf32,
+            "f16" => Element::F16,
+            "bf16" => Element::Bf16,
+            "i32" => Element::Int { bits: 32 },
+            "i8" | "iu8" => Element::Int { bits: 8 },
+            "iu4" => Element::Int { bits: 4 },
+            _ => Element::F8(Float8::named(name, isa)?),
+        })
+    }
+
+    #[inline]
+    pub(super) fn bits(self) -> usize {
+        match self {
+            Element::F64 => 64,
+            Element::F32 | Element::Xf32 => 32,
+            Element::F16 | Element::Bf16 => 16,
+            Element::F8(_) => 8,
+            Element::Int { bits } => bits as usize,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct MatrixShape {
+    /// The rows of D, and its columns.
+    pub size: usize,
+    pub depth: usize,
+    pub blocks: usize,
+    pub inputs: [Element; 2],
+    pub output: Element,
+    pub is_wmma: bool,
+    /// gfx11 wants a copy of A and B in every 16 lanes, and gives a 16-bit result a whole register.
+    pub(super) is_redundant: bool,
+    /// gfx90a takes 16-bit denormals for zero.
+    pub(super) flushes_inputs: bool,
+}
+
+impl MatrixShape {
+    /// Reads a mnemonic such as `v_mfma_f32_32x32x4bf16_1k` or `v_mfma_f32_16x16x32_fp8_bf8`.
+    pub fn named(name: &str, isa: Isa) -> Option<MatrixShape> {
+        let rest = name
+            .strip_prefix("v_mfma_")
+            .or(name.strip_prefix("v_wmma_"))?;
+        let (output, rest) = rest.split_once('_')?;
+        let (size, rest) = rest.split_once('x')?;
+        let rest = rest.split_once('x')?.1;
+        let (depth, types) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        let mut types = types
+            .split('_')
+            .filter_map(|word| Element::named(word, isa));
+        let a = types.next()?;
+        let (size, depth): (usize, usize) = (size.parse().ok()?, depth.parse().ok()?);
+        // The shallowest instructions of a type fill the wave with further blocks.
+        let lane_depth = match a {
+            Element::F64 | Element::F32 => 1,
+            Element::Bf16 if !name.ends_with("_1k") && !isa.is_cdna3_or_later() => 2,
+            Element::Xf32 => 2,
+            _ => 4,
+        };
+        let is_wmma = isa.is_rdna();
+        Some(MatrixShape {
+            size,
+            depth,
+            blocks: if is_wmma {
+                1
+            } else {
+                (64 * lane_depth / (size * depth)).max(1)
+            },
+            inputs: [a, types.next().unwrap_or(a)],
+            output: Element::named(output, isa)?,
+            is_wmma,
+            is_redundant: isa.family == Family::Rdna3,
+            flushes_inputs: isa.family == Family::Cdna2,
+        })
+    }
+
+    /// How many k a lane holds. They fill a register, even if that leaves none for other lanes.
+    #[inline]
+    pub(super) fn lane_depth(&self, lanes: usize) -> usize {
+        if self.is_redundant {
+            self.depth
+        } else {
+            (self.size * self.depth * self.blocks / lanes).max(32 / self.inputs[0].bits())
+        }
+    }
+
+    /// Whether two elements of C and D share a register.
+    #[inline]
+    pub(super) fn packs_results(&self) -> bool {
+        self.output.bits() == 16 && !self.is_redundant
+    }
+
+    pub fn input_words(&self, lanes: usize) -> u16 {
+        (self.lane_depth(lanes) * self.inputs[0].bits() / 32) as u16
+    }
+
+    pub fn output_words(&self, lanes: usize) -> u16 {
+        let words = self.size * self.size * self.blocks / lanes * self.output.bits().div_ceil(32);
+        words as u16 >> u16::from(self.packs_results())
+    }
+
+    pub fn flops(&self) -> u64 {
+        (2 * self.size * self.size * self.depth * self.blocks) as u64
+    }
+
+    /// The block and the row that one group of lanes holds in its element number `slot` of D.
+    #[inline(always)]
+    pub(super) fn place(&self, slot: usize, group: usize, groups: usize) -> (usize, usize) {
+        match (self.size, self.output) {
+            _ if self.is_redundant => (0, slot * groups + group),
+            _ if self.is_wmma => (0, group % 2 * 8 + group / 2 * 4 + slot),
+            (4, Element::F64) => (group % 4, group / 4),
+            (_, Element::F64) => (0, slot * 4 + group),
+            (4, _) => (group, slot),
+            (16, _) => (slot / 4, group * 4 + slot % 4),
+            _ => (slot / 16, slot % 16 / 4 * 8 + group * 4 + slot % 4),
+        }
+    }
+}

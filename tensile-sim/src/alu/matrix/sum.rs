@@ -1,0 +1,141 @@
+//! The types that matrix instructions sum in, and the ways into and out of them.
+
+use super::{Element, MatrixOp};
+use crate::alu::Row;
+use crate::alu::formats::{brain_from_f32, brain_to_f32, flush, half_from_f32, half_to_f32};
+
+/// The type that products are summed in.
+pub(super) trait Sum: Copy + Default {
+    /// Element `slot` of every lane of a source, or of C, which is source 2.
+    fn unpack(op: &MatrixOp, source: usize, rows: [&Row; 2], shift: u32, values: &mut [Self; 64]);
+    fn multiply_add(a: Self, b: Self, c: Self) -> Self;
+    /// One word of every lane's result, given what its register held.
+    fn pack(op: &MatrixOp, sums: &[Self; 64], word: u16, old: &Row) -> Row;
+}
+
+#[inline(always)]
+pub(super) fn fill<T>(values: &mut [T; 64], f: impl Fn(usize) -> T) {
+    for (value, lane) in values.iter_mut().zip(0..64) {
+        *value = f(lane);
+    }
+}
+
+impl Sum for f32 {
+    #[inline(always)]
+    fn unpack(
+        op: &MatrixOp,
+        source: usize,
+        [row, _]: [&Row; 2],
+        shift: u32,
+        values: &mut [f32; 64],
+    ) {
+        let keep = if op.shape.flushes_inputs { 0 } else { u32::MAX };
+        match op.element(source) {
+            Element::F16 => fill(values, |lane| {
+                let bits = row[lane] >> shift;
+                half_to_f32(if bits & 0x7c00 == 0 {
+                    bits & (keep | 0x8000)
+                } else {
+                    bits
+                })
+            }),
+            Element::Bf16 => fill(values, |lane| {
+                f32::from_bits(flush(brain_to_f32(row[lane] >> shift).to_bits(), keep))
+            }),
+            Element::F8(format) => fill(values, |lane| format.decode(row[lane] >> shift)),
+            Element::Xf32 => fill(values, |lane| f32::from_bits(row[lane] & !0x1fff)),
+            _ => fill(values, |lane| f32::from_bits(row[lane])),
+        }
+        if op.signs[source] {
+            values.iter_mut().for_each(|value| *value = -*value);
+        }
+    }
+
+    #[inline(always)]
+    fn multiply_add(a: f32, b: f32, c: f32) -> f32 {
+        a.mul_add(b, c)
+    }
+
+    #[inline(always)]
+    fn pack(op: &MatrixOp, sums: &[f32; 64], _: u16, old: &Row) -> Row {
+        let (mut row, shift) = (Row::ZERO, op.half & 16);
+        let kept = 0xffff_0000 >> shift;
+        match op.shape.output {
+            Element::F16 => fill(&mut row, |lane| {
+                old[lane] & kept | half_from_f32(sums[lane]) << shift
+            }),
+            Element::Bf16 => fill(&mut row, |lane| {
+                old[lane] & kept | brain_from_f32(sums[lane]) << shift
+            }),
+            _ => fill(&mut row, |lane| sums[lane].to_bits()),
+        }
+        row
+    }
+}
+
+impl Sum for f64 {
+    #[inline(always)]
+    fn unpack(
+        op: &MatrixOp,
+        source: usize,
+        [low, high]: [&Row; 2],
+        _: u32,
+        values: &mut [f64; 64],
+    ) {
+        let sign = u32::from(op.signs[source]) << 31;
+        fill(values, |lane| {
+            f64::from_bits(u64::from(high[lane] ^ sign) << 32 | u64::from(low[lane]))
+        });
+    }
+
+    #[inline(always)]
+    fn multiply_add(a: f64, b: f64, c: f64) -> f64 {
+        a.mul_add(b, c)
+    }
+
+    #[inline(always)]
+    fn pack(_: &MatrixOp, sums: &[f64; 64], word: u16, _: &Row) -> Row {
+        let (mut row, shift) = (Row::ZERO, 32 * (word & 1));
+        fill(&mut row, |lane| (sums[lane].to_bits() >> shift) as u32);
+        row
+    }
+}
+
+impl Sum for i64 {
+    #[inline(always)]
+    fn unpack(
+        op: &MatrixOp,
+        source: usize,
+        [row, _]: [&Row; 2],
+        shift: u32,
+        values: &mut [i64; 64],
+    ) {
+        let spare = 32 - op.element(source).bits() as u32;
+        let signed = source == 2 || op.signs[source];
+        fill(values, |lane| {
+            let top = row[lane] >> shift << spare;
+            if signed {
+                (top as i32 >> spare).into()
+            } else {
+                (top >> spare).into()
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn multiply_add(a: i64, b: i64, c: i64) -> i64 {
+        c.wrapping_add(i64::from(a as i32) * i64::from(b as i32))
+    }
+
+    #[inline(always)]
+    fn pack(op: &MatrixOp, sums: &[i64; 64], _: u16, _: &Row) -> Row {
+        let mut row = Row::ZERO;
+        let (low, high) = if op.saturate {
+            (i32::MIN.into(), i32::MAX.into())
+        } else {
+            (i64::MIN, i64::MAX)
+        };
+        fill(&mut row, |lane| sums[lane].max(low).min(high) as u32);
+        row
+    }
+}

@@ -1,0 +1,181 @@
+//! What a memory instruction does with each lane's data, as its mnemonic says.
+
+use super::Isa;
+use crate::alu::{half_from_f64, half_to_f32};
+
+/// Computes a memory cell's new value from its old one and the one or two operands.
+pub(crate) type Combine = fn(u64, u64, u64) -> u64;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Direction {
+    Load,
+    Store,
+    Atomic { combine: Combine, operands: u16 },
+}
+
+/// What a memory instruction moves for each lane.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Transfer {
+    pub direction: Direction,
+    pub bytes: u32,
+    pub signed: bool,
+    /// The shift of the half of the register that is used, if only a half is.
+    pub half: Option<u32>,
+}
+
+impl Transfer {
+    /// Reads a transfer out of a mnemonic, in the spelling of any generation.
+    pub fn named(name: &str) -> Option<Transfer> {
+        let words: Vec<_> = name.split('_').skip(1).collect();
+        let has = |word| words.contains(&word);
+        if ["addtid", "tr", "gws"].into_iter().any(has) {
+            return None;
+        }
+        let size = words.iter().find_map(|word| size_named(word));
+        let starts = |stems: [&str; 2]| {
+            let stem =
+                |word: &&str| stems.contains(&word.trim_end_matches("2st64").trim_end_matches('2'));
+            words.iter().any(stem)
+        };
+        let (direction, (bytes, signed)) = if starts(["load", "read"]) {
+            (Direction::Load, size?)
+        } else if starts(["store", "write"]) {
+            (Direction::Store, size?)
+        } else {
+            let wide = has("x2") || matches!(size, Some((8, _)));
+            (
+                atomic_named(&words, wide)?,
+                (if wide { 8 } else { 4 }, false),
+            )
+        };
+        let half = has("d16").then_some(if has("hi") { 16 } else { 0 });
+        Some(Transfer {
+            direction,
+            bytes,
+            signed,
+            half,
+        })
+    }
+
+    /// The bits of its register that a load writes.
+    pub fn bits_loaded(self, isa: Isa) -> u32 {
+        self.half
+            .filter(|_| !isa.half_loads_clear())
+            .map_or(u32::MAX, |shift| 0xffff << shift)
+    }
+
+    /// The low bytes of `bits`, extended as a load of less than a word extends them.
+    #[inline(always)]
+    pub fn extend(self, bits: u32) -> u32 {
+        let spare = 32 - 8 * self.bytes.min(4);
+        if self.signed {
+            ((bits << spare) as i32 >> spare) as u32
+        } else {
+            bits << spare >> spare
+        }
+    }
+
+    pub fn is_atomic(self) -> bool {
+        matches!(self.direction, Direction::Atomic { .. })
+    }
+
+    /// How many values a lane sends, if it has so many addresses.
+    pub fn operands(self, addresses: usize) -> usize {
+        match self.direction {
+            Direction::Load => 0,
+            Direction::Store => addresses,
+            Direction::Atomic { operands, .. } => operands.into(),
+        }
+    }
+
+    /// How many registers one lane's data takes.
+    pub fn words(self) -> u16 {
+        self.bytes.div_ceil(4) as u16
+    }
+}
+
+/// The bytes of a size in a mnemonic, and whether it is sign-extended.
+fn size_named(word: &str) -> Option<(u32, bool)> {
+    Some(match word {
+        "byte" | "ubyte" => (1, false),
+        "sbyte" => (1, true),
+        "short" | "ushort" => (2, false),
+        "sshort" => (2, true),
+        "dword" => (4, false),
+        _ => match word.strip_prefix("dwordx") {
+            Some(count) => (4 * count.parse::<u32>().ok()?, false),
+            None => {
+                let bits: u32 = word.strip_prefix(['b', 'u', 'i', 'f'])?.parse().ok()?;
+                (bits / 8, word.starts_with('i') && bits < 32)
+            }
+        },
+    })
+}
+
+fn atomic_named(words: &[&str], wide: bool) -> Option<Direction> {
+    fn single(bits: u64) -> f32 {
+        f32::from_bits(bits as u32)
+    }
+    fn add_halves(old: u64, new: u64, shift: u32) -> u64 {
+        let half = |bits: u64| f64::from(half_to_f32((bits >> shift) as u32));
+        u64::from(half_from_f64(half(old) + half(new))) << shift
+    }
+    if words.iter().any(|word| word.starts_with('2')) {
+        return None;
+    }
+    let stem = *words.iter().find(|word| !["atomic", "pk"].contains(word))?;
+    let (stem, kind) = match stem {
+        "fmin" | "fmax" => (&stem[1..], if wide { &"f64" } else { &"f32" }),
+        _ => (stem, words.last().filter(|_| words.len() > 1)?),
+    };
+    let (float, signed) = (
+        kind.starts_with('f') && *kind != stem,
+        kind.starts_with('i') && *kind != stem,
+    );
+    let combine: Combine = match (stem, *kind) {
+        ("add", "f16") => |old, new, _| add_halves(old, new, 0) | add_halves(old, new, 16),
+        ("add", "f32") => |old, new, _| (single(old) + single(new)).to_bits().into(),
+        ("add", "f64") => |old, new, _| (f64::from_bits(old) + f64::from_bits(new)).to_bits(),
+        ("min", "f32") => |old, new, _| single(old).min(single(new)).to_bits().into(),
+        ("max", "f32") => |old, new, _| single(old).max(single(new)).to_bits().into(),
+        ("min", "f64") => |old, new, _| f64::from_bits(old).min(f64::from_bits(new)).to_bits(),
+        ("max", "f64") => |old, new, _| f64::from_bits(old).max(f64::from_bits(new)).to_bits(),
+        _ if float || *kind == "bf16" => return None,
+        _ => integer_atomic(stem, signed, wide)?,
+    };
+    let operands = if stem.starts_with("cmp") { 2 } else { 1 };
+    Some(Direction::Atomic { combine, operands })
+}
+
+fn integer_atomic(stem: &str, signed: bool, wide: bool) -> Option<Combine> {
+    let stem = match stem {
+        "min" if signed => "smin",
+        "max" if signed => "smax",
+        other => other,
+    };
+    Some(match stem {
+        "swap" | "wrxchg" | "storexchg" => |_, new, _| new,
+        "cmpswap" | "cmpstore" => |old, new, expected| if old == expected { new } else { old },
+        "cmpst" => |old, expected, new| if old == expected { new } else { old },
+        "add" => |old, new, _| old.wrapping_add(new),
+        "sub" => |old, new, _| old.wrapping_sub(new),
+        "and" => |old, new, _| old & new,
+        "or" => |old, new, _| old | new,
+        "xor" => |old, new, _| old ^ new,
+        "inc" => |old, limit, _| if old >= limit { 0 } else { old + 1 },
+        "dec" => |old, limit, _| {
+            if old == 0 || old > limit {
+                limit
+            } else {
+                old - 1
+            }
+        },
+        "min" | "umin" => |old, new, _| old.min(new),
+        "max" | "umax" => |old, new, _| old.max(new),
+        "smin" if wide => |old, new, _| (old as i64).min(new as i64) as u64,
+        "smax" if wide => |old, new, _| (old as i64).max(new as i64) as u64,
+        "smin" => |old, new, _| (old as i32).min(new as i32) as u64,
+        "smax" => |old, new, _| (old as i32).max(new as i32) as u64,
+        _ => return None,
+    })
+}

@@ -1,0 +1,65 @@
+//! The data of one memory instruction, between the registers and memory.
+
+use crate::alu::Row;
+use crate::memory::Word;
+
+/// Values for up to four registers on their way to or from memory.
+pub(super) struct Cargo {
+    pub values: [Row; 4],
+    /// Valid only if `any_undefined`.
+    pub undefined: [Row; 4],
+    pub any_undefined: bool,
+}
+
+impl Cargo {
+    pub const EMPTY: Cargo = Cargo {
+        values: [Row::ZERO; 4],
+        undefined: [Row::ZERO; 4],
+        any_undefined: false,
+    };
+
+    #[inline(always)]
+    pub fn get(&self, word: usize, lane: usize) -> Word {
+        Word {
+            value: self.values[word][lane],
+            undefined: if self.any_undefined {
+                self.undefined[word][lane]
+            } else {
+                0
+            },
+        }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, word: usize, lane: usize, Word { value, undefined }: Word) {
+        self.values[word][lane] = value;
+        if undefined != 0 || self.any_undefined {
+            if !std::mem::replace(&mut self.any_undefined, true) {
+                self.undefined = [Row::ZERO; 4];
+            }
+            self.undefined[word][lane] = undefined;
+        }
+    }
+
+    /// The operands of an atomic operation, each as its value and its undefined bits.
+    pub fn operands(&self, lane: usize, words: usize, count: u16) -> [(u64, u64); 2] {
+        [0, 1].map(|operand| {
+            let used = if operand < count.into() { words } else { 0 };
+            let words = (0..used).map(|word| self.get(operand * words + word, lane));
+            words.rfold((0, 0), |(value, undefined), word| {
+                (
+                    value << 32 | u64::from(word.value),
+                    undefined << 32 | u64::from(word.undefined),
+                )
+            })
+        })
+    }
+
+    /// Sets the result of an atomic operation.
+    pub fn set_wide(&mut self, lane: usize, words: usize, value: u64, undefined: u64) {
+        for word in 0..words {
+            let [value, undefined] = [value, undefined].map(|bits| (bits >> (32 * word)) as u32);
+            self.set(word, lane, Word { value, undefined });
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The checks of an instruction's registers: that their loads are done, and that their values are defined.
+
+use super::counters::PENDING_MARKS;
+use super::shadow::GARBAGE_MARKS;
+use super::turn::Turn;
+use crate::FaultKind;
+use crate::fault::Cause;
+use crate::isa::register::{EXEC, Span};
+use crate::isa::{Inst, Op};
+
+impl Turn<'_> {
+    /// Faults if a load has yet to write a register that `inst` uses. A register may be loaded
+    /// again through a queue in `in_order`.
+    #[cold]
+    pub fn check_waits(&self, inst: &Inst, in_order: u8) -> Result<(), Cause> {
+        let program = self.dispatch.program;
+        let uses = [
+            (&inst.reads, PENDING_MARKS, "reads"),
+            (&inst.writes, PENDING_MARKS & !in_order, "overwrites"),
+        ];
+        for (spans, marks, verb) in uses
+            .into_iter()
+            .filter(|_| self.dispatch.options.checks.waits)
+        {
+            let early = |register| {
+                let bits = |inst: &Inst| inst.bits_used(register, program.isa);
+                let matters = |load: u32| bits(&program.code[load as usize]) & bits(inst) != 0;
+                Some((
+                    register,
+                    self.wave.counters.writer(register, marks, matters)?,
+                ))
+            };
+            if let Some((register, (load, queue, later))) = spans
+                .iter()
+                .flat_map(|span| span.registers())
+                .find_map(early)
+            {
+                return Err(FaultKind::MissingWait.because(format_args!(
+                    "it {verb} {} before {} is known to be done, which takes `{}`",
+                    Span::new(register, 1),
+                    self.describe(load),
+                    queue.wait(later, program.isa),
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn describe(&self, index: u32) -> String {
+        let inst = &self.dispatch.program.code[index as usize];
+        format!("`{inst}` at {:#x}", inst.address)
+    }
+
+    /// Checks the waits of an instruction that is no ALU operation, and readies what it reads.
+    #[inline(always)]
+    pub fn prepare(&mut self, inst: &Inst, in_order: u8) -> Result<(), Cause> {
+        let (read, written) = (
+            self.wave.state.marks_of(&inst.reads),
+            self.wave.state.marks_of(&inst.writes),
+        );
+        if (read | written & !in_order) & PENDING_MARKS != 0 {
+            self.check_waits(inst, in_order)?;
+        }
+        if read & GARBAGE_MARKS != 0 {
+            self.wave.state.split_all(&inst.reads, self.wave.pc);
+            if let Some(exec) = inst.reads.iter().find(|span| span.first == EXEC) {
+                self.require_defined(&[*exec], "`exec`")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Faults if a scalar register, or an active lane of a vector register, is undefined.
+    #[inline]
+    pub fn require_defined(&self, spans: &[Span], what: &str) -> Result<(), Cause> {
+        let state = &self.wave.state;
+        let lanes = |span: Span| {
+            if span.is_vector() {
+                state.real.exec()
+            } else {
+                1
+            }
+        };
+        match state.marks_of(spans) != 0
+            && spans
+                .iter()
+                .any(|&span| state.undefined_lanes(span, lanes(span)) != 0)
+        {
+            true => self.undefined(spans, what),
+            false => Ok(()),
+        }
+    }
+
+    /// Reports that `what` depends on garbage in `spans`, or else in memory.
+    #[cold]
+    pub fn undefined(&self, spans: &[Span], what: &str) -> Result<(), Cause> {
+        if !self.dispatch.options.checks.uninitialised {
+            return Ok(());
+        }
+        let origin = self.wave.state.origin(spans).unwrap_or(self.wave.pc);
+        let from_lds = matches!(self.dispatch.program.code[origin as usize].op, Op::Lds(_));
+        let (kind, source) = match from_lds && self.shared.read_beyond_lds {
+            true => (
+                FaultKind::BeyondDescriptor,
+                "LDS that is uninitialised or beyond the declared size",
+            ),
+            false => (FaultKind::Uninitialised, "an uninitialised value"),
+        };
+        Err(kind.because(format_args!(
+            "{what} depends on {source}, probably read by {}",
+            self.describe(origin)
+        )))
+    }
+}

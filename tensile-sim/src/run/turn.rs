@@ -1,0 +1,194 @@
+//! The interpreter's loop: one wave's turn, from one barrier to the next.
+
+use super::control::Flow;
+use super::counters::{Outstanding, PENDING_MARKS, Queue};
+use super::dispatch::Dispatch;
+use super::group::{Shared, Tally};
+use super::lds::Footprint;
+use super::shadow::GARBAGE_MARKS;
+use super::wave::Wave;
+use crate::alu::PlainFma;
+use crate::fault::Cause;
+use crate::isa::register::{EXEC, Span};
+use crate::isa::{Alu, Direction, Inst, Op, Transfer};
+
+/// A wave, with all that it can reach while it runs.
+pub(super) struct Turn<'a> {
+    pub dispatch: &'a Dispatch<'a>,
+    pub wave: &'a mut Wave,
+    pub shared: &'a mut Shared,
+    pub tally: &'a mut Tally,
+}
+
+impl Turn<'_> {
+    /// Runs to the next barrier or the end. After a fault, `pc` is the instruction to blame.
+    pub fn run(&mut self) -> Result<(), Cause> {
+        self.carry_over_barrier()?;
+        let code = &self.dispatch.program.code[..];
+        loop {
+            let inst = &code[self.wave.pc as usize];
+            match &inst.op {
+                Op::Alu(alu) => self.alu(inst, alu)?,
+                Op::Control(control) => match self.control(inst, control)? {
+                    Flow::Next => {}
+                    Flow::Jumped => continue,
+                    Flow::Pause => return Ok(()),
+                },
+                _ => self.memory(inst)?,
+            }
+            self.wave.pc += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn alu(&mut self, inst: &Inst, alu: &Alu) -> Result<(), Cause> {
+        let state = &mut self.wave.state;
+        let marks = |register: u16| state.marks[usize::from(register)];
+        if let Alu::Vector(op) = alu
+            && let Some(fma @ PlainFma([a, b, c, d])) = op.as_plain_fma()
+            && marks(a) | marks(b) | marks(c) | marks(d) | marks(EXEC) == 0
+            && (state.real.lanes() == 32 || marks(EXEC + 1) == 0)
+            && state.real.all_active()
+        {
+            fma.execute(&mut state.real);
+            return Ok(());
+        }
+        let (read, written) = (state.marks_of(&inst.reads), state.marks_of(&inst.writes));
+        if read | written == 0 {
+            alu.execute(&mut state.real, &mut self.shared.outputs);
+            return Ok(());
+        }
+        self.marked_alu(inst, alu, read, written)
+    }
+
+    #[inline(never)]
+    fn marked_alu(&mut self, inst: &Inst, alu: &Alu, read: u8, written: u8) -> Result<(), Cause> {
+        if (read | written) & PENDING_MARKS != 0 {
+            self.check_waits(inst, 0)?;
+        }
+        let (state, outputs) = (&mut self.wave.state, &mut self.shared.outputs);
+        if read & GARBAGE_MARKS == 0
+            && (written & GARBAGE_MARKS == 0 || alu.overwrites(&state.real))
+        {
+            alu.execute(&mut state.real, outputs);
+            state.mark_defined(&inst.writes);
+        } else {
+            state.run_both(inst, self.wave.pc, |registers| {
+                alu.execute(registers, outputs)
+            });
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn memory(&mut self, inst: &Inst) -> Result<(), Cause> {
+        if self.wave.state.real.exec() == 0 && !matches!(inst.op, Op::ScalarLoad(_)) {
+            self.tally.idle[self.wave.pc as usize] += 1;
+        }
+        match &inst.op {
+            Op::ScalarLoad(load) => self
+                .prepare(inst, 0)
+                .and_then(|()| self.scalar_load(inst, load)),
+            Op::Lds(access) => self
+                .prepare(inst, Queue::Lds as u8)
+                .and_then(|()| self.lds_access(inst, access)),
+            Op::Global(access) => {
+                // gfx12 counts its loads in order, but may write their results in any.
+                let is_gfx12 = self.dispatch.program.isa.is_gfx12();
+                self.prepare(inst, if is_gfx12 { 0 } else { Queue::Vector as u8 })?;
+                self.global_access(inst, access)
+            }
+            Op::LdsPermute(op) => {
+                self.prepare(inst, Queue::Lds as u8)?;
+                self.wave
+                    .state
+                    .run_both(inst, self.wave.pc, |registers| op.execute(registers));
+                self.issue(Queue::Lds, inst.writes[0], None);
+                Ok(())
+            }
+            Op::Invalid(cause) => Err(cause.clone()),
+            Op::Alu(_) | Op::Control(_) => unreachable!("the loop handles these itself"),
+        }
+    }
+
+    /// Writes what a vector memory instruction returns to its registers, and counts it as outstanding.
+    pub fn deliver(
+        &mut self,
+        inst: &Inst,
+        transfer: Transfer,
+        queue: Queue,
+        footprint: Option<Footprint>,
+    ) -> Result<(), Cause> {
+        let (isa, cargo) = (self.dispatch.program.isa, &mut self.shared.cargo);
+        let result = inst.writes.first().copied().unwrap_or_default();
+        if result.len == 0 {
+            // From gfx10 on, what returns nothing has a counter of its own, which guards no register.
+            if queue == Queue::Vector && isa.is_rdna() {
+                return Ok(());
+            }
+        } else if transfer.bytes >= 4 || !matches!(transfer.direction, Direction::Load) {
+            self.wave
+                .state
+                .receive(result, cargo, u32::MAX, self.wave.pc);
+        } else {
+            let field = transfer.half.map_or(u32::MAX, |shift| 0xffff << shift);
+            for bits in cargo.values[0]
+                .iter_mut()
+                .chain(cargo.undefined[0].iter_mut())
+            {
+                *bits = transfer.extend(*bits) << transfer.half.unwrap_or(0) & field;
+            }
+            self.wave
+                .state
+                .receive(result, cargo, transfer.bits_loaded(isa), self.wave.pc);
+        }
+        self.issue(queue, result, footprint);
+        Ok(())
+    }
+
+    /// Counts the present instruction as outstanding, with the registers and the LDS bytes that it is to touch.
+    #[inline(always)]
+    pub fn issue(&mut self, queue: Queue, result: Span, footprint: Option<Footprint>) {
+        let at = self.wave.pc;
+        self.enqueue(
+            queue,
+            Outstanding {
+                at,
+                result,
+                footprint,
+            },
+        );
+    }
+
+    fn enqueue(&mut self, queue: Queue, operation: Outstanding) {
+        self.wave
+            .counters
+            .issue(queue, operation, &mut self.wave.state);
+        // A full counter holds up the wave until an operation is done.
+        let (vm, lgkm) = self.dispatch.program.isa.counter_limits();
+        match queue {
+            Queue::Vector => self.retire(queue, vm),
+            Queue::Lds => self.retire(queue, lgkm),
+            Queue::Scalar => self.retire(queue, u8::MAX - 1),
+        }
+    }
+
+    fn retire(&mut self, queue: Queue, left: u8) {
+        self.wave
+            .counters
+            .retire(queue, left, &mut self.wave.state, |operation| {
+                self.wave.arrival.note_done(operation);
+                if let (Queue::Vector, Some(footprint)) = (queue, &operation.footprint) {
+                    self.shared.lds.expect(footprint, -1);
+                }
+            });
+    }
+
+    pub fn wait(&mut self, vm: u8, lgkm: u8, scalars: bool) {
+        self.retire(Queue::Vector, vm);
+        self.retire(Queue::Lds, lgkm);
+        if scalars {
+            self.retire(Queue::Scalar, 0);
+        }
+    }
+}
