@@ -101,6 +101,11 @@ fn card(text: &str) -> Result<Card, String> {
     let mut words = text.split(',').map(str::trim);
     let target = words.next().unwrap_or_default().parse::<Target>();
     let target = target.map_err(|error| error.to_string())?;
+    if target.processor.is_cuda() {
+        return Err(format!(
+            "{target} is NVIDIA's, and only AMD's GPUs are simulated"
+        ));
+    }
     let (mut compute_units, mut is_apu) = (64, false);
     for word in words {
         match word.strip_prefix("cus=").map(str::parse) {
@@ -135,6 +140,7 @@ mod tests {
     fn a_mistake_names_its_variable() {
         for (name, value) in [
             ("TENSILE_SIM_DEVICES", "gfx9000"),
+            ("TENSILE_SIM_DEVICES", "sm_90"),
             ("TENSILE_SIM_DEVICES", "gfx908,cus=0"),
             ("TENSILE_SIM_DEVICES", &"gfx908;".repeat(17)),
             ("TENSILE_SIM_HIP_VERSION", "4"),

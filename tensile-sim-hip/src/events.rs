@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::abi::{Error, Handle, Result};
-use crate::streams::{self, Registry};
+use crate::registry::Registry;
+use crate::streams;
 
 static NANOSECONDS: AtomicU64 = AtomicU64::new(0);
 /// When each was last recorded.

@@ -23,9 +23,11 @@ mod config;
 mod devices;
 mod events;
 mod exports;
+mod image;
 mod managed;
 mod memory;
 mod modules;
+mod registry;
 mod sabotage;
 mod streams;
 

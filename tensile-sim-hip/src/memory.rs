@@ -2,7 +2,7 @@
 //! so an address says whose it is.
 
 use std::ffi::c_int;
-use std::ops::Range;
+
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use tensile_sim::{Memory, MemoryError};
@@ -14,18 +14,15 @@ use crate::{devices, managed, streams};
 /// The memory that a device reports, and the largest allocation. Only written pages cost anything.
 pub(crate) const CAPACITY: u64 = 64 << 30;
 
+/// The bits of an address above these are its device's number plus one.
 const RANGE_BITS: u32 = 42;
-const ADDRESSES: Range<u64> = 1 << RANGE_BITS..17 << RANGE_BITS;
 /// Left free after an allocation, so that a stray access does not land in the next.
 const GAP: u64 = 1 << 22;
 
 /// The device whose range holds `address`, or `None` for the host.
 fn owner(address: u64) -> Option<(usize, &'static Memory)> {
     let device = ((address >> RANGE_BITS) as usize).checked_sub(1)?;
-    let card = CONFIG
-        .cards
-        .get(device)
-        .filter(|_| ADDRESSES.contains(&address))?;
+    let card = CONFIG.cards.get(device)?;
     Some((device, card.device.memory()))
 }
 
@@ -115,7 +112,15 @@ unsafe fn copy_row(to: u64, from: u64, size: u64) -> std::result::Result<(), Mem
     match (owner(to), owner(from)) {
         (Some((i, memory)), Some((j, _))) if i == j => memory.copy(to, from, size),
         (Some((_, target)), Some((_, source))) => {
-            let mut bytes = vec![0; len.min(CAPACITY as usize)];
+            // A wild size must be refused before the host is asked for that much.
+            let room = source.allocation(from).map_or(0, |held| held.end - from);
+            if size > room {
+                return Err(MemoryError::OutOfBounds {
+                    address: from,
+                    len: size,
+                });
+            }
+            let mut bytes = vec![0; len];
             source.read(from, &mut bytes)?;
             target.write(to, &bytes)
         }

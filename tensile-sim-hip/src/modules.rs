@@ -11,7 +11,8 @@ use tensile_sim::{FaultKind, Kernel, Launch, LoadError, Module};
 use crate::abi::{Error, Extra, Handle, Result};
 use crate::config::{CONFIG, complain};
 use crate::devices;
-use crate::streams::{self, Registry};
+use crate::registry::Registry;
+use crate::streams;
 
 struct Loaded {
     device: usize,
@@ -27,17 +28,8 @@ static FUNCTIONS: Registry<(usize, Kernel)> = Registry::new();
 /// `image` is null, or as long as its own headers say.
 pub(crate) unsafe fn load(image: *const u8) -> Result<Handle> {
     let device = devices::current()?;
-    if image.is_null() {
-        return Err(Error::InvalidValue);
-    }
-    let number = |at: u64, len: u64| {
-        // SAFETY: `image_size` reads only the magic number and what the headers then promise.
-        let byte = |i| unsafe { image.add((at + i) as usize).read() };
-        (0..len).rfold(0, |sum, i| sum << 8 | u64::from(byte(i)))
-    };
-    let size = image_size(number).ok_or(Error::InvalidImage)?;
-    // SAFETY: this is the length that the headers give.
-    let bytes = unsafe { std::slice::from_raw_parts(image, size as usize) };
+    // SAFETY: the caller vouches for it.
+    let bytes = unsafe { crate::image::bytes(image) }?;
     let module = CONFIG.cards[device].device.load(bytes).map_err(|error| {
         complain(&error);
         match error {
@@ -50,35 +42,6 @@ pub(crate) unsafe fn load(image: *const u8) -> Result<Handle> {
         module,
         functions: HashMap::new(),
     }))
-}
-
-/// HIP is given no length, so it comes from the headers. `number` reads so many bytes at an offset.
-fn image_size(number: impl Fn(u64, u64) -> u64) -> Option<u64> {
-    const NO_BITS: u64 = 8;
-    match &(number(0, 4) as u32).to_le_bytes() {
-        b"\x7fELF" => {
-            let (table, entry, count) = (number(0x28, 8), number(0x3a, 2), number(0x3c, 2));
-            let mut sections = (0..count).map(|i| table + i * entry);
-            sections.try_fold(table.checked_add(entry * count)?, |end, at| {
-                let size = number(at + 32, 8) * u64::from(number(at + 4, 4) != NO_BITS);
-                Some(end.max(number(at + 24, 8).checked_add(size)?))
-            })
-        }
-        b"__CL" => {
-            let (mut at, mut end) = (32, 32);
-            for _ in 0..number(24, 8) {
-                end = number(at, 8).checked_add(number(at + 8, 8))?.max(end);
-                at = number(at + 16, 8).checked_add(at + 24)?;
-            }
-            Some(end.max(at))
-        }
-        b"CCOB" => match number(4, 2) {
-            2 => Some(number(8, 4)),
-            3 => Some(number(8, 8)),
-            _ => None,
-        },
-        _ => None,
-    }
 }
 
 pub(crate) fn unload(module: Handle) -> Result {

@@ -1,48 +1,10 @@
 //! Streams and graphs. Work runs at once, unless its stream is being captured.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use crate::abi::{Error, Handle, Result};
 use crate::devices;
-
-/// The live objects of one kind.
-pub(crate) struct Registry<T>(Mutex<BTreeMap<Handle, T>>);
-
-impl<T> Registry<T> {
-    pub const fn new() -> Self {
-        Registry(Mutex::new(BTreeMap::new()))
-    }
-
-    fn lock(&self) -> std::sync::MutexGuard<'_, BTreeMap<Handle, T>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn add(&self, object: T) -> Handle {
-        // Above the small numbers that stand for default streams.
-        static NEXT: AtomicUsize = AtomicUsize::new(0x1000);
-        let handle = NEXT.fetch_add(16, Ordering::Relaxed);
-        self.lock().insert(handle, object);
-        handle
-    }
-
-    pub fn with<R>(&self, handle: Handle, action: impl FnOnce(&mut T) -> R) -> Result<R> {
-        let mut objects = self.lock();
-        objects
-            .get_mut(&handle)
-            .map(action)
-            .ok_or(Error::InvalidHandle)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.lock().is_empty()
-    }
-
-    pub fn remove(&self, handle: Handle) -> Result<T> {
-        self.lock().remove(&handle).ok_or(Error::InvalidHandle)
-    }
-}
+use crate::registry::Registry;
 
 type Graph = Vec<Arc<dyn Fn() -> Result + Send + Sync>>;
 

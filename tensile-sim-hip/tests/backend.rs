@@ -197,6 +197,24 @@ fn the_code_of_a_library_that_has_gone_is_unloaded_by_the_next_copy() {
 }
 
 #[test]
+fn a_copy_between_cards_is_held_to_its_allocations() {
+    if !is_child(&[&[TWO_CARDS]]) {
+        return;
+    }
+    let devices = ["hip:0", "hip:1"].map(|name| Device::open(name).unwrap());
+    let buffers = [0, 1].map(|at| devices[at].upload(&[at as u8; 8]).unwrap());
+    let [to, from] = [0, 1].map(|at| buffers[at].as_slice().address() as usize);
+    for size in [9, 60 << 30] {
+        assert_eq!(
+            hip("hipMemcpy", &[to, from, size]),
+            Status::InvalidValue as c_int
+        );
+    }
+    assert_eq!(hip("hipMemcpy", &[to, from, 8]), 0);
+    assert_eq!(buffers[0].to_vec().unwrap(), [1; 8]);
+}
+
+#[test]
 fn a_card_that_is_not_there_or_not_built_for_is_an_error() {
     if !is_child(&[&[TWO_CARDS]]) {
         return;
