@@ -148,7 +148,7 @@ impl Blas {
             pointers(&device, c)?,
         ];
         match self.plan(&problem.pointer_batch(c.len() as u64)) {
-            Err(Error::NoSolution { .. }) => {}
+            Err(Error::NoSolution(_)) => {}
             plan => return self.run(&plan?, Tensors::new(&arrays[2]).a(&arrays[0]).b(&arrays[1])),
         }
         // A bad member must not leave the batch half done.

@@ -49,15 +49,12 @@ pub(crate) fn guard(body: impl FnOnce() -> Result<(), Error>) -> Status {
 
 fn status(error: &Error) -> Status {
     match error {
-        Error::Read { .. }
-        | Error::NotALibrary(_)
-        | Error::MissingFile { .. }
-        | Error::BadFile { .. } => Status::BadLibrary,
+        Error::Read { .. } | Error::BadLibrary(_) => Status::BadLibrary,
         Error::UnsupportedTarget { .. } => Status::UnsupportedTarget,
-        Error::NoSolution { .. } => Status::NoSolution,
+        Error::NoSolution(_) => Status::NoSolution,
         Error::WorkspaceTooSmall { .. } => Status::WorkspaceTooSmall,
-        Error::UnknownDevice { .. } | Error::NoRuntime(_) | Error::NoDevice(_) => Status::NoDevice,
-        Error::Device { .. } | Error::OutOfMemory { .. } => Status::DeviceError,
+        Error::UnknownDevice(_) | Error::NoRuntime(_) | Error::NoDevice(_) => Status::NoDevice,
+        Error::Device { .. } | Error::OutOfMemory { .. } | Error::Fault(_) => Status::DeviceError,
         _ => Status::InvalidCall,
     }
 }

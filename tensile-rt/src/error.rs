@@ -3,7 +3,10 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use crate::{DataType, Extra, Operand, Refusal, Target};
+use crate::{Operand, Target};
+
+/// A cause whose type is no part of this crate's interface.
+type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why a library, a device or a call cannot be used.
 #[derive(thiserror::Error)]
@@ -12,25 +15,19 @@ use crate::{DataType, Extra, Operand, Refusal, Target};
 pub enum Error {
     /// A file or folder cannot be read.
     #[error("cannot read {}: {source}", path.display())]
+    #[non_exhaustive]
     Read {
         path: PathBuf,
         source: std::io::Error,
     },
 
-    /// A folder holds no index.
-    #[error("{0} holds no TensileLibrary*.dat or .yaml; name a folder that create-library wrote")]
-    NotALibrary(String),
-
-    /// The index refers to a file that is not there.
-    #[error("{file} is missing from the library; rebuild or reinstall the library")]
-    MissingFile { file: String },
-
-    /// An index, a container or a code object is not what it should be.
-    #[error("cannot use {file}: {reason}; rebuild or reinstall the library")]
-    BadFile { file: String, reason: String },
+    /// A folder holds no library, or one of a library's files is missing or damaged.
+    #[error("{0}")]
+    BadLibrary(String),
 
     /// The library has no code for the card.
     #[error("{}", unsupported_target(*device, built))]
+    #[non_exhaustive]
     UnsupportedTarget { device: Target, built: Vec<Target> },
 
     /// Sizes, strides, scalars or pointers make no sense.
@@ -45,41 +42,26 @@ pub enum Error {
         given: u64,
     },
 
-    /// The buffer of a bias, a scale or another tensor of the epilogue has another length or type.
-    #[error(
-        "{extra} must be {elements} of {data_type}, which is {} bytes, but its buffer has {given}; \
-         pass a buffer or a slice of that type and length",
-        elements * u64::from(data_type.size())
-    )]
-    WrongLength {
-        extra: Extra,
-        data_type: DataType,
-        elements: u64,
-        given: u64,
-    },
-
     /// The workspace is smaller than [`Plan::workspace_size`](crate::Plan::workspace_size).
     #[error(
         "the plan needs {needed} bytes of workspace, but got {given}; \
          pass more, or plan with a lower `Problem::workspace_limit`"
     )]
+    #[non_exhaustive]
     WorkspaceTooSmall { needed: u64, given: u64 },
 
     /// The library holds no solution that fits the problem.
-    #[error("the library has no solution for {problem} on {device}; {remedy}")]
-    NoSolution {
-        problem: String,
-        device: Target,
-        remedy: String,
-    },
+    #[error("{0}")]
+    NoSolution(String),
 
     /// The solution that the caller chose does not fit the problem.
     #[error("solution {index} does not fit the problem: {reason}")]
-    Unfit { index: u32, reason: Refusal },
+    #[non_exhaustive]
+    Unfit { index: u32, reason: Cause },
 
     /// A text names no device.
-    #[error("unknown device `{name}`: {reason}")]
-    UnknownDevice { name: String, reason: String },
+    #[error("{0}")]
+    UnknownDevice(String),
 
     /// The GPU's runtime library cannot be opened.
     #[error("{0}")]
@@ -91,16 +73,17 @@ pub enum Error {
 
     /// The device has not enough free memory.
     #[error("the device cannot allocate {bytes} bytes")]
+    #[non_exhaustive]
     OutOfMemory { bytes: u64 },
 
     /// The device's runtime refused a call.
     #[error("{call} failed: {message}")]
+    #[non_exhaustive]
     Device { call: &'static str, message: String },
 
     /// A kernel did something on the simulator that hardware would punish.
-    #[cfg(feature = "sim")]
     #[error(transparent)]
-    Fault(Box<tensile_sim::Fault>),
+    Fault(Cause),
 }
 
 /// The message, since `main` and `unwrap` print errors through `Debug`.
@@ -110,12 +93,19 @@ impl fmt::Debug for Error {
     }
 }
 
+const REINSTALL: &str = "rebuild or reinstall the library";
+
 impl Error {
     pub(crate) fn bad_file(file: impl Display, reason: impl Display) -> Self {
-        Error::BadFile {
-            file: file.to_string(),
-            reason: reason.to_string(),
-        }
+        Error::BadLibrary(format!("cannot use {file}: {reason}; {REINSTALL}"))
+    }
+
+    pub(crate) fn missing_file(file: impl Display) -> Self {
+        Error::BadLibrary(format!("{file} is missing from the library; {REINSTALL}"))
+    }
+
+    pub(crate) fn unknown_device(name: impl Display, reason: impl Display) -> Self {
+        Error::UnknownDevice(format!("unknown device `{name}`: {reason}"))
     }
 }
 

@@ -31,6 +31,12 @@
 //! An [`Epilogue`] fuses a bias, an activation and scales into the product's kernel, and
 //! [`Library::plan_group`] puts many products into one launch.
 //!
+//! # Safety
+//!
+//! Safe calls keep kernels within the memory that they were given, and dropping memory waits for
+//! the device. They trust a library as a program trusts a shared object: its kernels must be what
+//! its index says.
+//!
 //! # The HIP runtime
 //!
 //! `libamdhip64` 5, 6 or 7 is opened with the first `hip:` device, so a program starts without it.
@@ -38,44 +44,36 @@
 //! already; one under `ROCM_PATH` or `HIP_PATH`; one that the system's loader finds; one in
 //! `/opt/rocm`.
 //!
-//! # Stability
-//!
-//! Items that are hidden from these pages serve the `tensile` command, and may change in any release.
-//!
 //! # Features
 //!
 //! - `cuda`: the devices `cuda:0` and so on, for libraries that were built for `sm_90` and the like.
-//! - `sim`: the devices `sim:gfx90a` and so on, which run kernels on the CPU.
+//! - `sim`: the devices `sim:gfx90a` and so on, which run kernels on the CPU and check them.
 //! - `yaml` (default): libraries on disk whose index is YAML.
+//! - `internal`: what the `tensile` command needs beyond that. It may change in any release.
+
+#![cfg_attr(
+    not(feature = "internal"),
+    allow(dead_code, reason = "some fields are only read through that feature")
+)]
 
 mod device;
 mod error;
+#[cfg(feature = "internal")]
+pub mod internal;
 mod library;
 mod plan;
 mod problem;
 mod select;
 
-#[cfg(feature = "sim")]
-pub use device::Simulator;
-#[doc(hidden)]
-pub use device::hip::ffi as hip_declarations;
 pub use device::{Batch, Buffer, Device, Hardware, Slice, Stream};
 pub use error::Error;
-#[doc(hidden)]
-pub use library::Part;
 pub use library::{Library, Solution};
-pub use plan::{Group, GroupPlan, Launch, Plan, Pointers, Tensor, Tensors};
-#[cfg(feature = "sim")]
-pub use plan::{Modelled, ModelledLaunch};
+pub use plan::{Group, GroupPlan, Plan, Pointers, Tensor, Tensors};
 pub use problem::{Activation, Epilogue, Extra, Metric, Problem, Scalar, Transpose, View};
-pub use select::{Candidate, Explanation, Refusal, Search};
 pub use tensile_core::{
     ActivationKind, Axis, Batching, DataType, ElementTypes, EpilogueType, GemmShape, InputRounding,
     Operand, ProblemType, Processor, ScaleShape, Target, TargetError, ZeroPad,
 };
-/// The simulator behind `sim:` devices.
-#[cfg(feature = "sim")]
-pub use tensile_sim as sim;
 
 /// The [`Library`] that `tensile_build::Builder::compile(name)` built in this crate's build script.
 ///

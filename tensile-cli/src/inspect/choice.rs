@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 use tensile_core::index::Distance;
-use tensile_rt::{Candidate, Error, Hardware, Library, Plan, Pointers, Problem, Refusal};
+use tensile_rt::internal::{Candidate, Refusal};
+use tensile_rt::{Error, Hardware, Library, Plan, Pointers, Problem};
 
 use super::solution::Summary;
 
@@ -93,7 +94,7 @@ impl Choice {
 }
 
 impl Search {
-    fn new(search: tensile_rt::Search, shown: usize) -> Self {
+    fn new(search: tensile_rt::internal::Search, shown: usize) -> Self {
         let row = |row: Candidate, reason: Option<Refusal>| Row {
             distance: match search.distance {
                 Some(Distance::Euclidean) => row.distance.sqrt(),
@@ -132,8 +133,8 @@ fn in_terms_of_options(reason: Refusal) -> String {
     }
 }
 
-impl From<&tensile_rt::Launch<'_>> for Launch {
-    fn from(launch: &tensile_rt::Launch<'_>) -> Self {
+impl From<&tensile_rt::internal::Launch<'_>> for Launch {
+    fn from(launch: &tensile_rt::internal::Launch<'_>) -> Self {
         Launch {
             kernel: launch.kernel.to_owned(),
             grid: [0, 1, 2].map(|axis| launch.grid[axis] / launch.block[axis]),

@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use tensile_core::index::Predicate;
-use tensile_rt::{Error, Refusal};
+use tensile_rt::Error;
+use tensile_rt::internal::Refusal;
 
 use crate::verify::Failure;
 
@@ -54,11 +55,12 @@ impl fmt::Display for Outcome {
 
 impl From<Error> for Outcome {
     fn from(error: Error) -> Self {
+        let is_for_least_k = matches!(
+            error.refusal(),
+            Some(Refusal::Condition(Predicate::GlobalSplitUCheckMinK { .. }))
+        );
         match error {
-            Error::Unfit {
-                reason: reason @ Refusal::Condition(Predicate::GlobalSplitUCheckMinK { .. }),
-                ..
-            } => Outcome::Unfit(format!(
+            Error::Unfit { ref reason, .. } if is_for_least_k => Outcome::Unfit(format!(
                 "{reason}, which is `MinKForGSU` times `GlobalSplitU`"
             )),
             Error::Unfit { reason, .. } => Outcome::Unfit(reason.to_string()),

@@ -42,7 +42,8 @@ use call::Call;
 use reference::Reference;
 use tensile_core::Accumulation;
 use tensile_core::index::Predicate;
-use tensile_rt::{Device, Error, Refusal, Solution};
+use tensile_rt::internal::Refusal;
+use tensile_rt::{Device, Error, Solution};
 
 /// Checks solutions on one device. Threads can share it.
 #[derive(Clone, Debug)]
@@ -64,7 +65,7 @@ impl Verifier {
     pub fn open(device: &str, plan: Plan, seed: u64) -> Result<Self, Error> {
         let device = Device::open(device)?;
         if let Some(simulator) = device.simulator() {
-            let mut options = tensile_rt::sim::Options::default();
+            let mut options = tensile_rt::internal::sim::Options::default();
             (options.threads, options.seed) = (1, seed);
             simulator.set_options(options);
         }
@@ -90,10 +91,11 @@ impl Verifier {
         for case in cases {
             match self.case(solution, &case) {
                 Ok(share) => error = error.max(share),
-                Err(Failure::Runtime(Error::Unfit {
-                    reason: reason @ Refusal::Unsupported(_),
-                    ..
-                })) => return Verdict::Skipped(reason.to_string()),
+                Err(Failure::Runtime(ref error @ Error::Unfit { ref reason, .. }))
+                    if matches!(error.refusal(), Some(Refusal::Unsupported(_))) =>
+                {
+                    return Verdict::Skipped(reason.to_string());
+                }
                 Err(failure) => return Verdict::Failed(Box::new((case, failure))),
             }
         }

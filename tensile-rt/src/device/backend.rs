@@ -1,15 +1,37 @@
 //! What a kind of device must be able to do. Bounds are checked above this layer.
 
 use std::any::Any;
+use std::ffi::{CStr, c_char, c_int};
 use std::time::Duration;
 
-use crate::{Error, Launch};
+use crate::Error;
 
 /// A stream, as its runtime names it. 0 is the default stream.
 pub(crate) type RawStream = usize;
 
 /// Launches to be timed.
 pub(crate) type Work<'a> = &'a mut dyn FnMut() -> Result<(), Error>;
+
+/// One launch of a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Launch<'a> {
+    /// The kernel's symbol.
+    pub kernel: &'a str,
+    /// The grid, in work-items.
+    pub grid: [u32; 3],
+    /// Work-items in a work-group.
+    pub block: [u32; 3],
+    /// The kernel's arguments.
+    pub arguments: &'a [u8],
+}
+
+impl Launch<'_> {
+    /// The grid, in work-groups.
+    pub(super) fn groups(&self) -> [u32; 3] {
+        [0, 1, 2].map(|axis| self.grid[axis].div_ceil(self.block[axis]))
+    }
+}
 
 /// One device. Any thread may call it.
 pub(crate) trait Backend: Any + Send + Sync {
@@ -72,8 +94,26 @@ pub(crate) trait Kernel: Send + Sync {
     unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<(), Error>;
 
     /// The simulator's form of it, if that is its device.
-    #[cfg(feature = "sim")]
+    #[cfg(feature = "internal")]
     fn simulated(&self) -> Option<(&tensile_sim::Device, &tensile_sim::Kernel)> {
         None
     }
+}
+
+/// The error for a call that a GPU's runtime refused with this status.
+///
+/// # Safety
+/// `name`, the runtime's word for the status, is null or a C string.
+pub(super) unsafe fn refused(call: &'static str, status: c_int, name: *const c_char) -> Error {
+    let message = match name.is_null() {
+        true => format!("status {status}"),
+        // SAFETY: it is not null, and the caller vouches for the rest.
+        false => unsafe { CStr::from_ptr(name) }.to_string_lossy().into(),
+    };
+    Error::Device { call, message }
+}
+
+/// The time between two events, as a GPU's runtime tells it.
+pub(super) fn elapsed(milliseconds: f32) -> Duration {
+    Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default()
 }

@@ -60,10 +60,7 @@ impl FromStr for Hardware {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let unknown = |reason: String| Error::UnknownDevice {
-            name: text.to_owned(),
-            reason,
-        };
+        let unknown = |reason: String| Error::unknown_device(text, reason);
         let mut parts = text.split(',');
         let target = parts.next().unwrap_or_default().parse::<Target>();
         let mut hardware = Hardware::from(target.map_err(|error| unknown(error.to_string()))?);

@@ -9,23 +9,25 @@ mod image;
 mod loaded;
 mod memory;
 #[cfg(feature = "sim")]
-mod sim;
+pub(crate) mod sim;
 mod stream;
 
 use std::fmt;
 use std::sync::Arc;
 
 use backend::Backend;
+pub use backend::Launch;
 pub use hardware::Hardware;
 use loaded::Loaded;
 pub use memory::{Batch, Buffer, Slice};
-#[cfg(feature = "sim")]
-pub use sim::Simulator;
 pub use stream::Stream;
 
 use crate::Error;
 
-/// A GPU, or the simulator. Clones are handles to the same device, and equal.
+/// A GPU, or the simulator.
+///
+/// Clones are handles to the same device, and equal. Opening a name again gives another device,
+/// which takes none of this one's buffers or streams.
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 
@@ -42,10 +44,7 @@ impl Device {
     ///
     /// Without a GPU, `hip:0` gives [`Error::NoRuntime`] or [`Error::NoDevice`], never the simulator.
     pub fn open(name: &str) -> Result<Self, Error> {
-        let unknown = |reason: &str| Error::UnknownDevice {
-            name: name.to_owned(),
-            reason: reason.to_owned(),
-        };
+        let unknown = |reason: &str| Error::unknown_device(name, reason);
         let (hardware, backend) = match name.split_once(':') {
             // A runtime would bring a second C library into the process.
             Some(("hip" | "cuda", _)) if cfg!(all(unix, target_feature = "crt-static")) => {
@@ -94,22 +93,8 @@ impl Device {
         &self.0.hardware
     }
 
-    /// The controls of a `sim:` device.
-    #[cfg(feature = "sim")]
-    pub fn simulator(&self) -> Option<&Simulator> {
-        (self.backend() as &dyn std::any::Any).downcast_ref()
-    }
-
-    fn backend(&self) -> &dyn Backend {
+    pub(crate) fn backend(&self) -> &dyn Backend {
         &*self.0.backend
-    }
-}
-
-impl std::str::FromStr for Device {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        Device::open(name)
     }
 }
 

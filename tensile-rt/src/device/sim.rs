@@ -5,17 +5,18 @@ use std::time::Duration;
 
 use tensile_sim::{self as sim, Fault, Options, Stats};
 
-use super::backend::{Backend, Kernel, Module, RawStream, Work};
-use crate::{Error, Hardware, Launch};
+use super::backend::{Backend, Kernel, Launch, Module, RawStream, Work};
+use crate::{Error, Hardware};
 
-type Runner =
+/// Takes the place of a plain launch.
+pub(crate) type Runner =
     dyn Fn(&sim::Device, &sim::Kernel, &sim::Launch<'_>) -> Result<Stats, Fault> + Send + Sync;
 
-/// The controls of a `sim:` device, from [`Device::simulator`](crate::Device::simulator).
+/// What stands behind a `sim:` device.
 #[derive(Clone)]
 pub struct Simulator {
-    device: sim::Device,
-    runner: Arc<RwLock<Option<Arc<Runner>>>>,
+    pub(crate) device: sim::Device,
+    pub(crate) runner: Arc<RwLock<Option<Arc<Runner>>>>,
 }
 
 pub(super) fn open(hardware: Hardware) -> (Hardware, Box<dyn Backend>) {
@@ -24,29 +25,6 @@ pub(super) fn open(hardware: Hardware) -> (Hardware, Box<dyn Backend>) {
         runner: Arc::default(),
     };
     (hardware, Box::new(simulator))
-}
-
-impl Simulator {
-    /// The simulated GPU, with its memory.
-    pub fn device(&self) -> &sim::Device {
-        &self.device
-    }
-
-    /// Runs every later launch with these options.
-    pub fn set_options(&self, options: Options) {
-        self.intercept(move |device, kernel, launch| device.launch(kernel, launch, &options));
-    }
-
-    /// Hands every later launch to `runner`, which may choose options for it, and count what ran.
-    pub fn intercept(
-        &self,
-        runner: impl Fn(&sim::Device, &sim::Kernel, &sim::Launch<'_>) -> Result<Stats, Fault>
-        + Send
-        + Sync
-        + 'static,
-    ) {
-        *self.runner.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(runner));
-    }
 }
 
 fn failed(call: &'static str, error: impl ToString) -> Error {
@@ -128,6 +106,7 @@ impl Kernel for (Simulator, sim::Kernel) {
             .map_err(|fault| Error::Fault(fault.into()))
     }
 
+    #[cfg(feature = "internal")]
     fn simulated(&self) -> Option<(&sim::Device, &sim::Kernel)> {
         Some((&self.0.device, &self.1))
     }

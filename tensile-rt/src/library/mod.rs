@@ -24,9 +24,7 @@ use tensile_core::container;
 use crate::plan::Schedule;
 use crate::problem::Form;
 use crate::select::{self, Query};
-use crate::{
-    Error, Explanation, GroupPlan, Hardware, InputRounding, Plan, Problem, Processor, Target,
-};
+use crate::{Error, GroupPlan, Hardware, InputRounding, Plan, Problem, Processor, Target};
 
 /// Kernels for one or more targets, and the index that chooses among them.
 ///
@@ -86,21 +84,9 @@ impl Library {
         Ok(&self.opened()?.targets)
     }
 
-    /// The index files that list a target's solutions. Only the root is read for this.
-    #[doc(hidden)]
-    pub fn parts(&self, target: Target) -> Result<Vec<Part>, Error> {
-        let root = self.opened()?.root(target)?;
-        let contents = root.contents()?;
-        let mut parts = select::reachable(contents, target).parts;
-        if !contents.solutions.is_empty() {
-            parts.insert(0, root.clone());
-        }
-        Ok(parts)
-    }
-
     /// Every solution for a target, whatever its number of compute units.
     pub fn solutions(&self, target: Target) -> Result<Vec<Solution>, Error> {
-        let reachable = select::reachable(self.opened()?.root(target)?.contents()?, target);
+        let reachable = select::reachable(self.root(target)?.contents()?, target);
         let mut solutions = reachable.solutions;
         for part in reachable.parts {
             solutions.extend_from_slice(part.solutions()?);
@@ -111,11 +97,6 @@ impl Library {
     /// Every solution that [`Library::plan`] could choose and that fits the problem as it is.
     pub fn fitting(&self, hardware: &Hardware, problem: &Problem) -> Result<Vec<Solution>, Error> {
         self.ask(hardware, problem, select::all)
-    }
-
-    /// Says which solution [`Library::plan`] would choose, and why.
-    pub fn explain(&self, hardware: &Hardware, problem: &Problem) -> Result<Explanation, Error> {
-        self.ask(hardware, problem, select::explain)
     }
 
     /// Checks a problem and chooses its launches. A problem that was planned a short while ago is
@@ -136,20 +117,26 @@ impl Library {
         hardware: &Hardware,
         problems: &[Problem],
     ) -> Result<GroupPlan, Error> {
-        let root = self.opened()?.root(hardware.target)?.contents()?;
+        let root = self.root(hardware.target)?.contents()?;
         GroupPlan::new(hardware, problems, |largest, members| {
             select::best_for_all(root, largest, members)
         })
     }
 
-    fn ask<T>(
+    /// The index file in which the search for a device starts.
+    pub(crate) fn root(&self, device: Target) -> Result<&Part, Error> {
+        self.opened()?.root(device)
+    }
+
+    /// Puts a question about a problem in the form in which it would run.
+    pub(crate) fn ask<T>(
         &self,
         hardware: &Hardware,
         problem: &Problem,
         question: fn(&Contents, Query<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         problem.shape.validate()?;
-        let root = self.opened()?.root(hardware.target)?.contents()?;
+        let root = self.root(hardware.target)?.contents()?;
         let form = schedule(root, hardware, problem).map(|schedule| schedule.form);
         let shape = &form.unwrap_or(Form::given(&problem.shape)).shape;
         question(root, Query { hardware, shape })
@@ -173,13 +160,19 @@ impl Opened {
             .names()
             .filter_map(|name| Some((names::root(name)?, name)));
         let mut found: Vec<_> = found.collect();
-        found.sort_by(|((_, a), _), ((_, b), _)| a.cmp(b));
-        let mut roots: Vec<_> = found.into_iter().map(|((x, _), name)| (x, name)).collect();
+        found.sort_by_key(|&((_, rank), _)| rank);
+        let roots = found
+            .into_iter()
+            .map(|((processor, _), name)| (processor, name));
+        let mut roots: Vec<_> = roots.collect();
         if let Some(name) = only {
             roots = vec![(names::root(name).and_then(|root| root.0), name)];
         }
         if roots.is_empty() {
-            return Err(Error::NotALibrary(store.label()));
+            return Err(Error::BadLibrary(format!(
+                "{} holds no TensileLibrary*.dat or .yaml; name a folder that create-library wrote",
+                store.label()
+            )));
         }
         let mut targets = names::targets(store.names());
         targets.retain(|target| roots.iter().any(|root| serves(root.0, *target)));

@@ -21,9 +21,9 @@ pub(super) fn split(name: &str) -> (&str, &str, &str) {
     (folder, stem, extension)
 }
 
-/// If this is the name of a root: its processor, and a number that is least for the root that
+/// If this is the name of a root: its processor, and a rank that is least for the root that
 /// rocBLAS would take.
-pub(super) fn root(name: &str) -> Option<(Option<Processor>, impl Ord + use<>)> {
+pub(super) fn root(name: &str) -> Option<(Option<Processor>, impl Ord + Copy + use<>)> {
     let (folder, stem, extension) = split(name);
     let format = ["dat", "yaml"].iter().position(|&x| x == extension)?;
     let rest = stem.strip_prefix("TensileLibrary")?;
@@ -99,7 +99,8 @@ impl Home {
             let loose =
                 !own_file && split(name).0 == folder && !before.contains("TensileLibrary_Type");
             if (before == family || loose) && target.runs_on(device) {
-                let named = before[folder.len()..].starts_with(&kernel.name);
+                let file = before.strip_prefix(folder).unwrap_or(before);
+                let named = file.starts_with(&kernel.name);
                 let generic = target.processor.is_generic();
                 files.push((before != family, !named, generic, target.xnack, name));
             } else if before == family && target.processor == processor {

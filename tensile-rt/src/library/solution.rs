@@ -89,41 +89,25 @@ impl Solution {
         self.0.record.index
     }
 
-    /// Its `SolutionIndex` in the logic file, if the library tells.
-    pub fn logic_index(&self) -> Option<i32> {
-        self.0
-            .record
-            .library_logic_index
-            .filter(|&index| index >= 0)
-    }
-
-    /// The name of the index file that lists it.
-    pub fn file(&self) -> &str {
-        let file = &self.0.home.file;
-        &file[names::split(file).0.len()..]
-    }
-
     /// What it computes.
     pub fn problem_type(&self) -> &ProblemType {
         &self.0.problem_type
     }
 
+    /// The name of the index file that lists it.
+    pub(crate) fn file_name(&self) -> &str {
+        let file = &self.0.home.file;
+        &file[names::split(file).0.len()..]
+    }
+
     /// Its tile, depth, split and the other numbers that shape its launch.
-    #[doc(hidden)]
     #[inline]
-    pub fn size_mapping(&self) -> &SizeMapping {
+    pub(crate) fn mapping(&self) -> &SizeMapping {
         &self.0.record.size_mapping
     }
 
-    /// What it needs of sizes, strides, scalars and the device, beyond its type. All must hold.
-    #[doc(hidden)]
-    pub fn conditions(&self) -> &[Predicate] {
-        &self.0.conditions
-    }
-
-    /// Whether it adds atomically, so that [`Problem::atomics`](crate::Problem::atomics) must allow it.
-    pub fn uses_atomics(&self) -> bool {
-        let mapping = self.size_mapping();
+    pub(crate) fn adds_atomically(&self) -> bool {
+        let mapping = self.mapping();
         !mapping.own_convention
             && mapping.global_split_u > 1
             && mapping.global_accumulation != Accumulation::MultipleBuffer
@@ -132,7 +116,7 @@ impl Solution {
     /// Where partial sums go, as far as rocBLAS's helpers are concerned.
     #[inline]
     pub(crate) fn accumulation(&self) -> Accumulation {
-        match self.size_mapping() {
+        match self.mapping() {
             mapping if mapping.own_convention => Accumulation::Direct,
             mapping => mapping.global_accumulation,
         }
@@ -234,6 +218,6 @@ impl Eq for Solution {}
 
 impl fmt::Debug for Solution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "solution {} of {}", self.index(), self.file())
+        write!(f, "solution {} of {}", self.index(), self.file_name())
     }
 }

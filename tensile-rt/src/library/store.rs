@@ -90,8 +90,7 @@ impl Store {
     }
 
     pub fn missing(&self, name: &str) -> Error {
-        let file = self.describe(name);
-        Error::MissingFile { file }
+        Error::missing_file(self.describe(name))
     }
 
     /// The file, or its part that holds `kernel`.

@@ -38,18 +38,6 @@ pub struct Group<'a> {
     tensors: PhantomData<Tensors<'a>>,
 }
 
-impl Solution {
-    /// Plans a group with this solution, whichever the tables would choose. It fails with
-    /// [`Error::Unfit`] if the solution does not fit every member.
-    pub fn plan_group(
-        &self,
-        hardware: &Hardware,
-        problems: &[Problem],
-    ) -> Result<GroupPlan, Error> {
-        GroupPlan::new(hardware, problems, |_, _| Ok(self.clone()))
-    }
-}
-
 impl GroupPlan {
     /// `choose` gets the largest member, and then all of them.
     pub(crate) fn new(
@@ -66,7 +54,7 @@ impl GroupPlan {
         };
         let solution = choose(Query { hardware, shape }, &shapes)?;
 
-        let mapping = solution.size_mapping();
+        let mapping = solution.mapping();
         let tiles = |problem: &Problem| tile_count(&problem.shape, mapping);
         let all_tiles = problems.iter().map(tiles).fold(0, u64::saturating_add);
         require!(all_tiles < 1 << 31, "{TOO_LARGE}");
@@ -93,14 +81,8 @@ impl GroupPlan {
         self.solution.as_ref()
     }
 
-    /// The bytes of workspace that [`GroupPlan::bind`] allocates.
-    pub fn workspace_size(&self) -> u64 {
-        let sizes = self.members.iter().map(padded_workspace_size);
-        sizes.fold(0, u64::saturating_add)
-    }
-
     /// Checks each member's tensors as [`Plan::run`] does, loads the kernels, and copies the table
-    /// of members to the device. The tensors need no workspace.
+    /// of members to the device. It allocates their workspace, so the tensors need none.
     ///
     /// It waits for the device, so it cannot be called while a stream is being captured.
     pub fn bind<'a>(&self, device: &Device, tensors: &[Tensors<'a>]) -> Result<Group<'a>, Error> {
@@ -109,7 +91,8 @@ impl GroupPlan {
             needed == given,
             "the group has {needed} members, but got the tensors of {given}"
         );
-        let workspace = device.allocate(self.workspace_size())?;
+        let sizes = self.members.iter().map(padded_workspace_size);
+        let workspace = device.allocate(sizes.fold(0, u64::saturating_add))?;
         let (mut calls, mut address) = (Vec::new(), workspace.as_slice().address());
         for (number, (plan, tensors)) in self.members.iter().zip(tensors).enumerate() {
             calls.extend(packed(plan, device, tensors, address).map_err(blame(number))?);
@@ -180,9 +163,7 @@ fn packed(
 fn blame(number: usize) -> impl Fn(Error) -> Error {
     move |error| match error {
         Error::InvalidCall(text) => Error::InvalidCall(format!("member {number}: {text}")),
-        Error::BufferTooShort { .. } | Error::WrongLength { .. } => {
-            Error::InvalidCall(format!("member {number}: {error}"))
-        }
+        Error::BufferTooShort { .. } => Error::InvalidCall(format!("member {number}: {error}")),
         other => other,
     }
 }

@@ -3,9 +3,7 @@
 mod geometry;
 mod group;
 mod limits;
-#[cfg(feature = "sim")]
-mod model;
-mod pack;
+pub(crate) mod pack;
 mod pointers;
 mod schedule;
 mod sharing;
@@ -13,13 +11,10 @@ mod tensors;
 mod totals;
 mod values;
 
-use std::convert::Infallible;
 use std::fmt;
 use std::sync::Arc;
 
 pub use group::{Group, GroupPlan};
-#[cfg(feature = "sim")]
-pub use model::{Modelled, ModelledLaunch};
 use pack::Packed;
 pub use pointers::Pointers;
 pub(crate) use schedule::Schedule;
@@ -34,22 +29,8 @@ use crate::{Device, Error, Hardware, Problem, Solution, Stream};
 /// The launches for one problem, ready for any memory. Clones are cheap.
 #[derive(Clone)]
 pub struct Plan {
-    schedule: Arc<Schedule>,
+    pub(crate) schedule: Arc<Schedule>,
     scalars: Scalars,
-}
-
-/// One launch of a kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Launch<'a> {
-    /// The kernel's symbol.
-    pub kernel: &'a str,
-    /// The grid, in work-items.
-    pub grid: [u32; 3],
-    /// Work-items in a work-group.
-    pub block: [u32; 3],
-    /// The kernel's arguments.
-    pub arguments: &'a [u8],
 }
 
 impl Solution {
@@ -78,16 +59,8 @@ impl Plan {
         self.schedule.workspace_size
     }
 
-    /// Shows `visit` each launch that these addresses would get, without making any.
-    pub fn for_each_launch(&self, pointers: &Pointers, mut visit: impl FnMut(&Launch<'_>)) {
-        let Ok(()) = self.pack(pointers, |packed| {
-            visit(&packed.launch);
-            Ok::<_, Infallible>(())
-        });
-    }
-
     /// Hands each launch to `visit`, in order.
-    fn pack<E>(
+    pub(crate) fn pack<E>(
         &self,
         pointers: &Pointers,
         mut visit: impl FnMut(Packed<'_>) -> Result<(), E>,

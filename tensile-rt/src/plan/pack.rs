@@ -8,10 +8,11 @@ use tensile_core::{Accumulation, Helper};
 
 use super::geometry::Geometry;
 use super::values;
+use crate::device::Launch;
 use crate::library::KernelRef;
 use crate::problem::{Class, Scalars};
 use crate::select::Query;
-use crate::{DataType, Extra, Launch, Operand, Pointers, Scalar, Solution};
+use crate::{DataType, Extra, Operand, Pointers, Scalar, Solution};
 
 /// Enough for the arguments of the largest contraction, with every part of an epilogue.
 const MAX_ARGUMENT_BYTES: usize = 768;
@@ -30,7 +31,7 @@ pub(super) struct Piece {
 
 /// One launch of a solution.
 #[derive(Clone)]
-pub(super) struct Call {
+pub(crate) struct Call {
     pub stage: Stage,
     /// In work-items.
     pub grid: [u32; 3],
@@ -40,7 +41,7 @@ pub(super) struct Call {
 
 /// What a launch does. Those of one problem come in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Stage {
+pub(crate) enum Stage {
     /// Clears the largest magnitude.
     Clear,
     /// Prepares what the main kernel adds to.
@@ -55,7 +56,7 @@ pub(super) enum Stage {
 }
 
 /// A launch with all its arguments.
-pub(super) struct Packed<'a> {
+pub(crate) struct Packed<'a> {
     pub solution: &'a Solution,
     pub call: &'a Call,
     pub kernel: &'a KernelRef,
@@ -99,7 +100,7 @@ impl Call {
         value: impl Fn(Argument) -> u64,
     ) -> Self {
         let threads = match stage {
-            Stage::Main | Stage::Finish => solution.size_mapping().work_group.iter().product(),
+            Stage::Main | Stage::Finish => solution.mapping().work_group.iter().product(),
             _ => Helper::THREADS,
         };
         let layout = &stage.kernel(solution).layout;

@@ -5,14 +5,16 @@ use crate::error::require;
 use crate::problem::{EXTRAS, OPERANDS, Shape};
 use crate::{Batching, Error, Extra, Operand};
 
+/// The bytes of an address on a device.
+pub(super) const POINTER_SIZE: u64 = 8;
+
 /// The addresses of a call, for [`Plan::launch`](crate::Plan::launch). What is not read may be 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Pointers {
     /// A, B, C and D, or their arrays of pointers.
-    pub tensors: [u64; 4],
+    pub(super) tensors: [u64; 4],
     /// For each array: the elements to add to its pointers.
-    pub offsets: [u64; 4],
+    pub(super) offsets: [u64; 4],
     /// The workspace.
     pub(super) workspace: u64,
     /// Its length in bytes.
@@ -27,6 +29,13 @@ impl Pointers {
             tensors: [a, b, c, d],
             ..Pointers::default()
         }
+    }
+
+    /// Adds these many elements to each pointer in the arrays of A, B, C and D.
+    #[must_use]
+    pub fn offsets(mut self, elements: [u64; 4]) -> Self {
+        self.offsets = elements;
+        self
     }
 
     /// Adds a workspace of this many bytes.
@@ -62,7 +71,7 @@ impl Pointers {
             let address = self.tensors[operand as usize];
             require!(address != 0, "{operand:?} is null, but is needed");
             match shape.kind.batching {
-                Batching::Pointers => check_alignment(operand, address, 8)?,
+                Batching::Pointers => check_alignment(operand, address, POINTER_SIZE)?,
                 Batching::Strided => {
                     check_alignment(operand, address, alignment(shape, operand))?;
                     let offset = self.offsets[operand as usize];

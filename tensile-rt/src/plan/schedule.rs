@@ -3,11 +3,12 @@
 
 use super::limits::{self, Cut};
 use super::pack::Piece;
+use super::pointers::POINTER_SIZE;
 use super::totals;
 use crate::error::require;
 use crate::problem::{Class, Form, OPERANDS, Operation, Role, Shape, Spread};
 use crate::select::Query;
-use crate::{Error, Extra, Hardware, Operand, Pointers, Solution};
+use crate::{Batching, Error, Extra, Hardware, Operand, Pointers, Solution};
 
 /// Gives the solution for a piece.
 pub(crate) type Chooser<'a> = dyn Fn(Query<'_>) -> Result<Solution, Error> + 'a;
@@ -99,7 +100,10 @@ impl Schedule {
         let index = solution.index();
         let choose = |query: Query<'_>| match query.refusal(solution) {
             None => Ok(solution.clone()),
-            Some(reason) => Err(Error::Unfit { index, reason }),
+            Some(refusal) => Err(Error::Unfit {
+                index,
+                reason: refusal.into(),
+            }),
         };
         Self::new(
             hardware,
@@ -149,7 +153,7 @@ impl Planner<'_> {
     ) -> Result<(Form, Step), Error> {
         for form in Form::all(shape, operations) {
             match self.step(&form.shape, false) {
-                Err(Error::NoSolution { .. } | Error::Unfit { .. }) => {}
+                Err(Error::NoSolution(_) | Error::Unfit { .. }) => {}
                 step => return Ok((form, step?)),
             }
         }
@@ -165,7 +169,7 @@ impl Planner<'_> {
         let query = Query { hardware, shape };
         let solution = match (self.choose)(query) {
             Ok(solution) => solution,
-            Err(error @ (Error::NoSolution { .. } | Error::Unfit { .. })) => {
+            Err(error @ (Error::NoSolution(_) | Error::Unfit { .. })) => {
                 return self.ease(shape, continues).ok_or(error);
             }
             Err(error) => return Err(error),
@@ -245,9 +249,8 @@ fn continued(shape: &Shape) -> Shape {
 }
 
 fn strides_along(shape: &Shape, index: usize) -> Pointers {
-    const POINTER_SIZE: u64 = 8;
     let mut strides = Pointers::default();
-    let has_arrays = shape.kind.batching == crate::Batching::Pointers;
+    let has_arrays = shape.kind.batching == Batching::Pointers;
     // A tensor that is not used may be null, and must stay so.
     for operand in OPERANDS.into_iter().filter(|&operand| shape.uses(operand)) {
         let along = shape.dimensions(operand).find(|x| x.index == index);

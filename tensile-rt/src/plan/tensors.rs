@@ -1,6 +1,6 @@
 //! The memory of a call as tensors whose bounds are known.
 
-use super::pointers::{Pointers, alignment, check_alignment};
+use super::pointers::{POINTER_SIZE, Pointers, alignment, check_alignment};
 use crate::error::require;
 use crate::problem::{EXTRAS, OPERANDS, Role, Shape};
 use crate::{Batch, Batching, Buffer, Device, Error, Extra, Operand, Slice};
@@ -47,7 +47,8 @@ impl<'a> Tensor<'a> {
         let given = match (self, shape.kind.batching) {
             (Tensor::Strided(slice), Batching::Strided) => slice.len(),
             (Tensor::Pointers(batch, offset), Batching::Pointers) => {
-                let (count, members) = (shape.volume(Role::Batch), self.start().0.len() / 8);
+                let count = shape.volume(Role::Batch);
+                let members = batch.array.as_slice().len() / POINTER_SIZE;
                 require!(
                     count <= members,
                     "the batch has {count} members, but the array of {operand:?} has {members}"
@@ -81,15 +82,13 @@ fn check_length(shape: &Shape, extra: Extra, given: u64) -> Result<(), Error> {
         Extra::Auxiliary => shape.epilogue.auxiliary_strides.is_some(),
         _ => false,
     };
-    if given == spread.bytes() || may_be_longer && given > spread.bytes() {
-        return Ok(());
-    }
-    Err(Error::WrongLength {
-        extra,
-        data_type: spread.element,
-        elements: spread.span,
-        given,
-    })
+    let (needed, elements, data_type) = (spread.bytes(), spread.span, spread.element);
+    require!(
+        given == needed || may_be_longer && given > needed,
+        "{extra} must be {elements} of {data_type}, which is {needed} bytes, but its buffer has \
+         {given}; pass a buffer or a slice of that type and length"
+    );
+    Ok(())
 }
 
 /// The memory of a call, for [`Plan::run`](crate::Plan::run).

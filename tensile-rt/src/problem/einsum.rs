@@ -233,10 +233,10 @@ mod tests {
     fn indices_are_numbered_by_the_strides_of_the_output() {
         let problem = einsum("abk, kc -> abc", dense()).unwrap();
         assert_eq!(
-            problem.problem_type().operation(),
+            problem.shape.kind.to_problem_type().operation(),
             "Contraction_l_Aljk_Bil_Cijk_Dijk"
         );
-        assert_eq!(problem.sizes(), [7, 5, 4, 6]);
+        assert_eq!(problem.shape.sizes[..4], [7, 5, 4, 6]);
     }
 
     #[test]

@@ -29,8 +29,11 @@ use crate::{DataType, Operand};
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[must_use]
-#[non_exhaustive]
-pub struct Epilogue {
+pub struct Epilogue(pub(crate) EpilogueParts);
+
+/// What the methods of an [`Epilogue`] have set.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct EpilogueParts {
     /// See [`Epilogue::bias`].
     pub bias: Option<(DataType, Axis)>,
     /// See [`Epilogue::bias_stride`].
@@ -62,73 +65,76 @@ impl Epilogue {
 
     /// Adds a vector of this type, with one element for each row of D, or for each column.
     pub fn bias(mut self, data_type: DataType, axis: Axis) -> Self {
-        self.bias = Some((data_type, axis));
+        self.0.bias = Some((data_type, axis));
         self
     }
 
     /// Gives each member of the batch its own bias, these many elements after the last one's.
     /// With 0, the default, all share one.
     pub fn bias_stride(mut self, elements: u64) -> Self {
-        self.bias_stride = elements;
+        self.0.bias_stride = elements;
         self
     }
 
     /// Applies a function to each element.
     pub fn activation(mut self, activation: Activation) -> Self {
-        self.activation = activation;
+        self.0.activation = activation;
         self
     }
 
     /// Multiplies a tensor by factors of the compute type that lie on the device. C and D take only
     /// a scalar.
     pub fn scale(mut self, operand: Operand, shape: ScaleShape) -> Self {
-        self.scales[operand as usize] = Some(shape);
+        self.0.scales[operand as usize] = Some(shape);
         self
     }
 
     /// Multiplies alpha by a vector of the compute type, which all members of the batch share.
     pub fn alpha_vector(mut self, axis: Axis) -> Self {
-        self.alpha_vector = Some(axis);
+        self.0.alpha_vector = Some(axis);
         self
     }
 
     /// Stores each element before its activation too, in a tensor E of this type and of D's sizes.
     pub fn auxiliary(mut self, data_type: DataType) -> Self {
-        (self.auxiliary, self.gradient) = (Some(data_type), false);
+        (self.0.auxiliary, self.0.gradient) = (Some(data_type), false);
         self
     }
 
     /// Multiplies each element by `derivative(E)`, for an E of this type that a forward pass stored.
     pub fn gradient(mut self, derivative: Activation, data_type: DataType) -> Self {
-        (self.activation, self.auxiliary, self.gradient) = (derivative, Some(data_type), true);
+        (self.0.activation, self.0.auxiliary, self.0.gradient) =
+            (derivative, Some(data_type), true);
         self
     }
 
     /// Sets the elements between E's columns, and between its matrices. It starts out dense.
     pub fn auxiliary_strides(mut self, leading: u64, batch: u64) -> Self {
-        self.auxiliary_strides = Some([leading, batch]);
+        self.0.auxiliary_strides = Some([leading, batch]);
         self
     }
 
     /// Finds the largest magnitude of all elements, before the scale of D.
     pub fn largest_magnitude(mut self) -> Self {
-        self.largest_magnitude = true;
+        self.0.largest_magnitude = true;
         self
     }
 
     /// Sums A or B along k, or D along n before it is rounded. The result has this type, and one
     /// dense vector for each member of the batch: of n elements for B, and else of m.
     pub fn bias_gradient(mut self, source: Operand, data_type: DataType) -> Self {
-        self.bias_gradient = Some((source, data_type));
+        self.0.bias_gradient = Some((source, data_type));
         self
     }
+}
 
+impl EpilogueParts {
     /// Whether it has no part at all.
     #[inline]
     pub fn is_empty(&self) -> bool {
         matches!(
             self,
-            Epilogue {
+            EpilogueParts {
                 bias: None,
                 activation: Activation::None,
                 scales: [None, None, None, None],
@@ -243,6 +249,12 @@ impl fmt::Display for Need {
 }
 
 impl fmt::Display for Epilogue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Display for EpilogueParts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = self
             .needs()

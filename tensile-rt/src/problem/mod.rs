@@ -13,7 +13,7 @@ mod shape;
 
 pub use activation::Activation;
 pub use einsum::View;
-pub use epilogue::Epilogue;
+pub use epilogue::{Epilogue, EpilogueParts};
 pub use extra::Extra;
 pub(crate) use extra::{EXTRAS, Spread};
 pub(crate) use fold::Form;
@@ -126,7 +126,7 @@ impl Problem {
             workspace_limit: DEFAULT_WORKSPACE_LIMIT,
             metric: Metric::default(),
             blas: false,
-            epilogue: Epilogue::new(),
+            epilogue: EpilogueParts::default(),
             company: None,
         };
         shape.sizes[..sizes.len()].copy_from_slice(sizes);
@@ -215,7 +215,7 @@ impl Problem {
     /// Has a matrix product's kernel do more to each element before it stores it.
     #[inline]
     pub fn epilogue(mut self, epilogue: Epilogue) -> Self {
-        self.shape.epilogue = epilogue;
+        self.shape.epilogue = epilogue.0;
         self
     }
 
@@ -264,16 +264,6 @@ impl Problem {
         self
     }
 
-    /// Its types and index structure.
-    pub fn problem_type(&self) -> ProblemType {
-        self.shape.kind.to_problem_type()
-    }
-
-    /// The size of each index.
-    pub fn sizes(&self) -> &[u64] {
-        &self.shape.sizes[..self.shape.kind.operation.index_count()]
-    }
-
     /// The bytes that a tensor spans; with arrays of pointers, that one of its matrices spans.
     pub fn bytes(&self, operand: Operand) -> u64 {
         self.shape.bytes(operand)
@@ -282,13 +272,6 @@ impl Problem {
     /// The type of a tensor of the epilogue and the elements that it spans, if the problem has it.
     pub fn extra(&self, extra: Extra) -> Option<(DataType, u64)> {
         self.shape.extra(extra).map(|x| (x.element, x.span))
-    }
-
-    /// Whether D stays as it is: it is empty, or only C, in place. Such a call need not be made.
-    pub fn changes_nothing(&self) -> bool {
-        let shape = &self.shape;
-        let keeps_c = shape.in_place && shape.beta == Class::One && !shape.uses(Operand::A);
-        !shape.uses(Operand::D) && !shape.has_totals() || keeps_c && shape.epilogue.is_empty()
     }
 
     #[inline]

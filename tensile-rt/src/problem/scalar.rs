@@ -2,13 +2,12 @@
 
 use crate::DataType;
 
-/// A value of alpha or beta. It is rounded to the problem's compute type.
+/// A value of alpha or beta: a number, or `[real, imaginary]`. It is rounded to the problem's
+/// compute type.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scalar {
-    /// The real part.
-    pub re: f64,
-    /// The imaginary part.
-    pub im: f64,
+    re: f64,
+    im: f64,
 }
 
 macro_rules! scalar_from {

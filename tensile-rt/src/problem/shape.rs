@@ -1,7 +1,8 @@
 //! All that decides which launches a problem gets: the key of the selection cache.
 
 use super::{
-    Class, Epilogue, Indices, Kind, MAX_INDICES, MAX_PADS, MAX_RANK, Metric, OPERANDS, Role, Window,
+    Class, EpilogueParts, Indices, Kind, MAX_INDICES, MAX_PADS, MAX_RANK, Metric, OPERANDS, Role,
+    Window,
 };
 use crate::error::require;
 use crate::{Batching, Error, Operand};
@@ -24,7 +25,7 @@ pub(crate) struct Shape {
     pub metric: Metric,
     /// Whether BLAS's rule for leading dimensions holds. Other tensors may overlap themselves.
     pub blas: bool,
-    pub epilogue: Epilogue,
+    pub epilogue: EpilogueParts,
     /// There is none unless it is a member of a group.
     pub company: Option<Company>,
 }

@@ -2,9 +2,9 @@
 
 use tensile_core::index::Distance;
 
-use super::{Choice, Leaf, Query};
+use super::{Choice, Leaf, Query, Refusal};
 use crate::library::Contents;
-use crate::{Error, Refusal, Solution};
+use crate::{Error, Solution};
 
 /// How a library chooses for one problem.
 #[derive(Clone, Debug)]
@@ -95,7 +95,7 @@ fn search(leaf: Leaf<'_>, solutions: &[Solution], query: Query<'_>) -> Option<Se
         refused.sort_by(|(a, _), (b, _)| a.distance.total_cmp(&b.distance).then(a.key.cmp(&b.key)));
     }
     Some(Search {
-        file: solutions.first()?.file().to_owned(),
+        file: solutions.first()?.file_name().to_owned(),
         distance,
         key: whole(&key),
         refused,

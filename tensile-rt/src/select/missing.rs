@@ -2,9 +2,10 @@
 
 use tensile_core::index::Predicate;
 
-use super::{Leaf, Node, Query, explain};
+use super::explain::explain;
+use super::{Leaf, Node, Query, Refusal};
 use crate::library::Contents;
-use crate::{Error, InputRounding, Refusal, Solution};
+use crate::{Error, InputRounding, Solution};
 
 pub(super) fn no_solution(root: &Contents, query: Query<'_>) -> Error {
     let remedy = nearest_refusal(root, query)
@@ -20,11 +21,10 @@ pub(super) fn no_solution(root: &Contents, query: Query<'_>) -> Error {
 
 impl Query<'_> {
     pub(super) fn no_solution(self, remedy: String) -> Error {
-        Error::NoSolution {
-            problem: self.shape.to_string(),
-            device: self.hardware.target,
-            remedy,
-        }
+        let (problem, device) = (self.shape, self.hardware.target);
+        Error::NoSolution(format!(
+            "the library has no solution for {problem} on {device}; {remedy}"
+        ))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Walks a library's tree from a problem to its solution, as rocBLAS does.
 
-mod explain;
+pub(crate) mod explain;
 mod forest;
 mod grid;
 mod kd_tree;
@@ -13,16 +13,14 @@ mod table;
 
 use tensile_core::index::Predicate;
 
-pub(crate) use explain::explain;
-pub use explain::{Candidate, Explanation, Search};
 pub(crate) use forest::Forest;
 pub use refusal::Refusal;
 use sieve::Traits;
 pub(crate) use table::Table;
 
-use crate::library::Contents;
+use crate::library::{Contents, Part};
 use crate::problem::{Operation, Shape};
-use crate::{Error, Hardware, InputRounding, Part, Solution, Target};
+use crate::{Error, Hardware, InputRounding, Solution, Target};
 
 /// A problem on a device.
 #[derive(Clone, Copy)]

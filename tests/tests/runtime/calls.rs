@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tensile_rt::DataType::{F32, F64};
 use tensile_rt::Transpose::No;
+use tensile_rt::internal::Refusal;
 use tensile_rt::{
-    Device, ElementTypes, Error, Library, Operand, Pointers, Problem, ProblemType, Refusal, Tensor,
-    Tensors,
+    Device, ElementTypes, Error, Library, Operand, Pointers, Problem, ProblemType, Tensor, Tensors,
 };
 
 use crate::logic::{
@@ -132,7 +132,8 @@ fn no_buffer_may_be_one_byte_short() {
         run(4),
         Err(Error::WorkspaceTooSmall {
             needed: 1920,
-            given: 1919
+            given: 1919,
+            ..
         })
     ));
     assert_eq!(launches(), 0);
@@ -241,13 +242,7 @@ fn the_caller_steers_selection() {
     }
     let atomic = &library.fitting(hardware, &problem().atomics(true)).unwrap()[0];
     let refused = atomic.plan(hardware, &problem());
-    assert!(matches!(
-        refused,
-        Err(Error::Unfit {
-            reason: Refusal::Atomics,
-            ..
-        })
-    ));
+    assert_eq!(refused.unwrap_err().refusal(), Some(&Refusal::Atomics));
 }
 
 /// Past the cache's size, and past the point where a table is searched through a tree.

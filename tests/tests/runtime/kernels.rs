@@ -2,7 +2,8 @@
 //! which serve speed give the right product.
 
 use tensile_rt::DataType::{Bf16, F32};
-use tensile_rt::{ModelledLaunch, Problem};
+use tensile_rt::Problem;
+use tensile_rt::internal::ModelledLaunch;
 
 use crate::logic::{Logic, MFMA, WMMA, WORKSPACE_SPLIT, solutions};
 use crate::product::Product;

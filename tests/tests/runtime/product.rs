@@ -10,9 +10,10 @@ use half::{bf16, f16};
 use tensile_core::arguments::{Argument, Layout};
 use tensile_rt::DataType::{self, Bf16, F16, F32, F64};
 use tensile_rt::Operand::{self, A, B, C, D};
+use tensile_rt::internal::{Launch, sim};
 use tensile_rt::{
-    Buffer, Device, ElementTypes, Launch, Library, Plan, Pointers, Problem, Solution, Tensor,
-    Tensors, Transpose, sim,
+    Buffer, Device, ElementTypes, Library, Plan, Pointers, Problem, Solution, Tensor, Tensors,
+    Transpose,
 };
 
 /// Products with more elements in D run in part.

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, VecDeque};
 
 use anyhow::Result;
 use fastrand::Rng;
-use tensile_rt::{Library, Part, Solution, Target};
+use tensile_rt::internal::Part;
+use tensile_rt::{Library, Solution, Target};
 
 /// What is left of one file. It is read when its first turn comes.
 enum File {

@@ -2,12 +2,13 @@
 
 #![allow(non_snake_case, reason = "these are the driver's names")]
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::sync::LazyLock;
 
 use libloading::Library;
 
 use crate::Error;
+use crate::device::backend::refused;
 
 /// A `CUresult`.
 pub type Status = c_int;
@@ -99,11 +100,9 @@ impl Driver {
         }
         let mut name = std::ptr::null();
         // SAFETY: it writes one pointer, which is null or a static C string.
-        let name = unsafe {
+        unsafe {
             (self.cuGetErrorName)(status, &mut name);
-            (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy())
-        };
-        let message = name.map_or_else(|| format!("status {status}"), String::from);
-        Err(Error::Device { call, message })
+            Err(refused(call, status, name))
+        }
     }
 }

@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use driver::{Driver, Handle, Status};
 
-use super::backend::{Backend, Kernel, Module, RawStream, Work};
-use crate::{Error, Hardware, Launch};
+use super::backend::{Backend, Kernel, Launch, Module, RawStream, Work, elapsed};
+use crate::{Error, Hardware};
 
 /// Calls a function of the driver on a GPU. With `unless`, that status gives `false` and no error.
 macro_rules! cuda {
@@ -64,12 +64,8 @@ pub(super) fn open(ordinal: u16) -> Result<(Hardware, Box<dyn Backend>), Error> 
         attribute(driver::COMPUTE_CAPABILITY_MAJOR)?,
         attribute(driver::COMPUTE_CAPABILITY_MINOR)?,
     );
-    let target = format!("sm_{major}{minor}")
-        .parse()
-        .map_err(|error| Error::UnknownDevice {
-            name: format!("cuda:{ordinal}"),
-            reason: format!("{error}"),
-        })?;
+    let unknown = |error| Error::unknown_device(format_args!("cuda:{ordinal}"), error);
+    let target = format!("sm_{major}{minor}").parse().map_err(unknown)?;
     let compute_units = attribute(driver::MULTIPROCESSOR_COUNT)?.max(1) as u32;
     Ok((Hardware::new(target, compute_units), Box::new(gpu)))
 }
@@ -182,7 +178,7 @@ impl Backend for Gpu {
             cuda!(self, cuEventElapsedTime(&mut milliseconds, start, stop))
         };
         self.with_event(|start| self.with_event(|stop| between(start, stop)))?;
-        Ok(Duration::try_from_secs_f32(milliseconds / 1e3).unwrap_or_default())
+        Ok(elapsed(milliseconds))
     }
 
     fn load(&self, image: Vec<u8>) -> Result<Box<dyn Module>, Error> {
@@ -265,13 +261,8 @@ struct Function {
 
 impl Kernel for Function {
     unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<(), Error> {
-        let Launch {
-            grid,
-            block,
-            arguments,
-            ..
-        } = *launch;
-        let groups = |axis: usize| grid[axis].div_ceil(block[axis]);
+        let ([x, y, z], [width, height, depth]) = (launch.groups(), launch.block);
+        let arguments = launch.arguments;
         let length = arguments.len();
         let mut buffer = [
             driver::LAUNCH_PARAM_BUFFER_POINTER,
@@ -287,12 +278,12 @@ impl Kernel for Function {
                 self.code.gpu,
                 cuLaunchKernel(
                     self.handle,
-                    groups(0),
-                    groups(1),
-                    groups(2),
-                    block[0],
-                    block[1],
-                    block[2],
+                    x,
+                    y,
+                    z,
+                    width,
+                    height,
+                    depth,
                     self.shared_bytes,
                     stream,
                     null_mut(),

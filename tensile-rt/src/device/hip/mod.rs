@@ -13,8 +13,8 @@ use std::time::Duration;
 
 use runtime::Runtime;
 
-use super::backend::{Backend, Kernel, Module, RawStream, Work};
-use crate::{Error, Hardware, Launch};
+use super::backend::{Backend, Kernel, Launch, Module, RawStream, Work, elapsed};
+use crate::{Error, Hardware};
 
 /// Calls a HIP function on a GPU, and names the function in an error.
 macro_rules! hip {
@@ -67,13 +67,8 @@ pub(super) fn open(ordinal: u32) -> Result<(Hardware, Box<dyn Backend>), Error> 
 impl Gpu {
     /// Reads what upstream reads, so that the same tables apply.
     fn hardware(self) -> Result<Hardware, Error> {
-        let target = self
-            .target_name()?
-            .parse()
-            .map_err(|error| Error::UnknownDevice {
-                name: format!("hip:{}", self.ordinal),
-                reason: format!("{error}"),
-            })?;
+        let unknown = |error| Error::unknown_device(format_args!("hip:{}", self.ordinal), error);
+        let target = self.target_name()?.parse().map_err(unknown)?;
         // The first attribute is younger than HIP 5.0.
         let compute_units = self
             .attribute(ffi::hipDeviceAttributePhysicalMultiProcessorCount)
@@ -208,7 +203,7 @@ impl Backend for Gpu {
                 hipEventElapsedTime(&mut milliseconds, start.handle, stop.handle)
             )?;
         }
-        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+        Ok(elapsed(milliseconds))
     }
 
     fn load(&self, image: Vec<u8>) -> Result<Box<dyn Module>, Error> {
@@ -305,7 +300,7 @@ struct Function {
 
 impl Kernel for Function {
     unsafe fn launch(&self, stream: RawStream, launch: &Launch<'_>) -> Result<(), Error> {
-        let [x, y, z] = [0, 1, 2].map(|i| launch.grid[i].div_ceil(launch.block[i]));
+        let [x, y, z] = launch.groups();
         let [width, height, depth] = launch.block;
         let mut size = launch.arguments.len();
         let mut extra = [

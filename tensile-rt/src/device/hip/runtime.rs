@@ -2,7 +2,7 @@
 
 use std::env;
 use std::error::Error as _;
-use std::ffi::{CStr, c_int};
+use std::ffi::c_int;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -10,9 +10,13 @@ use libloading::Library;
 
 use super::ffi::{self, Functions, GetProperties, Properties, hipError_t};
 use crate::Error;
+use crate::device::backend::refused;
 
 /// Names the library, in place of the search.
 const OVERRIDE: &str = "TENSILE_HIP_LIBRARY";
+
+/// HIP gives its version as one number, in which each major version counts this much.
+const PER_MAJOR_VERSION: c_int = 10_000_000;
 
 const NAMES: &[&str] = match cfg!(windows) {
     true => &["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"],
@@ -80,7 +84,7 @@ impl Runtime {
         let mut version = 0;
         // SAFETY: it writes one int. If it fails, the version stays 0 and is refused.
         unsafe { (functions.hipRuntimeGetVersion)(&mut version) };
-        let properties = match version / 10_000_000 {
+        let properties = match version / PER_MAJOR_VERSION {
             5 => &ffi::PROPERTIES[0],
             6 | 7 => &ffi::PROPERTIES[1],
             other => return Err(format!("{} is HIP {other}", path.display())),
@@ -103,13 +107,11 @@ impl Runtime {
             return Ok(());
         }
         // SAFETY: neither has preconditions, and a name is null or a static C string.
-        let name = unsafe {
+        unsafe {
             (self.functions.hipGetLastError)();
             let name = (self.functions.hipGetErrorName)(status);
-            (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy())
-        };
-        let message = name.map_or_else(|| format!("status {status}"), String::from);
-        Err(Error::Device { call, message })
+            Err(refused(call, status, name))
+        }
     }
 
     /// Runs `action` with this device current, and gives the thread back the one that it had.

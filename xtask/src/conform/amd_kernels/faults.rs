@@ -6,7 +6,7 @@
 use anyhow::Result;
 use tensile_cli::verify::{Case, Failure, Plan, Verdict, Verifier};
 use tensile_core::Accumulation;
-use tensile_rt::{DataType, Error, Processor, Solution, Target};
+use tensile_rt::{DataType, Processor, Solution, Target};
 use tensile_sim::{Fault, FaultKind, Instruction, Kernel};
 
 use crate::support::simulator;
@@ -97,7 +97,7 @@ fn is_hazard(solution: &Solution, failure: &Failure, phrases: &[&str]) -> bool {
 
 fn fault(failure: &Failure) -> Option<&Fault> {
     match failure {
-        Failure::Runtime(Error::Fault(fault)) => Some(fault),
+        Failure::Runtime(error) => error.fault(),
         _ => None,
     }
 }

@@ -196,7 +196,9 @@ fn judge(
     });
     Ok(match verifier.solution(solution) {
         Verdict::Failed(failed) => match failed.1 {
-            Failure::Runtime(Error::Fault(fault)) => Fate::Caught(Some(fault.kind)),
+            Failure::Runtime(error @ Error::Fault(_)) => {
+                Fate::Caught(error.fault().map(|fault| fault.kind))
+            }
             Failure::Runtime(other) => return Err(other.into()),
             _ => Fate::Caught(None),
         },

@@ -2,7 +2,7 @@
 
 use tensile_sim::{self as sim, Card, Profile, Timing};
 
-use super::pack::Stage;
+use crate::plan::pack::Stage;
 use crate::{Device, Error, Extra, Plan, Pointers};
 
 /// Made-up addresses: beyond the simulator's allocations, and far enough apart for its model.
@@ -34,7 +34,6 @@ pub struct ModelledLaunch {
     /// The time of one launch.
     pub timing: Timing,
     /// What that follows from, for timing it with other constants.
-    #[doc(hidden)]
     pub profile: Profile,
 }
 
@@ -58,7 +57,6 @@ impl Plan {
     }
 
     /// As [`Plan::model`], but of the code that `change` makes of each kernel.
-    #[doc(hidden)]
     pub fn model_with(
         &self,
         device: &Device,
