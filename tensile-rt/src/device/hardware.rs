@@ -7,6 +7,9 @@ use tensile_core::Family;
 
 use crate::{Error, Processor, Target};
 
+/// Far more than any card has.
+const MAX_COMPUTE_UNITS: u32 = 1 << 16;
+
 /// A kind of GPU. Plans are made for one, and need no device.
 ///
 /// It parses from `gfx90a`, `gfx90a:xnack-,cus=104` or `gfx942,cus=228,apu`.
@@ -29,6 +32,11 @@ impl Hardware {
             compute_units,
             apu: false,
         }
+    }
+
+    /// Its compute units, within bounds that keep the arithmetic of grids from overflowing.
+    pub(crate) fn units(&self) -> u64 {
+        self.compute_units.clamp(1, MAX_COMPUTE_UNITS).into()
     }
 }
 

@@ -33,7 +33,7 @@ impl Geometry {
         let tiles = tiles(shape, mapping).map(|count| count as u32);
         let batch = shape.volume_of(grid_indices(shape, mapping)[2]) as u32;
         let parts = u64::from(tiles[1]) * u64::from(mapping.global_split_u);
-        let cus = u64::from(hardware.compute_units.max(1));
+        let cus = hardware.units();
         let shares = Shares::new(query, solution);
         let groups = match (shares, mapping.persistent_kernel) {
             (Some(shares), _) => [shares.groups() as u32, 1, 1],

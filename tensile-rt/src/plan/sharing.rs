@@ -48,7 +48,7 @@ impl Shares {
             overhead: overhead(rows * columns, mapping.depth_u.into()),
             ..Shares::default()
         };
-        let units = u64::from(hardware.compute_units.max(1));
+        let units = hardware.units();
         let shared = match sharing {
             _ if whole.whole_tiles.saturating_mul(trips) == 0 => None,
             Sharing::None => None,

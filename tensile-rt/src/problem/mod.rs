@@ -208,7 +208,10 @@ impl Problem {
     /// Sets the factor of C. If it is 0, C is not read.
     #[inline]
     pub fn beta(mut self, beta: impl Into<Scalar>) -> Self {
-        (self.shape.beta, self.scalars.beta) = beta.into().encode(self.compute());
+        let (class, bits) = beta.into().encode(self.compute());
+        // AMD's kernels test beta's bits, so with -0 they would read a C that was not checked.
+        let bits = if class == Class::Zero { 0 } else { bits };
+        (self.shape.beta, self.scalars.beta) = (class, bits);
         self
     }
 

@@ -2,6 +2,7 @@
 
 mod bad_epilogues;
 mod bad_files;
+mod bounds;
 mod calls;
 mod contractions;
 mod devices;
