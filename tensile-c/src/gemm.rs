@@ -7,6 +7,10 @@ use tensile_rt::{
 
 use crate::status::invalid;
 
+const NO_BATCH: u32 = 0;
+const STRIDED_BATCH: u32 = 1;
+const POINTER_BATCH: u32 = 2;
+
 const IN_PLACE: u32 = 1;
 const ALLOW_ATOMICS: u32 = 2;
 const LARGEST_MAGNITUDE: u32 = 4;
@@ -153,12 +157,12 @@ impl Gemm {
             .workspace_limit(self.workspace_limit)
             .epilogue(self.epilogue()?);
         match self.batching {
-            0 if self.batch_count > 1 => {
+            NO_BATCH if self.batch_count > 1 => {
                 Err(invalid("`batch_count` is set, but `batching` is not"))
             }
-            0 => Ok(problem),
-            1 => Ok(problem.strided_batch(self.batch_count, self.batch_strides)),
-            2 => Ok(problem.pointer_batch(self.batch_count)),
+            NO_BATCH => Ok(problem),
+            STRIDED_BATCH => Ok(problem.strided_batch(self.batch_count, self.batch_strides)),
+            POINTER_BATCH => Ok(problem.pointer_batch(self.batch_count)),
             other => Err(unknown(other, "batching")),
         }
     }
@@ -172,7 +176,7 @@ impl Gemm {
         if let Some(kind) = option(&ACTIVATIONS, self.activation, "activation")? {
             epilogue = epilogue.activation(Activation::new(kind, self.activation_parameters));
         }
-        for operand in [Operand::A, Operand::B, Operand::C, Operand::D] {
+        for operand in Operand::ALL {
             if let Some(shape) = option(&SCALES, self.scales[operand as usize], "scales")? {
                 epilogue = epilogue.scale(operand, shape);
             }

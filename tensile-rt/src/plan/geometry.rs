@@ -105,6 +105,7 @@ pub(super) fn tiles(shape: &Shape, mapping: &SizeMapping) -> [u64; 2] {
     })
 }
 
+/// A negative `for_each_cu` leaves the number to the host, which takes 5/8 of the tiles, as rocBLAS does.
 fn persistent_groups(tiles: u64, cus: u64, for_each_cu: i32) -> u32 {
     let for_each_cu = u64::try_from(for_each_cu).unwrap_or((5 * (tiles / cus) / 8).max(1));
     tiles.min(cus * for_each_cu) as u32

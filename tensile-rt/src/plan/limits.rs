@@ -3,7 +3,7 @@
 use tensile_core::Accumulation;
 
 use super::geometry;
-use crate::problem::{Indices, OPERANDS, Role, Shape};
+use crate::problem::{Indices, Role, Shape};
 use crate::{Extra, Operand, Solution};
 
 /// Kernels take sizes as 32 bits, and add a tile to them in signed arithmetic.
@@ -12,8 +12,10 @@ const MAX_SIZE: u64 = (1 << 31) - (1 << 17);
 const MAX_GROUPS_YZ: u64 = 65_535;
 /// Helpers number the output's elements in 32 bits, up to the end of their last work-group.
 const MAX_HELPER_OUTPUTS: u64 = (1 << 32) - 1024;
-/// No tile has more columns, so a leading dimension of fewer bytes suits every solution.
-const MAX_SAFE_LEADING_BYTES: u64 = (1 << 32) / 1024;
+/// No tile has a longer edge. Pieces that are cut before a solution is chosen are multiples of it.
+const MAX_TILE_EDGE: u64 = 1024;
+/// A leading dimension of fewer bytes suits every solution.
+const MAX_SAFE_LEADING_BYTES: u64 = (1 << 32) / MAX_TILE_EDGE;
 
 /// Cuts one index into pieces of `length`, and a shorter last one.
 #[derive(Clone, Copy, Debug)]
@@ -51,10 +53,17 @@ impl Cut {
 
 /// A cut that every solution needs, since a size or a stride does not fit its argument.
 pub(super) fn for_arguments(shape: &Shape) -> Option<Cut> {
-    let used = OPERANDS.into_iter().filter(|&operand| shape.uses(operand));
+    let used = Operand::ALL
+        .into_iter()
+        .filter(|&operand| shape.uses(operand));
     let mut dimensions = used.flat_map(|operand| shape.strided_dimensions(operand));
     let cut = dimensions.find_map(|dimension| match u32::try_from(dimension.stride) {
-        Ok(_) => Cut::to(shape, dimension.index, MAX_SIZE / 1024, 1024),
+        Ok(_) => Cut::to(
+            shape,
+            dimension.index,
+            MAX_SIZE / MAX_TILE_EDGE,
+            MAX_TILE_EDGE,
+        ),
         Err(_) => Cut::to(shape, dimension.index, 1, 1),
     });
     cut.or_else(|| Cut::of_group(shape, shape.kind.operation.with(Role::Sum), MAX_SIZE, 1))
@@ -62,6 +71,7 @@ pub(super) fn for_arguments(shape: &Shape) -> Option<Cut> {
         .or_else(|| for_extra(shape, Extra::Auxiliary))
 }
 
+/// One launch for each step along a dimension whose stride does not fit its argument.
 fn for_extra(shape: &Shape, extra: Extra) -> Option<Cut> {
     let strides = shape.extra(extra)?.strides;
     let huge = |&index: &usize| strides[index] > u32::MAX.into();
@@ -116,7 +126,9 @@ pub(super) fn for_solution(shape: &Shape, solution: &Solution) -> Option<Cut> {
 /// The last resort where every solution refuses a huge leading dimension: one column at a time, and
 /// then a part of that.
 pub(super) fn for_leading_dimension(shape: &Shape) -> Option<Cut> {
-    let used = OPERANDS.into_iter().filter(|&operand| shape.uses(operand));
+    let used = Operand::ALL
+        .into_iter()
+        .filter(|&operand| shape.uses(operand));
     let huge = used.filter(|&operand| has_huge_leading_dimension(shape, operand));
     let matrices = huge.map(|operand| (operand, shape.element_size(operand)));
     // E has D's sizes.
@@ -127,8 +139,14 @@ pub(super) fn for_leading_dimension(shape: &Shape) -> Option<Cut> {
             let mut dimensions = shape.strided_dimensions(operand);
             let (rows, columns) = (dimensions.next()?, dimensions.next()?);
             let safe_rows = MAX_SAFE_LEADING_BYTES / element_size;
-            Cut::to(shape, columns.index, 1, 1)
-                .or_else(|| Cut::to(shape, rows.index, safe_rows / 1024 - 1, 1024))
+            Cut::to(shape, columns.index, 1, 1).or_else(|| {
+                Cut::to(
+                    shape,
+                    rows.index,
+                    safe_rows / MAX_TILE_EDGE - 1,
+                    MAX_TILE_EDGE,
+                )
+            })
         })
 }
 
@@ -136,7 +154,7 @@ pub(super) fn for_leading_dimension(shape: &Shape) -> Option<Cut> {
 /// they can be, if it has any. Kernels still take what lies past the rows to be out of bounds.
 pub(super) fn without_idle_strides(shape: &Shape) -> Option<Shape> {
     let mut eased = *shape;
-    for operand in OPERANDS
+    for operand in Operand::ALL
         .into_iter()
         .filter(|&x| has_huge_leading_dimension(shape, x))
     {

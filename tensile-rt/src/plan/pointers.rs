@@ -2,7 +2,7 @@
 
 use super::sharing::WORKSPACE_ALIGNMENT;
 use crate::error::require;
-use crate::problem::{EXTRAS, OPERANDS, Shape};
+use crate::problem::{EXTRAS, Shape};
 use crate::{Batching, Error, Extra, Operand};
 
 /// The bytes of an address on a device.
@@ -67,7 +67,10 @@ impl Pointers {
 
     /// What can be told of addresses without knowing their allocations.
     pub(super) fn check(&self, shape: &Shape, workspace_size: u64) -> Result<(), Error> {
-        for operand in OPERANDS.into_iter().filter(|&operand| shape.needs(operand)) {
+        for operand in Operand::ALL
+            .into_iter()
+            .filter(|&operand| shape.needs(operand))
+        {
             let address = self.tensors[operand as usize];
             require!(address != 0, "{operand:?} is null, but is needed");
             match shape.kind.batching {

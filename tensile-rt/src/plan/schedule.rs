@@ -6,7 +6,7 @@ use super::pack::Piece;
 use super::pointers::POINTER_SIZE;
 use super::totals;
 use crate::error::require;
-use crate::problem::{Class, Form, OPERANDS, Operation, Role, Shape, Spread};
+use crate::problem::{Class, Form, Operation, Role, Shape, Spread};
 use crate::select::Query;
 use crate::{Batching, Error, Extra, Hardware, Operand, Pointers, Solution};
 
@@ -216,6 +216,7 @@ impl Planner<'_> {
             !shape.sums(Operand::D),
             "D is too large for one launch, which its bias gradient needs; split the problem"
         );
+        // Only the first piece of a summation adds `beta * C`; the others go on from its D.
         let first = u64::from(sums);
         let mut runs = Vec::new();
         for (count, length, goes_on) in [
@@ -252,7 +253,10 @@ fn strides_along(shape: &Shape, index: usize) -> Pointers {
     let mut strides = Pointers::default();
     let has_arrays = shape.kind.batching == Batching::Pointers;
     // A tensor that is not used may be null, and must stay so.
-    for operand in OPERANDS.into_iter().filter(|&operand| shape.uses(operand)) {
+    for operand in Operand::ALL
+        .into_iter()
+        .filter(|&operand| shape.uses(operand))
+    {
         let along = shape.dimensions(operand).find(|x| x.index == index);
         let stride = along.map_or(0, |dimension| dimension.stride);
         let at = operand as usize;

@@ -2,7 +2,7 @@
 
 use super::pointers::{POINTER_SIZE, Pointers, alignment, check_alignment};
 use crate::error::require;
-use crate::problem::{EXTRAS, OPERANDS, Role, Shape};
+use crate::problem::{EXTRAS, Role, Shape};
 use crate::{Batch, Batching, Buffer, Device, Error, Extra, Operand, Slice};
 
 /// The memory of one tensor. It comes from a `&Buffer`, a [`Slice`] or a `&Batch`.
@@ -149,7 +149,7 @@ impl<'a> Tensors<'a> {
     /// The addresses, if all that the problem touches lies within these tensors, on `device`.
     pub(super) fn pointers(&self, shape: &Shape, device: &Device) -> Result<Pointers, Error> {
         let mut pointers = Pointers::default();
-        for operand in OPERANDS {
+        for operand in Operand::ALL {
             let in_place = operand == Operand::C && shape.in_place;
             let stand_in = self.tensors[Operand::D as usize].filter(|_| in_place);
             let Some(tensor) = self.tensors[operand as usize].or(stand_in) else {

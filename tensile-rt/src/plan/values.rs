@@ -7,15 +7,18 @@ use super::pack::Stage;
 use crate::problem::{Role, Shape};
 use crate::{Operand, Scalar, Solution};
 
-/// Whether an argument is only known at the launch: a pointer or a scalar.
+/// The pattern of the arguments that are only known at the launch: pointers and scalars.
+#[rustfmt::skip]
+macro_rules! late {
+    () => {
+        Pointer(_) | Offset(_) | Workspace | Summands | Alpha | Beta | Seed
+            | Scale(_) | AlphaVector | Bias | Auxiliary | LargestMagnitude
+    };
+}
+
 pub(crate) fn is_late(argument: Argument) -> bool {
     use Argument::*;
-    matches!(argument, Pointer(_) | Offset(_) | Workspace | Summands)
-        || matches!(argument, Alpha | Beta | Seed)
-        || matches!(
-            argument,
-            Scale(_) | AlphaVector | Bias | Auxiliary | LargestMagnitude
-        )
+    matches!(argument, late!())
 }
 
 /// 0 for a late argument, and for those of a group, which is what a problem on its own has.
@@ -33,9 +36,7 @@ pub(super) fn planned(
     let dense_stride = |dimension: u8| shape.sizes[..dimension.into()].iter().product();
     let window = |input: Operand, nth: u8| shape.windows[input as usize][usize::from(nth)];
     match argument {
-        Pointer(_) | Offset(_) | Workspace | Summands | Alpha | Beta | Seed | Padding => 0,
-        Scale(_) | AlphaVector | Bias | Auxiliary | LargestMagnitude => 0,
-        Members | MemberCount | FirstGroup => 0,
+        late!() | Padding | Members | MemberCount | FirstGroup => 0,
 
         Span(operand) => span(shape, operand),
         Stride(_, dimension) | WorkspaceStride(dimension)

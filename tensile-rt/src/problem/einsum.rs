@@ -4,7 +4,8 @@ use super::{MAX_INDICES, MAX_RANK, Problem};
 use crate::error::require;
 use crate::{ElementTypes, Error, Operand, ProblemType};
 
-const OPERANDS: [Operand; 3] = [Operand::A, Operand::B, Operand::D];
+/// The tensors that have a view.
+const VIEWED: [Operand; 3] = [Operand::A, Operand::B, Operand::D];
 
 /// The sizes and strides of a tensor, in the order of its letters. Strides count elements.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,7 +82,7 @@ impl Problem {
 fn contraction(equation: &str, types: ElementTypes, views: &[View; 3]) -> Result<Problem, Error> {
     let terms = terms(equation)?;
     let mut tensors: [Vec<Labelled>; 3] = Default::default();
-    for (nth, operand) in OPERANDS.into_iter().enumerate() {
+    for (nth, operand) in VIEWED.into_iter().enumerate() {
         tensors[nth] = label(operand, &terms[nth], &views[nth])?;
     }
     check_sizes(&tensors)?;
@@ -110,7 +111,7 @@ fn contraction(equation: &str, types: ElementTypes, views: &[View; 3]) -> Result
         &problem_type,
         &Vec::from_iter(indices.iter().map(|x| x.size)),
     )?;
-    for (operand, tensor) in super::OPERANDS.into_iter().zip([&a, &b, &d, &d]) {
+    for (operand, tensor) in Operand::ALL.into_iter().zip([&a, &b, &d, &d]) {
         problem = problem.strides(operand, &Vec::from_iter(tensor.iter().map(|x| x.stride)))?;
     }
     let name = |index: usize| format!("index `{}`", indices[index].letter);
@@ -175,7 +176,7 @@ fn label(operand: Operand, letters: &str, view: &View) -> Result<Vec<Labelled>, 
 
 fn check_sizes(tensors: &[Vec<Labelled>; 3]) -> Result<(), Error> {
     let mut first_seen = std::collections::HashMap::new();
-    for (operand, tensor) in OPERANDS.into_iter().zip(tensors) {
+    for (operand, tensor) in VIEWED.into_iter().zip(tensors) {
         for &Labelled { letter, size, .. } in tensor {
             let (earlier, expected) = *first_seen.entry(letter).or_insert((operand, size));
             require!(

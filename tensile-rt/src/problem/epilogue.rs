@@ -4,7 +4,7 @@ use std::fmt;
 
 use tensile_core::{ActivationKind, Axis, EpilogueType, ScaleShape};
 
-use super::{Activation, OPERANDS};
+use super::Activation;
 use crate::{DataType, Operand};
 
 /// What a matrix product's kernel does to each element before it stores it.
@@ -154,7 +154,7 @@ impl EpilogueParts {
             (kind, true) => Need::Gradient(kind),
         };
         let auxiliary = [Need::StoredE, Need::LoadedE][usize::from(self.gradient)];
-        let scales = OPERANDS.into_iter().zip(self.scales);
+        let scales = Operand::ALL.into_iter().zip(self.scales);
         [
             self.bias.map(|bias| Need::BiasType(bias.0)),
             self.bias.map(|bias| Need::BiasAxis(bias.1)),

@@ -3,7 +3,7 @@
 //! Indices of size 1 are dropped, and those that follow each other in every tensor become one. What
 //! is left takes the places of the operation's indices, and places left over get size 1.
 
-use super::{Kind, MAX_INDICES, MAX_RANK, OPERANDS, Operation, Role, Shape};
+use super::{Kind, MAX_INDICES, MAX_RANK, Operation, Role, Shape};
 use crate::{Batching, InputRounding, Operand};
 
 const ROLES: [Role; 4] = [Role::FreeA, Role::FreeB, Role::Batch, Role::Sum];
@@ -112,7 +112,7 @@ fn axes(shape: &Shape) -> Vec<Axis> {
         shape.kind.operation.with(role).map(move |index| Axis {
             role,
             size: shape.sizes[index],
-            strides: OPERANDS.map(|operand| stride(operand, index)),
+            strides: Operand::ALL.map(|operand| stride(operand, index)),
         })
     };
     ROLES
@@ -156,7 +156,7 @@ fn cast(mut shape: Shape, given: &[Axis]) -> Option<((Kinship, usize, usize), Sh
     let is_gemm = operation.is_gemm();
     shape.sizes = places.map(|axis| axis.map_or(1, |axis| axis.size));
     shape.sizes[operation.index_count()..].fill(0);
-    for operand in OPERANDS {
+    for operand in Operand::ALL {
         let mut strides = [0; MAX_RANK];
         let (indices, is_addressed) = (
             operation.indices(operand),
@@ -195,7 +195,11 @@ fn cast(mut shape: Shape, given: &[Axis]) -> Option<((Kinship, usize, usize), Sh
 /// Where there are more free axes than places, the short ones that are no tensor's fastest become
 /// batches.
 fn with_surplus_as_batch(given: &[Axis], operation: &Operation) -> Vec<Axis> {
-    let is_fastest = |axis: &Axis| OPERANDS.iter().any(|&x| fastest(given, x) == Some(*axis));
+    let is_fastest = |axis: &Axis| {
+        Operand::ALL
+            .iter()
+            .any(|&x| fastest(given, x) == Some(*axis))
+    };
     let mut axes = given.to_vec();
     for role in [Role::FreeA, Role::FreeB] {
         let mut free: Vec<_> = axes.iter_mut().filter(|axis| axis.role == role).collect();

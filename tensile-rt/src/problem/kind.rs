@@ -100,6 +100,7 @@ impl Operation {
                 Indices::of(&problem.mirrored[input])?,
                 &problem.zero_pads[input],
             );
+            // No index is padded twice.
             Indices::of(&Vec::from_iter(
                 pads.iter().flat_map(|x| [x.free, x.summation]),
             ))?;

@@ -26,8 +26,6 @@ pub(crate) use shape::{Company, Shape};
 use crate::error::require;
 use crate::{Batching, DataType, ElementTypes, Error, InputRounding, Operand, ProblemType};
 
-pub(crate) const OPERANDS: [Operand; 4] = [Operand::A, Operand::B, Operand::C, Operand::D];
-
 /// As in rocBLAS, so that the same solutions are chosen.
 const DEFAULT_WORKSPACE_LIMIT: u64 = 32 << 20;
 
@@ -83,6 +81,7 @@ impl Problem {
         let conjugates =
             |how, element: DataType| how == Transpose::Conjugate && element.is_complex();
         let conjugate = [conjugates(a, types.a), conjugates(b, types.b)];
+        // The indices 0 to 3 run along m, n, the batch and k.
         let a = [[3, 0, 2], [0, 3, 2]][usize::from(a == Transpose::No)];
         let b = [[1, 3, 2], [3, 1, 2]][usize::from(b == Transpose::No)];
         let kind = Kind {
@@ -130,7 +129,7 @@ impl Problem {
             company: None,
         };
         shape.sizes[..sizes.len()].copy_from_slice(sizes);
-        for (operand, strides) in OPERANDS.into_iter().zip(&mut shape.strides) {
+        for (operand, strides) in Operand::ALL.into_iter().zip(&mut shape.strides) {
             let mut step = 1u64;
             for (&index, stride) in kind.operation.indices(operand).iter().zip(strides) {
                 *stride = step;
@@ -188,7 +187,7 @@ impl Problem {
 
     #[inline]
     fn set_strides_along(&mut self, along: impl Fn(usize, usize) -> bool, strides: [u64; 4]) {
-        for (operand, stride) in OPERANDS.into_iter().zip(strides) {
+        for (operand, stride) in Operand::ALL.into_iter().zip(strides) {
             let indices = self.shape.kind.operation.indices(operand);
             for (dimension, &index) in indices.iter().enumerate() {
                 if along(dimension, index.into()) {

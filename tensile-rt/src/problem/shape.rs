@@ -1,8 +1,7 @@
 //! All that decides which launches a problem gets: the key of the selection cache.
 
 use super::{
-    Class, EpilogueParts, Indices, Kind, MAX_INDICES, MAX_PADS, MAX_RANK, Metric, OPERANDS, Role,
-    Window,
+    Class, EpilogueParts, Indices, Kind, MAX_INDICES, MAX_PADS, MAX_RANK, Metric, Role, Window,
 };
 use crate::error::require;
 use crate::{Batching, Error, Operand};
@@ -173,7 +172,7 @@ impl Shape {
                 || self.kind.operation.with(Role::Batch).count() == 1,
             "such a batch needs a problem type with exactly one batch index"
         );
-        for operand in OPERANDS {
+        for operand in Operand::ALL {
             let rows = self.dimensions(operand).next().unwrap_or_default().size;
             let leading = self.strides[operand as usize][1];
             require!(

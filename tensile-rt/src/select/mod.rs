@@ -7,6 +7,7 @@ mod kd_tree;
 mod missing;
 mod nearest;
 mod predicate;
+mod reachable;
 mod refusal;
 mod sieve;
 mod table;
@@ -14,13 +15,14 @@ mod table;
 use tensile_core::index::Predicate;
 
 pub(crate) use forest::Forest;
+pub(crate) use reachable::reachable;
 pub use refusal::Refusal;
 use sieve::Traits;
 pub(crate) use table::Table;
 
 use crate::library::{Contents, Part};
 use crate::problem::{Operation, Shape};
-use crate::{Error, Hardware, InputRounding, Solution, Target};
+use crate::{Error, Hardware, InputRounding, Solution};
 
 /// A problem on a device.
 #[derive(Clone, Copy)]
@@ -216,45 +218,4 @@ pub(crate) fn all(root: &Contents, query: Query<'_>) -> Result<Vec<Solution>, Er
         None::<()>
     })?;
     Ok(fitting)
-}
-
-/// What a root holds for one processor.
-pub(crate) struct Reachable {
-    /// Its own solutions, but for those that only other processors' rows name.
-    pub solutions: Vec<Solution>,
-    pub parts: Vec<Part>,
-}
-
-pub(crate) fn reachable(root: &Contents, target: Target) -> Reachable {
-    let mut wanted: Vec<Option<bool>> = vec![None; root.solutions.len()];
-    let mut parts: Vec<Part> = Vec::new();
-    let mut pending = vec![(&root.tree, true)];
-    while let Some((node, ours)) = pending.pop() {
-        let mut mark = |leaf: Leaf<'_>| {
-            for position in leaf.positions() {
-                *wanted[position as usize].get_or_insert(ours) |= ours;
-            }
-        };
-        match node {
-            Node::Single(position) => mark(Leaf::Single(*position)),
-            Node::Table(table) => mark(Leaf::Table(table)),
-            Node::Forest(forest) => mark(Leaf::Forest(forest)),
-            Node::Part(part) => parts.extend(ours.then(|| part.clone())),
-            Node::Operations(children) => pending.extend(children.iter().map(|x| (&x.1, ours))),
-            Node::Rows(rows) => {
-                pending.extend(rows.iter().map(|(predicate, child)| {
-                    (child, ours && predicate::admits(predicate, target))
-                }))
-            }
-        }
-    }
-    parts.sort_by(|a, b| a.name().cmp(b.name()));
-    parts.dedup_by(|a, b| a.name() == b.name());
-    let admitted = |x: &Solution| predicate::admits(&x.0.record.hardware_predicate, target);
-    let solutions = root.solutions.iter().zip(wanted);
-    let solutions = solutions.filter(|(x, wanted)| wanted.unwrap_or_else(|| admitted(x)));
-    Reachable {
-        solutions: solutions.map(|(solution, _)| solution.clone()).collect(),
-        parts,
-    }
 }

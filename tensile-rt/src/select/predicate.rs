@@ -3,7 +3,7 @@
 use tensile_core::index::{Predicate, ScalarClass, TypeName};
 
 use super::Query;
-use crate::problem::{Class, OPERANDS, Role, Shape};
+use crate::problem::{Class, Role, Shape};
 use crate::{Batching, DataType, InputRounding, Metric, Operand, Processor, Target};
 
 impl Query<'_> {
@@ -37,7 +37,7 @@ impl Query<'_> {
             IsApu { value } => u8::from(hardware.apu) == value,
 
             OperationIdentifierEqual { ref value } => kind.to_problem_type().operation() == *value,
-            TypesEqual { value } => OPERANDS.iter().zip(value).all(|(&x, name)| kind.types.of(x) == name.into()),
+            TypesEqual { value } => Operand::ALL.iter().zip(value).all(|(&x, name)| kind.types.of(x) == name.into()),
             HighPrecisionAccumulate { value } => kind.high_precision_accumulate == value,
             F32XdlMathOp { value } => (kind.input_rounding == InputRounding::Xf32) == (value == TypeName::XFloat32),
             StochasticRounding { value } => kind.stochastic_rounding == value,

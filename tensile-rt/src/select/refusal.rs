@@ -5,7 +5,7 @@ use tensile_core::index::Predicate;
 
 use super::Query;
 use crate::plan::Shares;
-use crate::problem::{Class, OPERANDS};
+use crate::problem::Class;
 use crate::{Operand, Solution};
 
 /// Why a solution does not fit a problem.
@@ -119,7 +119,7 @@ impl Query<'_> {
             Operand::A | Operand::B => !problem.initial_strides_ab,
             Operand::C | Operand::D => !problem.initial_strides_cd || has_helpers,
         };
-        let mut operands = OPERANDS.into_iter().filter(assumes_one);
+        let mut operands = Operand::ALL.into_iter().filter(assumes_one);
         let (index, value) = (0, 1);
         Some(
             match operands.find(|&x| self.shape.strides[x as usize][0] != 1)? {
