@@ -20,13 +20,11 @@ fn main() {
         "ROCM_PATH",
         "HIP_PATH",
     ];
-    choices
-        .iter()
-        .for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
-    if choices
-        .iter()
-        .all(|name| env::var_os(name).is_none_or(|value| value.is_empty()))
-    {
+    for name in choices {
+        println!("cargo::rerun-if-env-changed={name}");
+    }
+    let is_unset = |name| env::var_os(name).is_none_or(|value| value.is_empty());
+    if choices.into_iter().all(is_unset) {
         builder.backend(Backend::Builtin);
     }
     builder.compile("blas");

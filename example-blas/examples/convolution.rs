@@ -5,7 +5,7 @@
 
 use std::error::Error;
 
-use tensile_build::{Builder, folder};
+use tensile_build::Builder;
 use tensile_rt::{
     DataType, Device, ElementTypes, Library, Operand, Problem, ProblemType, Tensors, ZeroPad,
 };
@@ -68,8 +68,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     Builder::new()
         .logic_dir(logic)
         .target(device.hardware().target.processor.name())
-        .create_library(out.path(), &folder::Options::default(), &|_| {})?;
-    let library = Library::open(out.path())?;
+        .out_dir(out.path())
+        .try_compile("convolution")?;
+    let library = Library::open(out.path().join("convolution.tensile"))?;
 
     // Small integers, so that every sum is exact.
     let draw = |count| Vec::from_iter((0..count).map(|_| f32::from(fastrand::i8(-8..8))));

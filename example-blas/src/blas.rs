@@ -9,7 +9,7 @@ use tensile_rt::{
 
 use crate::{Element, LIBRARY};
 
-/// A device, with a stream and a workspace. Calls return before their kernels end.
+/// A device, with a stream and a workspace. Calls on single buffers return before their kernels end.
 #[derive(Debug)]
 pub struct Blas {
     pub(crate) stream: Stream,
@@ -127,7 +127,7 @@ impl Blas {
     }
 
     /// One product for each member of the lists. It takes one launch if the logic has kernels for
-    /// arrays of pointers, and otherwise one for each product.
+    /// arrays of pointers, and otherwise one for each product. It waits for the device.
     pub fn gemm_batched<I: Element, O: Element, S: Element>(
         &mut self,
         gemm: &Gemm<S>,
