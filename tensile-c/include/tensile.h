@@ -27,7 +27,8 @@ enum {
     TENSILE_INTERNAL_ERROR = 8       /* A bug of ours. */
 };
 
-/* The cause and the remedy of this thread's last failure. It is never null, and is valid until the next one. */
+/* The cause and the remedy of this thread's last failure. It is never null, and is valid until the thread's
+ * next failure, or its end. */
 const char *tensile_last_error(void);
 
 typedef uint32_t tensile_type;
@@ -59,7 +60,8 @@ enum {
 typedef uint32_t tensile_flags;
 enum {
     TENSILE_IN_PLACE = 1,         /* Promises that C is D, which some kernels need. */
-    TENSILE_ALLOW_ATOMICS = 2,    /* Allows kernels whose last bits differ from run to run. */
+    TENSILE_ALLOW_ATOMICS = 2,    /* Allows kernels whose last bits differ from run to run. Those with a 16-bit D
+                                   * rewrite the whole aligned 32-bit word around each element. */
     TENSILE_LARGEST_MAGNITUDE = 4 /* Finds the largest magnitude in D, before its scale. */
 };
 
@@ -89,7 +91,7 @@ enum {
  *
  * Matrices are column-major, D is m by n, and sizes and strides count elements. Arrays of four are for A, B, C
  * and D. Start from zeros, which leave every option off, and set `size` to the size of the struct: later releases
- * add fields at its end, and go on taking this one.
+ * add fields at its end, and go on taking this one. Alpha is no option: a plain product has `.alpha = {1}`.
  */
 typedef struct tensile_gemm {
     uint64_t size;
@@ -117,7 +119,8 @@ typedef struct tensile_gemm {
 } tensile_gemm;
 
 /* Addresses on the device. Start from zeros and set `size`, as above. What is not read may stay null: C if beta
- * is 0, and A and B if alpha or k is.
+ * is 0, and A and B if alpha or k is. Each is aligned to its type, or to the parts of a complex one. What is written
+ * overlaps nothing else, but D may be C.
  */
 typedef struct tensile_memory {
     uint64_t size;
@@ -143,7 +146,8 @@ tensile_status tensile_library_open(const char *path, tensile_library **library)
 tensile_status tensile_library_from_bytes(const void *bytes, size_t length, tensile_library **library);
 void tensile_library_destroy(tensile_library *library);
 
-/* Opens "hip:0", "hip:1" and so on. A HIP runtime that the program has loaded is used, else one is looked for. */
+/* Opens "hip:0", "hip:1" and so on, or "cuda:0" in a build with the `cuda` feature. A HIP runtime that the program
+ * has loaded is used, else one is looked for. */
 tensile_status tensile_device_open(const char *name, tensile_device **device);
 /* Once its plans are gone too, this waits for the GPU and unloads the kernels, those of closed libraries included.
  * No stream may be under capture then, and no graph that holds such a kernel may be launched later. */
@@ -152,13 +156,13 @@ void tensile_device_destroy(tensile_device *device);
 /* Checks a problem, chooses its kernels and loads them. */
 tensile_status tensile_plan_create(const tensile_library *library, const tensile_device *device,
                                    const tensile_gemm *gemm, tensile_plan **plan);
-/* The bytes of workspace that it needs. */
+/* The bytes of workspace that it needs; 0 for null. */
 uint64_t tensile_plan_workspace_size(const tensile_plan *plan);
 /* Puts its kernels on a hipStream_t of its device, or on the default stream for null. It neither waits, copies nor
  * allocates on the device, so the stream may be under capture. The memory must be as large as the problem says,
  * and stay allocated until the kernels have ended. */
 tensile_status tensile_plan_launch(const tensile_plan *plan, void *stream, const tensile_memory *memory);
-/* Its kernels may still be running. */
+/* Its kernels may still be running. If its device was destroyed before, the last plan waits as that would have. */
 void tensile_plan_destroy(tensile_plan *plan);
 
 #ifdef __cplusplus
