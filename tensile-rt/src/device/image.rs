@@ -9,6 +9,30 @@ const PACKED_BUNDLE: &[u8] = b"CCOB";
 const EM_CUDA: u64 = 190;
 const SHT_NOBITS: u64 = 8;
 
+/// The offset and the length of a little-endian number in a header.
+#[derive(Clone, Copy)]
+struct Field(u64, u64);
+
+// The fields of ELF64, by their names in its specification.
+const EI_ABIVERSION: Field = Field(8, 1);
+const E_MACHINE: Field = Field(18, 2);
+const E_PHOFF: Field = Field(32, 8);
+const E_SHOFF: Field = Field(40, 8);
+const E_FLAGS: Field = Field(48, 4);
+const E_PHNUM: Field = Field(56, 2);
+const E_SHNUM: Field = Field(60, 2);
+const P_OFFSET: Field = Field(8, 8);
+const P_FILESZ: Field = Field(32, 8);
+const SH_TYPE: Field = Field(4, 4);
+const SH_OFFSET: Field = Field(24, 8);
+const SH_SIZE: Field = Field(32, 8);
+const PROGRAM_HEADER_SIZE: u64 = 56;
+const SECTION_HEADER_SIZE: u64 = 64;
+
+/// Where the two bits of a feature stand in `E_FLAGS`.
+const XNACK_SHIFT: u32 = 8;
+const SRAMECC_SHIFT: u32 = 10;
+
 /// The targets of the code in an image, as far as they can be told; nothing if it is not whole.
 pub(super) fn targets(image: &[u8]) -> Option<Vec<Target>> {
     if image.starts_with(ELF) {
@@ -17,10 +41,11 @@ pub(super) fn targets(image: &[u8]) -> Option<Vec<Target>> {
         bundle_targets(image)
     } else if image.starts_with(PACKED_BUNDLE) {
         // From version 2 on, the header tells the whole length.
-        let length = match number(image, 4, 2)? {
+        let version = number(image, Field(4, 2))?;
+        let length = match version {
             1 => 0,
-            2 => number(image, 8, 4)?,
-            _ => number(image, 8, 8)?,
+            2 => number(image, Field(8, 4))?,
+            _ => number(image, Field(8, 8))?,
         };
         range(image, 0, length).map(|_| Vec::new())
     } else {
@@ -28,12 +53,14 @@ pub(super) fn targets(image: &[u8]) -> Option<Vec<Target>> {
     }
 }
 
+/// A bundle counts its members, and then gives each one's offset, length and name.
 fn bundle_targets(image: &[u8]) -> Option<Vec<Target>> {
+    let word = |at| number(image, Field(at, 8));
     let mut targets = Vec::new();
     let mut at = BUNDLE.len() as u64 + 8;
-    for _ in 0..number(image, BUNDLE.len() as u64, 8)? {
-        let member = range(image, number(image, at, 8)?, number(image, at + 8, 8)?)?;
-        let name = range(image, at + 24, number(image, at + 16, 8)?)?;
+    for _ in 0..word(BUNDLE.len() as u64)? {
+        let member = range(image, word(at)?, word(at + 8)?)?;
+        let name = range(image, at + 24, word(at + 16)?)?;
         at += 24 + name.len() as u64;
         if member.starts_with(ELF) && !name.starts_with(b"host") {
             targets.extend(elf_target(member)?);
@@ -44,37 +71,36 @@ fn bundle_targets(image: &[u8]) -> Option<Vec<Target>> {
 
 /// The inner `None` is a processor that we do not know.
 fn elf_target(elf: &[u8]) -> Option<Option<Target>> {
-    for segment in table(elf, 32, 56, 56)? {
-        range(elf, number(segment, 8, 8)?, number(segment, 32, 8)?)?;
+    for segment in table(elf, E_PHOFF, E_PHNUM, PROGRAM_HEADER_SIZE)? {
+        range(elf, number(segment, P_OFFSET)?, number(segment, P_FILESZ)?)?;
     }
-    for section in table(elf, 40, 60, 64)? {
-        if number(section, 4, 4)? != SHT_NOBITS {
-            range(elf, number(section, 24, 8)?, number(section, 32, 8)?)?;
+    for section in table(elf, E_SHOFF, E_SHNUM, SECTION_HEADER_SIZE)? {
+        if number(section, SH_TYPE)? != SHT_NOBITS {
+            range(elf, number(section, SH_OFFSET)?, number(section, SH_SIZE)?)?;
         }
     }
-    let flags = number(elf, 48, 4)?;
-    // Code object version 4, which is ABI version 2, gave each feature two bits.
-    let has_settings = number(elf, 8, 1)? >= 2;
-    let setting =
-        |shift: u32| (has_settings && flags >> shift & 2 != 0).then_some(flags >> shift & 1 != 0);
-    if number(elf, 18, 2)? == EM_CUDA {
+    if number(elf, E_MACHINE)? == EM_CUDA {
         return Some(None);
     }
+    let flags = number(elf, E_FLAGS)?;
+    // Code object version 4, which is ABI version 2, gave each feature two bits.
+    let has_settings = number(elf, EI_ABIVERSION)? >= 2;
+    let setting =
+        |shift: u32| (has_settings && flags >> shift & 2 != 0).then_some(flags >> shift & 1 != 0);
     let mut known = Processor::ALL.iter();
     let processor = known.find(|processor| processor.elf_machine() == flags as u8);
-    let (xnack, sramecc) = (setting(8), setting(10));
+    let (xnack, sramecc) = (setting(XNACK_SHIFT), setting(SRAMECC_SHIFT));
     Some(processor.map(|&processor| Target::new(processor, sramecc, xnack)))
 }
 
-/// The entries of a table whose offset and count stand at these places of the ELF header.
+/// The entries of a table whose offset and count stand in these fields of the ELF header.
 fn table(
     elf: &[u8],
-    offset_at: u64,
-    count_at: u64,
+    offset: Field,
+    count: Field,
     entry_size: u64,
 ) -> Option<impl Iterator<Item = &[u8]>> {
-    let length = number(elf, count_at, 2)? * entry_size;
-    let entries = range(elf, number(elf, offset_at, 8)?, length)?;
+    let entries = range(elf, number(elf, offset)?, number(elf, count)? * entry_size)?;
     Some(entries.chunks(entry_size as usize))
 }
 
@@ -83,7 +109,7 @@ fn range(bytes: &[u8], offset: u64, length: u64) -> Option<&[u8]> {
     rest.get(..usize::try_from(length).ok()?)
 }
 
-fn number(bytes: &[u8], offset: u64, length: u64) -> Option<u64> {
+fn number(bytes: &[u8], Field(offset, length): Field) -> Option<u64> {
     let digits = range(bytes, offset, length)?.iter();
     Some(digits.rfold(0, |number, &byte| number << 8 | u64::from(byte)))
 }
