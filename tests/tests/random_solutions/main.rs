@@ -1,7 +1,8 @@
 //! Draws solutions that no tuner chose, builds them from logic, and checks them on the strict
 //! simulator at random sizes, strides and scalars.
 //!
-//! `RANDOM_SOLUTIONS=SEED,COUNT` draws others, and more of them for each target.
+//! `RANDOM_SOLUTIONS=SEED,COUNT` draws others, and so many of them for each target. Most of the
+//! time goes to the reference, which is unoptimised here, so the default is few.
 
 mod draw;
 mod lite;
@@ -13,14 +14,18 @@ use tensile_core::index::Predicate;
 use tensile_core::{Operand, Processor};
 use tensile_rt::{Library, Solution};
 
+/// The first seed, and the solutions to draw for each target.
+const DEFAULT_SETTING: &str = "1,12";
+/// Calls of each solution.
 const CASES: usize = 3;
 
 fn check(processor: Processor) {
-    let setting = std::env::var("RANDOM_SOLUTIONS").unwrap_or("1,36".into());
-    let (first, count) = setting
+    let setting = std::env::var("RANDOM_SOLUTIONS").unwrap_or(DEFAULT_SETTING.into());
+    let numbers = |(first, count): (&str, &str)| first.parse().ok().zip(count.parse().ok());
+    let (first, count): (u64, u64) = setting
         .split_once(',')
+        .and_then(numbers)
         .expect("RANDOM_SOLUTIONS is SEED,COUNT");
-    let (first, count): (u64, u64) = (first.parse().unwrap(), count.parse().unwrap());
     let mut built = 0;
     for seed in first..first + count {
         let rng = &mut Rng::with_seed(seed << 8 | u64::from(processor.elf_machine()));
