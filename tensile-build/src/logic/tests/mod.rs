@@ -299,6 +299,28 @@ fn faults_name_their_line_and_cause() {
 }
 
 #[test]
+fn a_gemm_without_a_batch_index_may_have_rocblas_order_of_three() {
+    use tensile_core::index::{Node, Property};
+
+    let text = WRITTEN
+        .replace("Batched: true", "Batched: false")
+        .replace("[2, 3, 0, 1]", "[2, 0, 1]")
+        .replace("[128, 64, 1, 256,", "[128, 64, 256,");
+    let logic = parse(&text).unwrap();
+    assert_eq!(logic.problem.output_rank, 2);
+    let Node::Matching(table) = &logic.selection[0].library else {
+        panic!("{:?} is no table", logic.selection);
+    };
+    // The 0 calls n a batch index, and Euclidean distances leave those out.
+    let (m, k) = (
+        Property::FreeSizeA { index: 0 },
+        Property::BoundSize { index: 0 },
+    );
+    assert_eq!(table.properties, [m, k]);
+    assert_eq!(table.table[0].key, [128, 256]);
+}
+
+#[test]
 fn too_many_solutions_or_rows_are_refused_before_any_is_read() {
     let file = |solutions: usize, rows: usize| {
         let [solutions, rows] = [solutions, rows].map(|count| "  - x\n".repeat(count));
