@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use tensile_core::Target;
 
-use crate::capabilities::{Capabilities, Encoding};
+use crate::capabilities::Capabilities;
 use crate::isa::{Op, Printer};
 use crate::object::tails::{self, Jump};
 use crate::object::{self, metadata};
@@ -26,22 +26,18 @@ fn file(
     kernels: &[(&str, &Kernel)],
 ) -> fmt::Result {
     let capabilities = Capabilities::of(target.processor);
-    writeln!(out, ".amdgcn_target \"amdgcn-amd-amdhsa--{target}\"")?;
+    let target_name = metadata::target_name(target);
+    writeln!(out, ".amdgcn_target \"{target_name}\"")?;
     writeln!(out, ".amdhsa_code_object_version {}", version as u32)?;
     let jumps = jumps(target, kernels);
     for (number, (name, kernel)) in kernels.iter().enumerate() {
         code(out, &capabilities, number, name, kernel, &jumps)?;
         descriptor(out, &capabilities, name, kernel)?;
     }
-    // Instruction prefetch reads past the last kernel.
-    let filler: u32 = if capabilities.encoding >= Encoding::Gfx10 {
-        0xbf9f_0000
-    } else {
-        0xbf80_0000
-    };
+    let (filler, words) = (object::filler(&capabilities), object::PREFETCHED_BYTES / 4);
     writeln!(
         out,
-        ".text\n.p2alignl 8, {filler:#x}\n.fill 256, 4, {filler:#x}"
+        ".text\n.p2alignl 8, {filler:#x}\n.fill {words}, 4, {filler:#x}"
     )?;
 
     writeln!(
@@ -49,7 +45,7 @@ fn file(
         ".amdgpu_metadata\n---\namdhsa.version: [1, {}]",
         version.metadata_minor()
     )?;
-    writeln!(out, "amdhsa.target: 'amdgcn-amd-amdhsa--{target}'")?;
+    writeln!(out, "amdhsa.target: '{target_name}'")?;
     writeln!(
         out,
         "amdhsa.kernels:{}",

@@ -4,6 +4,8 @@ use tensile_core::{DataType, Family, Processor};
 
 use crate::Error;
 
+/// Bytes that all the banks of LDS span, and that it serves in one cycle.
+pub(crate) const BANKS_BYTES: u32 = 128;
 /// SIMDs that share one LDS.
 const SIMDS: u32 = 4;
 /// LDS is handed out in multiples of this many bytes.
@@ -95,51 +97,46 @@ pub struct Capabilities {
 impl Capabilities {
     /// Scalar registers that a kernel may use, beside `vcc` and the trap handler's.
     pub const SCALAR_REGISTERS: u32 = 96;
+    /// Vector registers that an instruction can name, and as many accumulation registers.
+    pub(crate) const VECTOR_REGISTERS: u32 = 256;
 
     /// The row of one AMD processor.
+    ///
+    /// # Panics
+    ///
+    /// For a processor of NVIDIA's.
     pub fn of(processor: Processor) -> Self {
-        use {Encoding::*, MatrixUnit::*, Processor::*};
-        let (encoding, matrix, hazards, simd_registers) = match processor.family() {
-            Family::Gcn3 => (Gfx8, None, Hazards::Counted, 256),
-            Family::Gcn5 => (Gfx9, None, Hazards::Counted, 256),
-            Family::Cdna1 => (Gfx9, Some(Mfma1), Hazards::Counted, 256),
-            Family::Cdna2 => (Gfx9, Some(Mfma2), Hazards::Counted, 512),
-            Family::Cdna3 => (Gfx9, Some(Mfma3), Hazards::CountedCdna3, 512),
-            Family::Cdna4 => (Gfx9, Some(Mfma4), Hazards::CountedCdna3, 512),
-            Family::Rdna1 => (Gfx10, None, Hazards::Rdna1, 512),
-            Family::Rdna2 => (Gfx10, None, Hazards::Interlocked, 512),
-            Family::Rdna3 => (Gfx11, Some(Wmma), Hazards::Rdna3, 512),
-            Family::Rdna4 => (Gfx12, Some(Wmma2), Hazards::Rdna4, 512),
-            Family::Cuda => unreachable!("`generate` refuses {processor}"),
+        use {Encoding::*, Hazards::*, MatrixUnit::*, Processor::*};
+        #[rustfmt::skip]
+        let (encoding, matrix, hazards, usual_file, simd_waves) = match processor.family() {
+            Family::Gcn3  => (Gfx8,  None,        Counted,      (256, 4), 10),
+            Family::Gcn5  => (Gfx9,  None,        Counted,      (256, 4), 10),
+            Family::Cdna1 => (Gfx9,  Some(Mfma1), Counted,      (256, 4), 10),
+            Family::Cdna2 => (Gfx9,  Some(Mfma2), Counted,      (512, 8), 8),
+            Family::Cdna3 => (Gfx9,  Some(Mfma3), CountedCdna3, (512, 8), 8),
+            Family::Cdna4 => (Gfx9,  Some(Mfma4), CountedCdna3, (512, 8), 8),
+            Family::Rdna1 => (Gfx10, None,        Rdna1,        (512, 4), 20),
+            Family::Rdna2 => (Gfx10, None,        Interlocked,  (512, 8), 16),
+            Family::Rdna3 => (Gfx11, Some(Wmma),  Rdna3,        (512, 8), 16),
+            Family::Rdna4 => (Gfx12, Some(Wmma2), Rdna4,        (512, 8), 16),
+            Family::Cuda  => panic!("{processor} runs no machine code of ours"),
         };
-        let has_more_registers =
-            matches!(processor, Gfx1100 | Gfx1101 | Gfx1151 | Gfx1200 | Gfx1201);
-        let (register_granule, simd_waves) = match processor.family() {
-            _ if has_more_registers => (12, 16),
-            Family::Gcn3 | Family::Gcn5 | Family::Cdna1 => (4, 10),
-            Family::Cdna2 | Family::Cdna3 | Family::Cdna4 => (8, 8),
-            Family::Rdna1 => (4, 20),
-            _ => (8, 16),
+        let (simd_registers, register_granule) = match processor {
+            Gfx1100 | Gfx1101 | Gfx1151 | Gfx1200 | Gfx1201 => (768, 12),
+            _ => usual_file,
         };
+        let lds_kibibytes = if processor == Gfx950 { 160 } else { 64 };
         Capabilities {
-            register_granule,
-            simd_waves,
             processor,
             encoding,
             matrix,
             hazards,
             dot_products: !matches!(processor, Gfx803 | Gfx900 | Gfx1010),
             fmac: !matches!(processor, Gfx803 | Gfx900),
-            lds_bytes: if processor == Gfx950 {
-                160 << 10
-            } else {
-                64 << 10
-            },
-            simd_registers: if has_more_registers {
-                768
-            } else {
-                simd_registers
-            },
+            lds_bytes: lds_kibibytes << 10,
+            simd_registers,
+            register_granule,
+            simd_waves,
             write_through_stores: matches!(processor, Gfx940 | Gfx941),
         }
     }
@@ -181,7 +178,7 @@ impl Capabilities {
     }
 
     /// Whether one instruction can hold two, for waves of this size.
-    pub fn has_dual_issue(&self, wave_size: u32) -> bool {
+    pub(crate) fn has_dual_issue(&self, wave_size: u32) -> bool {
         self.encoding >= Encoding::Gfx11 && wave_size == 32
     }
 
@@ -206,7 +203,7 @@ impl Capabilities {
     }
 
     /// Whether each counter has a wait of its own, and a barrier is a signal and a wait.
-    pub fn has_split_waits(&self) -> bool {
+    pub(crate) fn has_split_waits(&self) -> bool {
         self.encoding >= Encoding::Gfx12
     }
 
@@ -257,11 +254,7 @@ impl Capabilities {
     pub(crate) fn registers_for(&self, waves: u32, wave_size: u32) -> u32 {
         let share = self.simd_registers * (64 / wave_size) / waves.max(1);
         let granule = self.register_granule * (64 / wave_size);
-        let addressable = if self.has_unified_registers() {
-            512
-        } else {
-            256
-        };
+        let addressable = Self::VECTOR_REGISTERS << u32::from(self.has_unified_registers());
         (share / granule * granule).min(addressable)
     }
 

@@ -38,3 +38,11 @@ pub enum Error {
         available: u32,
     },
 }
+
+/// Refuses as [`Error::Invalid`] what does not hold.
+pub(crate) fn ensure(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Error> {
+    match holds {
+        true => Ok(()),
+        false => Err(Error::Invalid(otherwise())),
+    }
+}

@@ -12,6 +12,7 @@ mod kernel;
 mod number;
 pub mod object;
 mod passes;
+mod shape;
 mod solution;
 mod spec;
 mod supported;
@@ -27,7 +28,8 @@ pub const SOURCE_DIGEST: &str = env!("SOURCE_DIGEST");
 
 /// The machine instructions of a kernel.
 pub fn generate(spec: &KernelSpec, target: tensile_core::Target) -> Result<Kernel, Error> {
-    hip::check_not_needed(spec, target)?;
+    supported::machine_code(target.processor)?;
+    supported::without_compiler(spec)?;
     match spec {
         KernelSpec::Gemm(solution) => gemm::generate(solution, target),
         KernelSpec::Helper(helper) => helper::generate(helper, target),

@@ -2,20 +2,56 @@
 
 use tensile_core::{
     Accumulation, DataType, ElementTypes, Helper, HelperKind, InputRounding, Operand, ProblemType,
+    Processor,
 };
 
 use crate::capabilities::Capabilities;
+use crate::error::ensure;
 use crate::number::Math;
-use crate::{Error, Language, OwnLaunch, Solution};
+use crate::{Error, KernelSpec, Language, OwnLaunch, Solution};
 
 /// More than any card has, or any useful run of work-groups.
 const MAX_DIES: u32 = 1 << 16;
 
-pub fn ensure(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Error> {
-    match holds {
-        true => Ok(()),
-        false => Err(Error::Invalid(otherwise())),
+/// Refuses a processor whose machine code we do not know.
+pub fn machine_code(processor: Processor) -> Result<(), Error> {
+    match processor.is_cuda() {
+        true => Err(Error::Unsupported {
+            processor,
+            feature: "assembly kernels; use `KernelLanguage: Source`".to_owned(),
+        }),
+        false => Ok(()),
     }
+}
+
+/// Refuses the kernels that exist only as HIP source.
+pub fn without_compiler(spec: &KernelSpec) -> Result<(), Error> {
+    let kernel = match spec {
+        KernelSpec::Gemm(solution) if solution.packed_batch.is_some() => {
+            "a kernel with PackBatchDims"
+        }
+        KernelSpec::Gemm(solution) if solution.is_packed() => {
+            "a contraction that is no matrix product"
+        }
+        KernelSpec::Helper(helper) if !(2..=3).contains(&helper.rank) => {
+            "the split summation of a contraction"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::NeedsCompiler(kernel))
+}
+
+/// Checks that A and B have the type that their narrowing starts from. Both generators count on it.
+pub fn narrowing(problem: &ProblemType) -> Result<(), Error> {
+    let (key, wide) = match problem.input_rounding {
+        InputRounding::Bf16Truncated | InputRounding::Bf16Rounded => ("Fp16AltImpl", DataType::F16),
+        InputRounding::Xf32 => ("F32XdlMathOp", DataType::F32),
+        _ => return Ok(()),
+    };
+    let ElementTypes { a, b, .. } = problem.types;
+    ensure([a, b] == [wide; 2], || {
+        format!("{key} needs A and B of type {wide}, not {a} and {b}")
+    })
 }
 
 fn on_this_card(capabilities: &Capabilities, data_type: DataType) -> Result<(), Error> {
@@ -92,13 +128,7 @@ pub fn solution(capabilities: &Capabilities, solution: &Solution) -> Result<(), 
         converts(a, x) && converts(b, y) && multiplies && scales,
         || format!("no kernel multiplies {a} by {b} with ComputeDataType {compute}"),
     )?;
-    let rounds_in_place = !matches!(
-        problem.input_rounding,
-        InputRounding::Exact | InputRounding::To(_)
-    );
-    ensure(a == b || !rounds_in_place, || {
-        format!("F32XdlMathOp and Fp16AltImpl need A and B of one type, not {a} and {b}")
-    })?;
+    narrowing(problem)?;
     [a, b, x, y]
         .into_iter()
         .try_for_each(|it| on_this_card(capabilities, it))?;

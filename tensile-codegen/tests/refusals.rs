@@ -1,7 +1,9 @@
 //! Solutions that have no kernel get an error that says why.
 
-use tensile_codegen::{Error, KernelSpec, MatrixTiling, Solution, generate};
-use tensile_core::{DataType, ElementTypes, ProblemType, Processor};
+use tensile_codegen::{
+    CodeObjectVersion, Error, KernelSpec, Language, MatrixTiling, Solution, generate, hip, object,
+};
+use tensile_core::{DataType, ElementTypes, InputRounding, ProblemType, Processor};
 
 fn refusal(processor: Processor, change: impl FnOnce(&mut Solution)) -> Error {
     let problem = ProblemType::gemm(ElementTypes::uniform(DataType::F32), false, true);
@@ -91,5 +93,47 @@ fn a_kernel_that_does_not_fit_says_what_ran_out() {
     assert_eq!(
         resource(refusal(Processor::Gfx1030, |s| s.macro_tile = [4096, 4096])),
         "registers for sums"
+    );
+}
+
+#[test]
+fn both_generators_narrow_only_the_type_that_a_narrowing_is_for() {
+    for (data_type, rounding, cause) in [
+        (
+            DataType::F32,
+            InputRounding::Bf16Truncated,
+            "Fp16AltImpl needs A and B of type f16",
+        ),
+        (
+            DataType::F64,
+            InputRounding::Bf16Rounded,
+            "Fp16AltImpl needs A and B of type f16",
+        ),
+        (
+            DataType::C32,
+            InputRounding::Xf32,
+            "F32XdlMathOp needs A and B of type f32",
+        ),
+    ] {
+        let mut problem = ProblemType::gemm(ElementTypes::uniform(data_type), false, true);
+        problem.input_rounding = rounding;
+        let mut solution = Solution::new(problem, [16, 16, 1], [64, 64], 8);
+        solution.language = Language::Source;
+        let spec = KernelSpec::Gemm(solution);
+        let error = generate(&spec, Processor::Gfx90a.into()).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+        assert_eq!(hip::check(&spec), Err(error));
+    }
+}
+
+#[test]
+fn an_nvidia_card_has_no_code_object_of_ours() {
+    let error =
+        object::code_object(Processor::Sm90.into(), CodeObjectVersion::V4, &[]).unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .starts_with("sm_90 has no assembly kernels"),
+        "{error}"
     );
 }

@@ -105,33 +105,22 @@ impl Builder {
         Reg::new(File::Scalar, Reg::VCC, self.wave_size / 32)
     }
 
-    pub fn exec(&self) -> Reg {
+    fn exec(&self) -> Reg {
         Reg::new(File::Scalar, Reg::EXEC, self.wave_size / 32)
     }
 
-    pub fn copy_mask(&mut self, dst: Reg, src: impl Into<Operand>) {
-        self.set(
-            dst,
-            if self.wave_size == 32 {
-                Op::SMov
-            } else {
-                Op::SMov64
-            },
-            src,
-        );
+    /// The one of two scalar operations that is as wide as a mask.
+    fn for_masks(&self, narrow: Op, wide: Op) -> Op {
+        if self.wave_size == 32 { narrow } else { wide }
+    }
+
+    fn copy_mask(&mut self, dst: Reg, src: impl Into<Operand>) {
+        self.set(dst, self.for_masks(Op::SMov, Op::SMov64), src);
     }
 
     /// `dst = a | b`; `scc` says whether any lane is set.
     pub fn unite_masks(&mut self, dst: Reg, a: Reg, b: Reg) {
-        self.set(
-            dst,
-            if self.wave_size == 32 {
-                Op::SOr
-            } else {
-                Op::SOr64
-            },
-            (a, b),
-        );
+        self.set(dst, self.for_masks(Op::SOr, Op::SOr64), (a, b));
     }
 
     pub fn enable_lanes(&mut self, mask: Reg) {

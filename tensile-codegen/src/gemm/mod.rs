@@ -17,19 +17,20 @@ mod output;
 mod plan;
 mod scales;
 mod schedule;
+mod search;
 mod summation;
 mod tile;
 
-use tensile_core::Target;
+pub use search::generate;
+
 use tensile_core::arguments::{Argument, Sharing};
 
-use crate::capabilities::Capabilities;
 use crate::emit::{Arguments, Builder};
 use crate::isa::{Op, Reg};
 use crate::number::{Math, Number};
-use crate::passes::{self, Launch};
-use crate::{Error, Kernel, Language, Solution};
-use plan::{Economy, Plan};
+use crate::passes::{Allocated, Launch};
+use crate::{Error, Language};
+use plan::Plan;
 use schedule::Share;
 use tile::Tile;
 
@@ -46,41 +47,8 @@ struct Context<'a> {
     beta: Option<Number>,
 }
 
-/// Tries ever thriftier plans until one fits the registers and LDS, and keeps its occupancy.
-pub fn generate(solution: &Solution, target: Target) -> Result<Kernel, Error> {
-    let capabilities = Capabilities::of(target.processor);
-    let (mut best, mut failure): (Option<(u32, Kernel)>, _) = (None, None);
-    let mut goal = None;
-    for economy in Economy::ALL {
-        // The last steps cost more than occupancy gains.
-        if best.is_some() && economy > Economy::SingleFragments {
-            break;
-        }
-        let plan = Plan::new(solution, capabilities, economy);
-        match plan.and_then(|plan| Ok((emit(&plan, target)?, plan))) {
-            Ok((kernel, plan)) => {
-                let registers = kernel
-                    .resources
-                    .total_vector_registers(capabilities.has_unified_registers());
-                if registers <= *goal.get_or_insert_with(|| plan.register_goal()) {
-                    return Ok(kernel);
-                }
-                let occupancy = plan.occupancy(registers);
-                if best.as_ref().is_none_or(|&(most, _)| occupancy > most) {
-                    best = Some((occupancy, kernel));
-                }
-            }
-            Err(error @ Error::TooLarge { .. }) => failure = Some(error),
-            Err(error) => return Err(error),
-        }
-    }
-    match (best, failure) {
-        (Some((_, kernel)), _) => Ok(kernel),
-        (None, failure) => Err(failure.unwrap_or_else(|| unreachable!("a plan was tried"))),
-    }
-}
-
-fn emit(plan: &Plan, target: Target) -> Result<Kernel, Error> {
+/// The kernel of one plan, as far as is needed to count its registers.
+fn emit(plan: &Plan) -> Result<Allocated, Error> {
     let solution = plan.solution;
     // Only the packet tells a persistent source kernel how wide its grid is.
     let dispatch_packet = solution.persistent && solution.language == Language::Source;
@@ -111,7 +79,7 @@ fn emit(plan: &Plan, target: Target) -> Result<Kernel, Error> {
         lds_bytes: plan.lds.total_bytes,
         arguments: solution.arguments(),
     };
-    passes::finish(builder, target, launch)
+    Allocated::new(builder, launch)
 }
 
 impl<'a> Context<'a> {

@@ -8,18 +8,17 @@ use tensile_core::{Batching, Helper, HelperKind, Target};
 
 use crate::capabilities::Capabilities;
 use crate::emit::{Arguments, Builder};
-use crate::passes::{self, Launch};
+use crate::error::ensure;
+use crate::passes::{Allocated, Launch};
 use crate::{Error, Kernel, supported};
 
 pub fn generate(helper: &Helper, target: Target) -> Result<Kernel, Error> {
     let capabilities = Capabilities::of(target.processor);
     supported::helper_types(&capabilities, helper)?;
-    if helper.rank < 2 || helper.batching == Batching::Pointers && helper.rank != 3 {
-        return Err(Error::Invalid(format!(
-            "no helper kernel serves an output of {} dimensions so batched",
-            helper.rank
-        )));
-    }
+    ensure(
+        helper.batching == Batching::Strided || helper.rank == 3,
+        || "pointer arrays need a batch index".into(),
+    )?;
     let mut b = Builder::new(capabilities, capabilities.native_wave_size(), false);
     let layout = Layout::helper(helper);
     let arguments = Arguments::load(&mut b, layout.clone());
@@ -35,5 +34,5 @@ pub fn generate(helper: &Helper, target: Target) -> Result<Kernel, Error> {
         lds_bytes,
         arguments: layout,
     };
-    passes::finish(b, target, launch)
+    Allocated::new(b, launch)?.finish(target)
 }

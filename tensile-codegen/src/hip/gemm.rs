@@ -6,16 +6,17 @@ use tensile_core::{Accumulation, Batching, DataType, Operand};
 use super::input::Input;
 use super::packing::{Packing, length};
 use super::syntax::{Entry, Parameters, braces, check_summed_as, type_name};
-use crate::{Error, Language, Solution, supported};
+use crate::error::ensure;
+use crate::{Error, Language, Solution, shape, supported};
 
 /// What every AMD GPU gives a work-group.
 const LDS_BYTES: u64 = 64 << 10;
-const MAX_THREADS: u32 = 1024;
 /// More sums than this fit no register file, and unrolling them would stall the compiler.
-const MAX_THREAD_TILE: u64 = 512;
+const MAX_THREAD_TILE: u32 = 512;
 
 pub fn instance(name: &str, solution: &Solution) -> Result<String, Error> {
     supported::rocblas_convention(solution)?;
+    supported::narrowing(&solution.problem)?;
     check_tiling(solution)?;
     let packing = Packing::new(solution);
     check_batch(solution, &packing)?;
@@ -23,18 +24,41 @@ pub fn instance(name: &str, solution: &Solution) -> Result<String, Error> {
     if lds_bytes(solution, &inputs) > LDS_BYTES {
         inputs.iter_mut().for_each(|input| input.skew = 0);
     }
-    check_lds(lds_bytes(solution, &inputs))?;
+    let bytes = lds_bytes(solution, &inputs);
+    ensure(bytes <= LDS_BYTES, || {
+        format!(
+            "the kernel needs {bytes} bytes of LDS, and a work-group has {LDS_BYTES}; \
+             use a smaller tile or depth"
+        )
+    })?;
 
     let entry = Entry {
         name,
         threads: solution.threads(),
         layout: solution.arguments(),
     };
+    let parameters = parameters(solution, &packing, &inputs)?;
+    let class = format!("Gemm<{}>", entry.parameters());
+    let arguments = arguments(&entry, solution, &packing, &inputs).join(",\n      ");
+    let call = format!("{class}::run({{\n      {arguments}}})");
+    let (registers, lds) = (
+        format!("{class}::REGISTERS"),
+        format!("sizeof({class}::Lds)"),
+    );
+    Ok(entry.define(parameters, [&registers, &lds], &call))
+}
+
+/// The struct that the template calls `S`.
+fn parameters(
+    solution: &Solution,
+    packing: &Packing,
+    inputs: &[Input; 2],
+) -> Result<Parameters, Error> {
     let store_width = match packing.edges[0].first() {
         Some(0) => inputs[0].vector_width,
         _ => 1,
     };
-    let parameters = types(solution)?
+    Ok(types(solution)?
         .nested("A", inputs[0].parameters()?)
         .nested("B", inputs[1].parameters()?)
         .number("batch_indices", length(&packing.batch))
@@ -52,58 +76,33 @@ pub fn instance(name: &str, solution: &Solution) -> Result<String, Error> {
             "stagger_shift",
             solution.stagger.map_or(0, |it| it.shift.min(31)),
         )
-        .constant("Store", "store", store(solution)?)
-        .number("store_width", store_width);
-    let class = format!("Gemm<{}>", entry.parameters());
-    let arguments = arguments(&entry, solution, &packing, &inputs).join(",\n      ");
-    let call = format!("{class}::run({{\n      {arguments}}})");
-    let (registers, lds) = (
-        format!("{class}::REGISTERS"),
-        format!("sizeof({class}::Lds)"),
-    );
-    Ok(entry.define(parameters, [&registers, &lds], &call))
+        .constant("Store", "store", store(solution))
+        .number("store_width", store_width))
 }
 
 fn check_batch(solution: &Solution, packing: &Packing) -> Result<(), Error> {
     let last = solution.problem.output_rank.wrapping_sub(1);
-    if solution.problem.batching == Batching::Strided || packing.batch == [last] && last >= 2 {
-        return Ok(());
-    }
-    Err(Error::Invalid(
-        "pointer arrays need one batch index, the last of at least three in D, and no PackBatchDims".to_owned(),
-    ))
+    let batch_is_last = packing.batch == [last] && last >= 2;
+    ensure(
+        solution.problem.batching == Batching::Strided || batch_is_last,
+        || {
+            "pointer arrays need one batch index, the last of at least three in D, and no PackBatchDims".into()
+        },
+    )
 }
 
 fn check_tiling(solution: &Solution) -> Result<(), Error> {
-    let [threads_m, threads_n, slices] = solution.work_group;
-    let [tile_m, tile_n] = solution.macro_tile;
-    let divides = |part: u32, whole: u32| whole > 0 && whole.is_multiple_of(part);
-    let fault = if solution.language != Language::Source {
-        "it is an assembly solution, which HIP source cannot stand in for".to_owned()
-    } else if solution.matrix.is_some() {
-        "MatrixInstruction needs KernelLanguage: Assembly".to_owned()
-    } else if !(1..=MAX_THREADS).contains(&solution.threads()) {
-        format!(
-            "WorkGroup has {} threads; use 1 to {MAX_THREADS}",
-            solution.threads()
-        )
-    } else if !divides(threads_m, tile_m) || !divides(threads_n, tile_n) {
-        format!(
-            "the macro tile {tile_m} x {tile_n} is no multiple of the work-group {threads_m} x {threads_n}"
-        )
-    } else if u64::from(tile_m / threads_m) * u64::from(tile_n / threads_n) > MAX_THREAD_TILE {
+    ensure(solution.language == Language::Source, || {
+        "it is an assembly solution, which HIP source cannot stand in for".into()
+    })?;
+    ensure(solution.matrix.is_none(), || {
+        "MatrixInstruction needs KernelLanguage: Assembly".into()
+    })?;
+    shape::check(solution)?;
+    let [rows, columns] = [0, 1].map(|axis| solution.macro_tile[axis] / solution.work_group[axis]);
+    ensure(rows * columns <= MAX_THREAD_TILE, || {
         format!("ThreadTile has more than {MAX_THREAD_TILE} elements; use a smaller tile")
-    } else if !divides(slices, solution.depth) {
-        format!(
-            "DepthU {} is no multiple of LocalSplitU {slices}",
-            solution.depth
-        )
-    } else if solution.split == 0 {
-        "GlobalSplitU is 0; use 1 for a summation that is not split".to_owned()
-    } else {
-        return Ok(());
-    };
-    Err(Error::Invalid(fault))
+    })
 }
 
 fn buffers(solution: &Solution) -> u32 {
@@ -118,15 +117,6 @@ fn lds_bytes(solution: &Solution, inputs: &[Input; 2]) -> u64 {
         slices => slices * solution.macro_tile[0] * solution.macro_tile[1],
     };
     staged.max(u64::from(sliced * solution.problem.accumulator().size()))
-}
-
-fn check_lds(bytes: u64) -> Result<(), Error> {
-    if bytes <= LDS_BYTES {
-        return Ok(());
-    }
-    Err(Error::Invalid(format!(
-        "the kernel needs {bytes} bytes of LDS, and a work-group has {LDS_BYTES}; use a smaller tile or depth"
-    )))
 }
 
 fn types(solution: &Solution) -> Result<Parameters, Error> {
@@ -159,22 +149,12 @@ fn stagger(solution: &Solution) -> &'static str {
     }
 }
 
-fn store(solution: &Solution) -> Result<&'static str, Error> {
-    let output = solution.problem.types.output;
-    let fault = match (solution.accumulation, solution.split) {
-        (Accumulation::MultipleBuffer, _) => return Ok("Store::Partial"),
-        (Accumulation::Direct, 1) => return Ok("Store::Final"),
-        (Accumulation::SingleBuffer, 1) => {
-            "a SingleBuffer workspace needs GlobalSplitU above 1".to_owned()
-        }
-        (Accumulation::Direct, _) if output.size() < 2 => {
-            format!(
-                "{output} cannot be added to atomically; use GlobalSplitUAlgorithm: MultipleBuffer"
-            )
-        }
-        _ => return Ok("Store::Shared"),
-    };
-    Err(Error::Invalid(fault))
+fn store(solution: &Solution) -> &'static str {
+    match (solution.accumulation, solution.split) {
+        (Accumulation::MultipleBuffer, _) => "Store::Partial",
+        (Accumulation::Direct, 1) => "Store::Final",
+        _ => "Store::Shared",
+    }
 }
 
 /// The fields of `Gemm::Arguments`.

@@ -5,10 +5,8 @@ use tensile_core::{DataType, InputRounding, Operand, ProblemType};
 
 use super::packing::{Packing, length};
 use super::syntax::{Entry, Parameters, braces, type_name};
+use crate::capabilities::BANKS_BYTES;
 use crate::{Error, Solution};
-
-/// The bytes that all banks of LDS hold side by side.
-const BANK_BYTES: u32 = 128;
 
 pub struct Input<'a> {
     solution: &'a Solution,
@@ -46,7 +44,7 @@ impl<'a> Input<'a> {
         let steps = depth / solution.work_group[2];
         let slices_agree = steps.is_multiple_of(load_width) || load_width.is_multiple_of(steps);
         let size = problem.types.of(operand).size();
-        let apart = (BANK_BYTES / size / (depth / load_width)).max(4 / size);
+        let apart = (BANKS_BYTES / size / (depth / load_width)).max(4 / size);
         let skew = match summation_fastest && tile > 1 && slices_agree {
             true => apart.next_power_of_two().max(vector_width),
             false => 0,
@@ -99,13 +97,13 @@ impl<'a> Input<'a> {
             (InputRounding::Exact, _) => Ok("Unchanged"),
             (InputRounding::Bf16Truncated, DataType::F32) => Ok("Bf16Truncated"),
             (InputRounding::Bf16Rounded, DataType::F32) => Ok("Bf16Rounded"),
-            (InputRounding::Xf32, DataType::F32) => Ok("Xf32"),
+            (InputRounding::Xf32, _) => Ok("Xf32"),
             (InputRounding::To(_), _) => Err(Error::Invalid(
                 "a DataType other than DataTypeA and DataTypeB needs KernelLanguage: Assembly"
                     .into(),
             )),
             (_, sum) => Err(Error::Invalid(format!(
-                "Fp16AltImpl and F32XdlMathOp need sums in f32, not {sum}"
+                "Fp16AltImpl needs sums in f32, not {sum}; set HighPrecisionAccumulate"
             ))),
         }
     }

@@ -9,8 +9,6 @@ mod input;
 mod packing;
 mod syntax;
 
-use tensile_core::Target;
-
 use crate::{Error, KernelSpec};
 
 const TEMPLATES: [&str; 10] = [
@@ -42,26 +40,6 @@ pub fn source(kernels: &[(impl AsRef<str>, &KernelSpec)]) -> Result<String, Erro
 /// Whether HIP source can express this kernel.
 pub fn check(spec: &KernelSpec) -> Result<(), Error> {
     instance("kernel", spec).map(drop)
-}
-
-/// Refuses the kernels that the assembly generator leaves to HIP source.
-pub(crate) fn check_not_needed(spec: &KernelSpec, target: Target) -> Result<(), Error> {
-    match spec {
-        _ if target.processor.is_cuda() => Err(Error::Unsupported {
-            processor: target.processor,
-            feature: "assembly kernels; use `KernelLanguage: Source`".to_owned(),
-        }),
-        KernelSpec::Gemm(solution) if solution.packed_batch.is_some() => {
-            Err(Error::NeedsCompiler("a kernel with PackBatchDims"))
-        }
-        KernelSpec::Gemm(solution) if solution.is_packed() => Err(Error::NeedsCompiler(
-            "a contraction that is no matrix product",
-        )),
-        KernelSpec::Helper(helper) if !(2..=3).contains(&helper.rank) => {
-            Err(Error::NeedsCompiler("the split summation of a contraction"))
-        }
-        _ => Ok(()),
-    }
 }
 
 fn instance(name: &str, spec: &KernelSpec) -> Result<String, Error> {

@@ -6,6 +6,7 @@ use tensile_core::DataType;
 use tensile_core::arguments::{Argument, Layout};
 
 use crate::Error;
+use crate::error::ensure;
 
 /// The type of `device/numbers.h` that holds one element.
 pub fn type_name(data_type: DataType) -> Result<&'static str, Error> {
@@ -36,23 +37,20 @@ pub fn check_summed_as(data_type: DataType, sum: DataType) -> Result<(), Error> 
         F16 | F64 | C32 | C64 => data_type == sum,
         _ => false,
     };
-    if convertible {
-        return Ok(());
-    }
-    Err(Error::Invalid(format!(
-        "{data_type} cannot be summed as {sum}; check DataType, DestDataType, ComputeDataType and \
-         HighPrecisionAccumulate"
-    )))
+    ensure(convertible, || {
+        format!(
+            "{data_type} cannot be summed as {sum}; check DataType, DestDataType, ComputeDataType \
+             and HighPrecisionAccumulate"
+        )
+    })
 }
 
 pub fn check_identifier(name: &str) -> Result<(), Error> {
     let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if plain && name.starts_with(|c: char| !c.is_ascii_digit()) {
-        return Ok(());
-    }
-    Err(Error::Invalid(format!(
-        "`{name}` cannot name a HIP kernel; use letters, digits and underscores"
-    )))
+    ensure(
+        plain && name.starts_with(|c: char| !c.is_ascii_digit()),
+        || format!("`{name}` cannot name a HIP kernel; use letters, digits and underscores"),
+    )
 }
 
 /// A struct of types and constants, for a template to take.

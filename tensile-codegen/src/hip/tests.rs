@@ -33,14 +33,16 @@ fn the_entry_point_takes_the_arguments_in_the_hosts_order() {
 #[test]
 fn an_impossible_solution_is_refused_with_its_cause() {
     type Change = fn(&mut Solution);
-    let cases: [(Change, &str); 11] = [
+    let cases: [(Change, &str); 13] = [
         (|s| s.language = Language::Assembly, "assembly solution"),
-        (|s| s.work_group = [0, 16, 1], "0 threads"),
-        (|s| s.work_group = [u32::MAX; 3], "use 1 to 1024"),
-        (|s| s.macro_tile = [72, 64], "no multiple of the work-group"),
-        (|s| s.macro_tile = [1 << 31; 2], "ThreadTile"),
-        (|s| s.depth = 0, "DepthU 0"),
-        (|s| s.depth = u32::MAX, "bytes of LDS"),
+        (|s| s.work_group = [0, 16, 1], "WorkGroup is 0"),
+        (|s| s.work_group = [u32::MAX; 3], "must be 1 to 1024"),
+        (|s| s.macro_tile = [72, 64], "no multiple of WorkGroup"),
+        (|s| s.macro_tile = [1 << 31; 2], "MacroTile0 is"),
+        (|s| s.macro_tile = [4096; 2], "ThreadTile"),
+        (|s| s.depth = 0, "DepthU is 0"),
+        (|s| s.depth = u32::MAX, "must be 1 to 4096"),
+        (|s| s.depth = 4096, "bytes of LDS"),
         (|s| s.split = 0, "GlobalSplitU is 0"),
         (|s| s.accumulation = Accumulation::SingleBuffer, "above 1"),
         (

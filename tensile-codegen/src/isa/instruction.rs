@@ -1,6 +1,6 @@
 //! One instruction and its operands.
 
-use super::{Format, Op, Reg};
+use super::{File, Format, Op, Reg};
 use crate::capabilities::Encoding;
 
 /// A place that branches go to. A kernel's labels are numbered from 0.
@@ -131,8 +131,13 @@ impl Inst {
         self.src.iter().filter_map(|source| source.reg())
     }
 
+    /// The registers that it writes beside `dst`, in a wave of 64 lanes.
+    pub(crate) fn carry(&self) -> Option<Reg> {
+        (self.op.format() == Format::Vop3Carry).then_some(Reg::new(File::Scalar, Reg::VCC, 2))
+    }
+
     /// The two operations of a [`Format::Vopd`] instruction: each one's result and factors.
-    pub fn halves(&self) -> [[Reg; 3]; 2] {
+    pub(crate) fn halves(&self) -> [[Reg; 3]; 2] {
         let crossed = u32::from(self.modifiers.low_from_high & 1);
         let pairs = [self.dst, self.src[0].reg(), self.src[1].reg()];
         let [dst, x, y] =
@@ -158,7 +163,7 @@ impl Inst {
     }
 
     /// Bytes that its encoding takes at most.
-    pub fn max_size(&self, encoding: Encoding) -> u32 {
+    pub(crate) fn max_size(&self, encoding: Encoding) -> u32 {
         use Format::*;
         let literal = 4 * u32::from(self.src.iter().any(|source| source.is_literal()));
         match self.op.format() {

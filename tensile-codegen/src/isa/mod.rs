@@ -10,5 +10,5 @@ mod register;
 pub use instruction::{CachePolicy, Inst, Label, Modifiers, Operand, WaitCounts};
 pub use matrix::{MatrixInput, MatrixOp};
 pub use op::{Format, Op};
-pub use print::Printer;
+pub(crate) use print::Printer;
 pub use register::{File, Reg};

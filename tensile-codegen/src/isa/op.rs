@@ -101,7 +101,6 @@ operations! {
         SMin "s_min_u32";
         SSelect "s_cselect_b32";
         SAnd "s_and_b32";
-        SAnd64 "s_and_b64";
         SOr "s_or_b32";
         SOr64 "s_or_b64";
         SShiftLeft "s_lshl_b32";
@@ -122,7 +121,6 @@ operations! {
         End "s_endpgm";
         Branch "s_branch";
         BranchIf "s_cbranch_scc1";
-        BranchUnless "s_cbranch_scc0";
         Barrier "s_barrier";
         AwaitBarrier "s_barrier_wait";
         Wait "s_waitcnt";

@@ -71,8 +71,8 @@ impl Activation {
                 b.set(x, Op::MulF32, (constant(LOG2_E), x));
                 b.set(x, Op::Exp2, x);
             }
-            // Validation has refused what `exists_for` denies.
-            _ => {}
+            None => {}
+            other => unreachable!("the activation {other} has no instructions"),
         }
     }
 

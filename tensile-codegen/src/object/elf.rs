@@ -87,35 +87,33 @@ pub fn write(contents: &Contents, descriptors: impl Fn(u64) -> Vec<u8>) -> Vec<u
     let strings = symbols.strings();
     let names = string_table(HEADERS.iter().map(|header| header.name));
 
-    // Some sections hold addresses, but no section's size depends on one.
     let with_addresses = |layout: &Layout| {
         let distance = layout.of(Section::Text).address - layout.of(Section::Descriptors).address;
         let table = symbols.table(|section| layout.0[usize::from(section) - 1].address);
         [table, descriptors(distance), dynamic_section(layout)]
     };
-    let mut layout = Layout::default();
-    let mut file = Vec::new();
-    for is_final in [false, true] {
-        let [table, descriptors, dynamic] = with_addresses(&layout);
-        let sections = [
-            &contents.note,
-            &table,
-            &gnu_hash,
-            &hash,
-            &strings,
-            &descriptors,
-            &contents.text,
-            &dynamic,
-            &table,
-            &names,
-            &strings,
-        ];
-        layout = Layout::new(sections.map(Vec::len));
-        if is_final {
-            file = assemble(contents, &layout, sections);
-        }
-    }
-    file
+    let fixed = [
+        &contents.note,
+        &gnu_hash,
+        &hash,
+        &strings,
+        &contents.text,
+        &names,
+    ];
+
+    // Some sections hold addresses, but no section's size depends on one.
+    let sizes = in_order(fixed, &with_addresses(&Layout::default())).map(Vec::len);
+    let layout = Layout::new(sizes);
+    assemble(contents, &layout, in_order(fixed, &with_addresses(&layout)))
+}
+
+/// The sections as [`HEADERS`] lists them. Both symbol tables are the same, as are their strings.
+#[rustfmt::skip]
+fn in_order<'a>(
+    [note, gnu_hash, hash, strings, text, names]: [&'a Vec<u8>; 6],
+    [table, descriptors, dynamic]: &'a [Vec<u8>; 3],
+) -> [&'a Vec<u8>; HEADERS.len()] {
+    [note, table, gnu_hash, hash, strings, descriptors, text, dynamic, table, names, strings]
 }
 
 #[derive(Clone, Copy, Default)]
@@ -219,7 +217,11 @@ fn put_file_header(file: &mut Vec<u8>, contents: &Contents, layout: &Layout) {
 }
 
 fn put_segment_headers(file: &mut Vec<u8>, layout: &Layout) {
-    const LOAD: u64 = 1;
+    const PT_LOAD: u64 = 1;
+    const PT_DYNAMIC: u64 = 2;
+    const PT_NOTE: u64 = 4;
+    const PT_PHDR: u64 = 6;
+    const PT_GNU_STACK: u64 = 0x6474_e551;
     const READ: u64 = 4;
     const READ_EXECUTE: u64 = 5;
     const READ_WRITE: u64 = 6;
@@ -229,24 +231,16 @@ fn put_segment_headers(file: &mut Vec<u8>, layout: &Layout) {
         size,
     };
     let descriptors = layout.of(Section::Descriptors);
+    let headers = from(FILE_HEADER_SIZE, SEGMENTS * SEGMENT_HEADER_SIZE);
+    let read_only = from(0, descriptors.offset + descriptors.size);
     let segments: [_; SEGMENTS as usize] = [
-        (
-            6,
-            READ,
-            from(FILE_HEADER_SIZE, SEGMENTS * SEGMENT_HEADER_SIZE),
-            8,
-        ), // PT_PHDR
-        (
-            LOAD,
-            READ,
-            from(0, descriptors.offset + descriptors.size),
-            PAGE,
-        ),
-        (LOAD, READ_EXECUTE, layout.of(Section::Text), PAGE),
-        (LOAD, READ_WRITE, layout.of(Section::Dynamic), PAGE),
-        (2, READ_WRITE, layout.of(Section::Dynamic), 8), // PT_DYNAMIC
-        (0x6474_e551, READ_WRITE, from(0, 0), 0),        // PT_GNU_STACK
-        (4, READ, layout.of(Section::Note), 4),          // PT_NOTE
+        (PT_PHDR, READ, headers, 8),
+        (PT_LOAD, READ, read_only, PAGE),
+        (PT_LOAD, READ_EXECUTE, layout.of(Section::Text), PAGE),
+        (PT_LOAD, READ_WRITE, layout.of(Section::Dynamic), PAGE),
+        (PT_DYNAMIC, READ_WRITE, layout.of(Section::Dynamic), 8),
+        (PT_GNU_STACK, READ_WRITE, from(0, 0), 0),
+        (PT_NOTE, READ, layout.of(Section::Note), 4),
     ];
     for (kind, access, place, alignment) in segments {
         put(file, &[(kind, 4), (access, 4), (place.offset, 8)]);

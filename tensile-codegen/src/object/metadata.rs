@@ -9,6 +9,11 @@ use crate::{CodeObjectVersion, Kernel};
 
 const NUMBERS: usize = 8;
 
+/// A target with its triple.
+pub(crate) fn target_name(target: Target) -> String {
+    format!("amdgcn-amd-amdhsa--{target}")
+}
+
 /// The entries of a kernel's map that are numbers.
 pub(crate) fn numbers(kernel: &Kernel, target: &Capabilities) -> [(&'static str, u32); NUMBERS] {
     let resources = &kernel.resources;
@@ -69,8 +74,7 @@ pub(super) fn note<'a>(
         out.text(".symbol").text(&format!("{name}.kd"));
         out.0.as_mut_vec().extend_from_slice(entries);
     }
-    out.text("amdhsa.target")
-        .text(&format!("amdgcn-amd-amdhsa--{target}"));
+    out.text("amdhsa.target").text(&target_name(target));
     out.text("amdhsa.version")
         .list(2)
         .number(1)

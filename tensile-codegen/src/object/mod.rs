@@ -24,11 +24,23 @@ use tensile_core::Target;
 pub use binary::{Binary, encode};
 
 use crate::capabilities::{Capabilities, Encoding};
-use crate::{CodeObjectVersion, Error};
+use crate::error::ensure;
+use crate::{CodeObjectVersion, Error, supported};
 use elf::Section;
 use symbols::{Symbol, Symbols};
 
 const KERNEL_ALIGNMENT: usize = 256;
+/// Instruction prefetch reads this far past the last kernel.
+pub(crate) const PREFETCHED_BYTES: usize = 1024;
+
+/// The word that fills those bytes.
+pub(crate) fn filler(target: &Capabilities) -> u32 {
+    const CODE_END: u32 = 0xbf9f_0000;
+    match target.encoding >= Encoding::Gfx10 {
+        true => CODE_END,
+        false => code::NO_OPERATION,
+    }
+}
 
 /// The code object that holds these kernels, encoded for `target`, under these names.
 ///
@@ -45,6 +57,7 @@ pub fn code_object(
         .iter()
         .map(|&(name, binary)| (name, binary.metadata()));
     let contents = elf::Contents {
+        // Code object version 4 is ABI version 2.
         abi_version: version as u8 - 2,
         flags: flags(target),
         note: metadata::note(target, version, entries),
@@ -69,18 +82,17 @@ fn check(
     version: CodeObjectVersion,
     kernels: &[(&str, &Binary)],
 ) -> Result<(), Error> {
-    if target.processor.is_generic() && version < CodeObjectVersion::V6 {
-        return Err(Error::Invalid(format!(
-            "{target} needs code object version 6"
-        )));
-    }
+    supported::machine_code(target.processor)?;
+    ensure(
+        !target.processor.is_generic() || version >= CodeObjectVersion::V6,
+        || format!("{target} needs code object version 6"),
+    )?;
     let mut seen = HashSet::new();
     for &(name, _) in kernels {
-        if name.is_empty() || name.contains('\0') || !seen.insert(name) {
-            return Err(Error::Invalid(format!(
-                "the kernel name {name:?} is empty, holds a zero byte or is used twice"
-            )));
-        }
+        ensure(
+            !name.is_empty() && !name.contains('\0') && seen.insert(name),
+            || format!("the kernel name {name:?} is empty, holds a zero byte or is used twice"),
+        )?;
     }
     Ok(())
 }
@@ -90,9 +102,6 @@ fn text(
     target: &Capabilities,
     groups: &[Vec<(&str, &Binary)>],
 ) -> Result<(Vec<u8>, Vec<Range<usize>>), Error> {
-    /// Instruction prefetch reads past the last kernel.
-    const PREFETCHED: usize = 1024;
-    const CODE_END: u32 = 0xbf9f_0000;
     let pad = |text: &mut Vec<u8>, word: u32, beyond: usize| {
         let missing = text.len().next_multiple_of(KERNEL_ALIGNMENT) + beyond - text.len();
         text.extend_from_slice(&word.to_le_bytes().repeat(missing / 4));
@@ -113,13 +122,7 @@ fn text(
             places.push(start..text.len());
         }
     }
-    let has_end_mark = target.encoding >= Encoding::Gfx10;
-    let filler = if has_end_mark {
-        CODE_END
-    } else {
-        code::NO_OPERATION
-    };
-    pad(&mut text, filler, PREFETCHED);
+    pad(&mut text, filler(target), PREFETCHED_BYTES);
     Ok((text, places))
 }
 

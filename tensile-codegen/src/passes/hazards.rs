@@ -21,7 +21,7 @@ pub struct Effect {
     reg: Reg,
 }
 
-fn nop(wait_states: u8) -> Inst {
+pub fn nop(wait_states: u8) -> Inst {
     Inst::new(Op::Nop, None, &[u32::from(wait_states - 1).into()])
 }
 
@@ -83,13 +83,11 @@ impl WaitStates<'_> {
         match (inst.op.format(), inst.dst, inst.src[1].reg()) {
             (Format::Global, _, Some(data)) if data.words() > 2 => note(data),
             (Format::Matrix, Some(dst), _) => note(dst),
-            (format, Some(dst), _) if inst.op.is_vector_alu() => {
+            (_, Some(dst), _) if inst.op.is_vector_alu() => {
                 if dst.file == File::Scalar || self.0.matrix.is_some() {
                     note(dst);
                 }
-                if format == Format::Vop3Carry {
-                    note(Reg::new(File::Scalar, Reg::VCC, 2));
-                }
+                inst.carry().into_iter().for_each(note);
             }
             _ => {}
         }
@@ -149,54 +147,5 @@ impl Pass for WaitStates<'_> {
             }
         });
         self.note_effects(recent, inst);
-    }
-}
-
-/// With xnack, a page fault replays a whole run of memory instructions. This breaks the runs that
-/// would not bear it: those that overwrite a source of theirs, or store after a load.
-pub struct Replay;
-
-/// Registers that an instruction of the current run names.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Mention {
-    format: Format,
-    reg: Reg,
-    written: bool,
-}
-
-impl Pass for Replay {
-    type State = Recent<Mention>;
-
-    fn step(&self, run: &mut Recent<Mention>, inst: &Inst, out: &mut Vec<Inst>) {
-        let format = inst.op.format();
-        if !matches!(format, Format::Smem | Format::Global) {
-            run.0.clear();
-            return out.push(*inst);
-        }
-        run.0.retain(|(mention, _)| mention.format == format);
-        let stores = format == Format::Global && inst.src[1].reg().is_some();
-        let clashes = |Mention { reg, written, .. }| match written {
-            true => stores || inst.sources().any(|source| source.overlaps(reg)),
-            false => inst.dst.is_some_and(|dst| dst.overlaps(reg)),
-        };
-        if run.any(clashes) {
-            out.push(nop(1));
-            run.0.clear();
-        }
-        out.push(*inst);
-        for (reg, written) in inst
-            .sources()
-            .map(|reg| (reg, false))
-            .chain(inst.dst.map(|reg| (reg, true)))
-        {
-            run.note(
-                Mention {
-                    format,
-                    reg,
-                    written,
-                },
-                0,
-            );
-        }
     }
 }

@@ -8,6 +8,7 @@ mod flow;
 mod hazards;
 mod rdna4_hazards;
 mod rdna_hazards;
+mod replay;
 #[cfg(test)]
 mod tests;
 mod waits;
@@ -30,70 +31,87 @@ pub struct Launch {
     pub arguments: Layout,
 }
 
-pub fn finish(builder: Builder, target: Target, launch: Launch) -> Result<Kernel, Error> {
-    let Builder {
-        capabilities,
-        wave_size,
-        entry,
-        ..
-    } = builder;
-    let mut program = builder.finish();
-    let [scalar_registers, vector_registers, accumulation_registers] =
-        allocate::allocate(&mut program);
-    let resources = Resources {
-        threads: launch.threads,
-        wave_size,
-        scalar_registers,
-        vector_registers,
-        accumulation_registers,
-        lds_bytes: launch.lds_bytes,
-        dispatch_packet: entry.dispatch_packet.is_some(),
-    };
-    check_registers(&capabilities, &resources)?;
-
-    let mut code = flow::rewrite(&program.code, &waits::Waits(&capabilities));
-    match capabilities.hazards {
-        Hazards::Counted | Hazards::CountedCdna3 => {
-            code = flow::rewrite(&code, &hazards::WaitStates(&capabilities))
-        }
-        Hazards::Rdna1 => code = flow::rewrite(&code, &rdna_hazards::Rdna1),
-        Hazards::Rdna3 => code = flow::rewrite(&code, &rdna_hazards::Rdna3 { wave_size }),
-        Hazards::Rdna4 => code = flow::rewrite(&code, &rdna4_hazards::Rdna4),
-        Hazards::Interlocked => {}
-    }
-    if target.processor.has_xnack() && target.xnack != Some(false) {
-        code = flow::rewrite(&code, &hazards::Replay);
-    }
-    capabilities.require(
-        "bytes of code in one loop or branch",
-        longest_branch(&code, capabilities.encoding),
-        BRANCH_REACH,
-    )?;
-    Ok(Kernel {
-        code,
-        resources,
-        arguments: launch.arguments,
-    })
+/// A kernel whose registers are the hardware's, and fit. Its waits and padding are still to come.
+pub struct Allocated {
+    capabilities: Capabilities,
+    kernel: Kernel,
 }
 
-fn check_registers(capabilities: &Capabilities, resources: &Resources) -> Result<(), Error> {
-    let total = resources.total_vector_registers(capabilities.has_unified_registers());
-    capabilities.require(
-        "scalar registers",
-        resources.scalar_registers,
-        Capabilities::SCALAR_REGISTERS,
-    )?;
-    capabilities.require("vector registers", resources.vector_registers, 256)?;
-    capabilities.require(
-        "accumulation registers",
-        resources.accumulation_registers,
-        256,
-    )?;
-    capabilities.require(
-        "vector registers",
-        total,
-        capabilities.registers_per_wave(resources.threads, resources.wave_size),
-    )
+impl Allocated {
+    pub fn new(builder: Builder, launch: Launch) -> Result<Self, Error> {
+        let (capabilities, wave_size) = (builder.capabilities, builder.wave_size);
+        let dispatch_packet = builder.entry.dispatch_packet.is_some();
+        let mut program = builder.finish();
+        let [scalar_registers, vector_registers, accumulation_registers] =
+            allocate::allocate(&mut program);
+        let resources = Resources {
+            threads: launch.threads,
+            wave_size,
+            scalar_registers,
+            vector_registers,
+            accumulation_registers,
+            lds_bytes: launch.lds_bytes,
+            dispatch_packet,
+        };
+        let kernel = Kernel {
+            code: program.code,
+            resources,
+            arguments: launch.arguments,
+        };
+        let allocated = Allocated {
+            capabilities,
+            kernel,
+        };
+        allocated.check_registers()?;
+        Ok(allocated)
+    }
+
+    /// The registers that a wave takes from the vector file.
+    pub fn vector_registers(&self) -> u32 {
+        let unified = self.capabilities.has_unified_registers();
+        self.kernel.resources.total_vector_registers(unified)
+    }
+
+    pub fn finish(self, target: Target) -> Result<Kernel, Error> {
+        let (capabilities, kernel) = (&self.capabilities, self.kernel);
+        let wave_size = kernel.resources.wave_size;
+        let code = flow::rewrite(&kernel.code, &waits::Waits(capabilities));
+        let mut code = match capabilities.hazards {
+            Hazards::Counted | Hazards::CountedCdna3 => {
+                flow::rewrite(&code, &hazards::WaitStates(capabilities))
+            }
+            Hazards::Rdna1 => flow::rewrite(&code, &rdna_hazards::Rdna1),
+            Hazards::Rdna3 => flow::rewrite(&code, &rdna_hazards::Rdna3 { wave_size }),
+            Hazards::Rdna4 => flow::rewrite(&code, &rdna4_hazards::Rdna4),
+            Hazards::Interlocked => code,
+        };
+        if target.processor.has_xnack() && target.xnack != Some(false) {
+            code = flow::rewrite(&code, &replay::Replay);
+        }
+        capabilities.require(
+            "bytes of code in one loop or branch",
+            longest_branch(&code, capabilities.encoding),
+            BRANCH_REACH,
+        )?;
+        Ok(Kernel { code, ..kernel })
+    }
+
+    fn check_registers(&self) -> Result<(), Error> {
+        let (capabilities, used) = (&self.capabilities, &self.kernel.resources);
+        let (scalars, vectors) = (
+            Capabilities::SCALAR_REGISTERS,
+            Capabilities::VECTOR_REGISTERS,
+        );
+        let per_wave = capabilities.registers_per_wave(used.threads, used.wave_size);
+        capabilities.require("scalar registers", used.scalar_registers, scalars)?;
+        capabilities.require("vector registers", used.vector_registers, vectors)?;
+        capabilities.require(
+            "accumulation registers",
+            used.accumulation_registers,
+            vectors,
+        )?;
+        capabilities.require("vector registers", self.vector_registers(), per_wave)
+    }
 }
 
 fn longest_branch(code: &[Inst], encoding: Encoding) -> u32 {

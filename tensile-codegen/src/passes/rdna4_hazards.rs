@@ -80,8 +80,7 @@ impl Pass for Rdna4 {
         out.push(*inst);
 
         scalars.exposed |= whole_pairs(read_by_vector_alu);
-        let carry = (format == Format::Vop3Carry).then_some(VCC);
-        let written = set_of(inst.dst.into_iter().chain(carry));
+        let written = set_of(inst.dst.into_iter().chain(inst.carry()));
         // The halves of `vcc` count as one register.
         let written = (written | whole_pairs(written & vcc)) & scalars.exposed;
         if is_vector {

@@ -95,8 +95,7 @@ impl Pass for Rdna3 {
         if let (Op::Select | Op::AddCarry, Some(mask)) = (inst.op, inst.src[2].reg()) {
             masks.note(mask, 0);
         }
-        let carry = (inst.op.format() == Format::Vop3Carry).then_some(VCC);
-        let Some(dst) = scalar_result(inst).or(carry) else {
+        let Some(dst) = scalar_result(inst).or(inst.carry()) else {
             return;
         };
         if dst.overlaps(EXEC) {

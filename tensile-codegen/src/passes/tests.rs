@@ -3,7 +3,7 @@
 use tensile_core::Processor;
 use tensile_core::arguments::Layout;
 
-use super::{Launch, finish};
+use super::{Allocated, Launch};
 use crate::Kernel;
 use crate::capabilities::Capabilities;
 use crate::emit::{Address, Builder};
@@ -18,7 +18,8 @@ fn kernel(processor: Processor, program: impl FnOnce(&mut Builder)) -> Kernel {
         lds_bytes: 64,
         arguments: Layout::default(),
     };
-    finish(builder, processor.into(), launch).unwrap()
+    let allocated = Allocated::new(builder, launch).unwrap();
+    allocated.finish(processor.into()).unwrap()
 }
 
 /// The waits and no-ops in full, and the names of the other instructions.

@@ -8,12 +8,9 @@ use tensile_core::arguments::Argument;
 use super::Staging;
 use crate::emit::{Address, Builder};
 use crate::gemm::Context;
-use crate::gemm::plan::{Economy, Element, InputPlan};
+use crate::gemm::plan::{Element, InputPlan};
 use crate::gemm::tile::Tile;
 use crate::isa::{CachePolicy, Op, Operand, Reg};
-
-/// So many offsets take no more registers than computing them anew does.
-const FEW_OFFSETS: usize = 3;
 
 pub struct Loader<'a> {
     pub input: &'a InputPlan,
@@ -99,20 +96,9 @@ impl<'a> Loader<'a> {
             offsets,
             kept: Vec::new(),
         };
-        let mut elements: Vec<Element> = (0..loads.vectors.len())
-            .map(|vector| loader.split(vector).0)
-            .collect();
-        if plan.economy >= Economy::LateAddresses && !plan.wide_addresses {
-            // The rest of an offset is then one addition.
-            elements.iter_mut().for_each(|element| element.k = 0);
-        }
-        elements.sort_unstable_by_key(|element| (element.k, element.row));
-        elements.dedup();
-        if plan.economy < Economy::LateAddresses || elements.len() <= FEW_OFFSETS {
-            for element in elements {
-                let offset = loader.offset(b, element);
-                loader.kept.push((element, offset));
-            }
+        for &element in &input.kept_offsets {
+            let offset = loader.offset(b, element);
+            loader.kept.push((element, offset));
         }
         loader
     }
@@ -150,7 +136,7 @@ impl<'a> Loader<'a> {
     }
 
     pub(super) fn address(&self, b: &mut Builder, vector: usize) -> Address {
-        let (element, bytes) = self.split(vector);
+        let (element, bytes) = self.input.start(vector);
         let offset = self.offset(b, element);
         match self.offsets {
             Offsets::Narrow { .. } => Address {
@@ -159,18 +145,6 @@ impl<'a> Loader<'a> {
                 offset: bytes,
             },
             Offsets::Wide { .. } => Address::wide(b.wide_sum(offset, self.chunk)).plus(bytes),
-        }
-    }
-
-    /// A load's start as an element whose offset needs a register, and constant bytes beyond it.
-    fn split(&self, vector: usize) -> (Element, u32) {
-        let element = self.input.loads.vectors[vector];
-        match self.strides[1] {
-            Operand::Imm(_) => (
-                Element { k: 0, ..element },
-                element.k * self.input.stored.size(),
-            ),
-            _ => (element, 0),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use crate::emit::Builder;
-use crate::gemm::plan::{Direction, Economy, Element, LdsTile};
+use crate::gemm::plan::{Direction, Element, LdsTile};
 use crate::isa::{Op, Reg};
 
 pub struct LdsAddress<'a> {
@@ -23,13 +23,13 @@ impl<'a> LdsAddress<'a> {
         tile: &'a LdsTile,
         direction: Direction,
         first: [Reg; 2],
-        economy: Economy,
+        thrifty: bool,
     ) -> Self {
         LdsAddress {
             tile,
             direction,
             register: tile.thread_address(b, direction, first),
-            thrifty: economy > Economy::None,
+            thrifty,
             copies: RefCell::default(),
         }
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Conversion, LdsAddress, Loader, Staging};
 use crate::emit::{Builder, Place};
-use crate::gemm::plan::{Direction, Economy, Element, LdsTile};
+use crate::gemm::plan::{Direction, Element, LdsTile};
 
 struct Write {
     start: Element,
@@ -13,6 +13,19 @@ struct Write {
     bytes: u32,
     /// The loads that no earlier write has needed.
     new_vectors: Range<usize>,
+}
+
+impl Write {
+    /// How many loads must have arrived.
+    fn vectors_needed(&self) -> usize {
+        let vectors = self.elements.iter().map(|&(vector, _)| vector + 1);
+        vectors.max().unwrap_or(0)
+    }
+
+    fn mixes_vectors(&self) -> bool {
+        let (first, _) = self.elements[0];
+        self.elements.iter().any(|&(vector, _)| vector != first)
+    }
 }
 
 pub struct LdsWriter<'a> {
@@ -32,72 +45,18 @@ impl<'a> LdsWriter<'a> {
         loader: &Loader,
         staging: &Staging,
         conversion: Option<Conversion>,
-        economy: Economy,
+        thrifty: bool,
     ) -> Self {
-        let size = staging.input.data_type.size();
-        let of_vector = |vector| {
-            staging
-                .elements(vector)
-                .enumerate()
-                .map(move |(i, (element, _))| (tile.plain_offset(element), (vector, i), element))
-        };
-        let mut elements: Vec<_> = (0..staging.vectors.len()).flat_map(of_vector).collect();
-        elements.sort_unstable_by_key(|&(offset, ..)| offset);
-
-        let mut writes = Vec::new();
-        let mut rest = &elements[..];
-        while let Some(&(offset, (first_vector, _), start)) = rest.first() {
-            let fits = |&count: &u32| {
-                let Some(&(last, (last_vector, _), _)) = rest.get(count as usize - 1) else {
-                    return false;
-                };
-                // Whole registers are not worth copying together.
-                let in_place = size < 4
-                    || rest[..count as usize]
-                        .iter()
-                        .all(|&(_, (vector, _), _)| vector == first_vector);
-                let same_lanes = loader.lanes(first_vector) == loader.lanes(last_vector);
-                last == offset + (count - 1) * size
-                    && offset.is_multiple_of(count * size)
-                    && in_place
-                    && same_lanes
-            };
-            let counts = [16, 8, 4, 2]
-                .into_iter()
-                .filter(|count| count * size <= tile.write_bytes);
-            let (taken, left) = rest.split_at(counts.into_iter().find(fits).unwrap_or(1) as usize);
-            writes.push(Write {
-                start,
-                elements: taken.iter().map(|&(_, element, _)| element).collect(),
-                bytes: size * taken.len() as u32,
-                new_vectors: 0..0,
-            });
-            rest = left;
-        }
-
-        let vectors_needed = |write: &Write| {
-            write
-                .elements
-                .iter()
-                .map(|&(vector, _)| vector + 1)
-                .max()
-                .unwrap_or(0)
-        };
-        writes.sort_by_key(vectors_needed);
+        let mut writes = widest_writes(tile, loader, staging);
+        writes.sort_by_key(Write::vectors_needed);
         let mut arrived = 0;
         for write in &mut writes {
-            let needed = vectors_needed(write);
+            let needed = write.vectors_needed();
             write.new_vectors = std::mem::replace(&mut arrived, needed)..needed;
         }
-        let mixes = |write: &Write| {
-            write
-                .elements
-                .iter()
-                .any(|&(vector, _)| vector != write.elements[0].0)
-        };
         LdsWriter {
-            transposes: writes.iter().all(mixes),
-            address: LdsAddress::new(b, tile, Direction::Write, [loader.row, loader.k], economy),
+            transposes: writes.iter().all(Write::mixes_vectors),
+            address: LdsAddress::new(b, tile, Direction::Write, [loader.row, loader.k], thrifty),
             writes,
             conversion,
         }
@@ -162,4 +121,49 @@ impl<'a> LdsWriter<'a> {
         }
         self.address.forget_copies();
     }
+}
+
+/// Joins a thread's elements into writes, in the order of their places in LDS.
+fn widest_writes(tile: &LdsTile, loader: &Loader, staging: &Staging) -> Vec<Write> {
+    let size = staging.input.data_type.size();
+    let of_vector = |vector| {
+        staging
+            .elements(vector)
+            .enumerate()
+            .map(move |(i, (element, _))| (tile.plain_offset(element), (vector, i), element))
+    };
+    let mut elements: Vec<_> = (0..staging.vectors.len()).flat_map(of_vector).collect();
+    elements.sort_unstable_by_key(|&(offset, ..)| offset);
+
+    let mut writes = Vec::new();
+    let mut rest = &elements[..];
+    while let Some(&(offset, (first_vector, _), start)) = rest.first() {
+        let fits = |&count: &u32| {
+            let Some(&(last, (last_vector, _), _)) = rest.get(count as usize - 1) else {
+                return false;
+            };
+            // Whole registers are not worth copying together.
+            let in_place = size < 4
+                || rest[..count as usize]
+                    .iter()
+                    .all(|&(_, (vector, _), _)| vector == first_vector);
+            let same_lanes = loader.lanes(first_vector) == loader.lanes(last_vector);
+            last == offset + (count - 1) * size
+                && offset.is_multiple_of(count * size)
+                && in_place
+                && same_lanes
+        };
+        let counts = [16, 8, 4, 2]
+            .into_iter()
+            .filter(|count| count * size <= tile.write_bytes);
+        let (taken, left) = rest.split_at(counts.into_iter().find(fits).unwrap_or(1) as usize);
+        writes.push(Write {
+            start,
+            elements: taken.iter().map(|&(_, element, _)| element).collect(),
+            bytes: size * taken.len() as u32,
+            new_vectors: 0..0,
+        });
+        rest = left;
+    }
+    writes
 }

@@ -9,10 +9,12 @@ use super::Results;
 use super::destination::{Destination, Position};
 use crate::emit::{Address, Builder};
 use crate::gemm::Context;
-use crate::gemm::plan::Economy;
 use crate::gemm::tile::Tile;
 use crate::isa::{CachePolicy, Op, Reg};
 use crate::number::{Math, Rounding};
+
+/// Registers of sums that are on their way at once.
+const BATCH_WORDS: u32 = 4;
 
 /// One real number to add.
 struct Addition {
@@ -32,10 +34,10 @@ pub fn add(
     let math = context.plan.math;
     let destination = Destination::output(b, context, tile, position);
     let component = destination.data_type.component();
-    let words = if context.plan.economy == Economy::None {
-        4
-    } else {
+    let words = if context.plan.is_thrifty {
         1
+    } else {
+        BATCH_WORDS
     };
     for batch in results
         .vectors(1)

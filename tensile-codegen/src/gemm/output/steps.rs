@@ -12,7 +12,7 @@ use super::epilogue::Epilogue;
 use super::workspace::Slots;
 use crate::emit::{Builder, MAX_ACCESS};
 use crate::gemm::Context;
-use crate::gemm::plan::{Economy, OutputAxis, Plan};
+use crate::gemm::plan::{OutputAxis, Plan};
 use crate::gemm::schedule::Share;
 use crate::gemm::tile::Tile;
 use crate::isa::{Op, Operand, Reg};
@@ -31,15 +31,7 @@ pub fn write(
 ) {
     let plan = context.plan;
     let shape = block_shape(plan, results);
-    let [rows, columns] = results.axes.each_ref().map(|axis| &axis.offsets);
-    // Rows change least often, since most of the epilogue's vectors run along them.
-    let of_row = |row| {
-        (0..columns.len())
-            .step_by(shape[1])
-            .map(move |it| [row, it])
-    };
-    let starts: Vec<[usize; 2]> = (0..rows.len()).step_by(shape[0]).flat_map(of_row).collect();
-    let numbers: Vec<u32> = (0..starts.len() as u32).collect();
+    let steps = block_starts(results, shape).len() as u32;
 
     let first = results.axes.each_ref().map(|axis| axis.first.emit(b));
     let epilogue = Epilogue::new(b, context, tile, shape);
@@ -49,33 +41,11 @@ pub fn write(
     );
     let end = b.label();
     if share.is_some() {
-        b.branch_if(Op::SCmpGe, (step, starts.len() as u32), end);
+        b.branch_if(Op::SCmpGe, (step, steps), end);
     }
 
     let top = b.here();
-    let values = b.vector((shape[0] * shape[1]) as u32 * plan.math.words());
-    let block = one_block(plan, results, shape, values);
-    let offsets = [b.scalar(1), b.scalar(1)];
-    b.switch(step, &numbers, |b, number| {
-        let [row, column] = starts[number];
-        b.set(offsets[0], Op::SMov, rows[row]);
-        b.set(offsets[1], Op::SMov, columns[column]);
-        for (i, &(value, _)) in block.sums.iter().enumerate() {
-            let at = (column + i / shape[0]) * rows.len() + row + i % shape[0];
-            b.copy(value.real, results.sums[at].0.real);
-        }
-    });
-    let origin = [0, 1].map(|axis| b.make(Op::SAdd, (tile.origin[axis], offsets[axis])).into());
-    let extent = [0, 1].map(|axis| b.make(Op::SSub, (tile.extent[axis], offsets[axis])));
-    let block = &Block {
-        plan,
-        results: block,
-        values,
-        widest: results.vector_width(MAX_ACCESS),
-        position: Position::new(b, first, origin, extent),
-        offsets,
-        tile_rows: tile.extent[0],
-    };
+    let block = &take_block(b, plan, tile, results, shape, step, first);
     match share {
         None => epilogue.apply(b, block),
         Some(share) => {
@@ -93,24 +63,63 @@ pub fn write(
         Some(share) => b.set(step, Op::SAdd, (step, share.step_stride)),
         None => b.set(step, Op::SAdd, (step, 1)),
     }
-    if starts.len() > 1 {
-        b.branch_if(Op::SCmpLt, (step, starts.len() as u32), top);
+    if steps > 1 {
+        b.branch_if(Op::SCmpLt, (step, steps), top);
     }
     epilogue.finish(b);
     b.place(end);
 }
 
+/// The first row and column of each step's block, by their numbers among the results.
+fn block_starts(results: &Results, shape: [usize; 2]) -> Vec<[usize; 2]> {
+    let along = |axis: usize| (0..results.axes[axis].offsets.len()).step_by(shape[axis]);
+    // Rows change least often, since most of the epilogue's vectors run along them.
+    let of_row = |row| along(1).map(move |column| [row, column]);
+    along(0).flat_map(of_row).collect()
+}
+
+/// Moves the sums of `step` to the block's registers. `first` is where the thread's first sum lies.
+fn take_block<'a>(
+    b: &mut Builder,
+    plan: &'a Plan,
+    tile: &Tile,
+    results: &Results,
+    shape: [usize; 2],
+    step: Reg,
+    first: [Reg; 2],
+) -> Block<'a> {
+    let [rows, columns] = results.axes.each_ref().map(|axis| &axis.offsets);
+    let starts = block_starts(results, shape);
+    let numbers = Vec::from_iter(0..starts.len() as u32);
+    let values = b.vector((shape[0] * shape[1]) as u32 * plan.math.words());
+    let block = one_block(plan, results, shape, values);
+    let offsets = [b.scalar(1), b.scalar(1)];
+    b.switch(step, &numbers, |b, number| {
+        let [row, column] = starts[number];
+        b.set(offsets[0], Op::SMov, rows[row]);
+        b.set(offsets[1], Op::SMov, columns[column]);
+        for (i, &(value, _)) in block.sums.iter().enumerate() {
+            let at = (column + i / shape[0]) * rows.len() + row + i % shape[0];
+            b.copy(value.real, results.sums[at].0.real);
+        }
+    });
+    let origin = [0, 1].map(|axis| b.make(Op::SAdd, (tile.origin[axis], offsets[axis])).into());
+    let extent = [0, 1].map(|axis| b.make(Op::SSub, (tile.extent[axis], offsets[axis])));
+    Block {
+        plan,
+        results: block,
+        values,
+        widest: results.vector_width(MAX_ACCESS),
+        position: Position::new(b, first, origin, extent),
+        offsets,
+        tile_rows: tile.extent[0],
+    }
+}
+
 /// The rows and columns of a block: the widest stores first, then the most sums that registers allow.
 fn block_shape(plan: &Plan, results: &Results) -> [usize; 2] {
-    let by_economy = match plan.economy {
-        Economy::None => 16,
-        Economy::FewerBuffers | Economy::LateAddresses => 8,
-        Economy::SingleFragments => 4,
-        Economy::ShortRuns => 2,
-        _ => 1,
-    };
     let by_registers = (plan.spare_registers(FIXED_WORDS) / WORDS_PER_SUM).max(4);
-    let most = (by_registers.min(by_economy) / plan.math.words()).max(1) as usize;
+    let most = (by_registers.min(plan.block_words) / plan.math.words()).max(1) as usize;
     let widest = results.vector_width(MAX_ACCESS / plan.solution.problem.types.output.size());
 
     let [rows, columns] = results.axes.each_ref().map(|axis| {

@@ -8,13 +8,16 @@ use super::destination::{Destination, Position};
 use super::{Results, Vector};
 use crate::emit::{Builder, MAX_ACCESS, Place};
 use crate::gemm::Context;
-use crate::gemm::plan::{Economy, Plan};
+use crate::gemm::plan::Plan;
 use crate::gemm::tile::Tile;
 use crate::isa::{Op, Reg};
 use crate::number::{Math, Number, Rounding};
 
 /// Registers that the addresses and the bounds of C and D take.
 const ADDRESS_WORDS: u32 = 12;
+/// Registers of sums in one batch, if so many are spare.
+const SMALL_BATCH: u32 = 8;
+const LARGE_BATCH: u32 = 32;
 
 struct Addend {
     beta: Number,
@@ -92,10 +95,9 @@ impl<'a> Store<'a> {
         // Larger batches hide more of the wait for C, in registers that the loop no longer needs.
         let plan = self.plan;
         let spare = plan.spare_registers(ADDRESS_WORDS);
-        let most = if plan.economy == Economy::None {
-            (plan.accumulator_words() / 4).clamp(8, 32)
-        } else {
-            8
+        let most = match plan.is_thrifty {
+            true => SMALL_BATCH,
+            false => (plan.accumulator_words() / 4).clamp(SMALL_BATCH, LARGE_BATCH),
         };
         let per_batch = (most.min(spare / 2) / (width * plan.math.words())).max(1);
         for batch in self.results.vectors(width).chunks(per_batch as usize) {

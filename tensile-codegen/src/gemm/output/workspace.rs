@@ -5,7 +5,6 @@ use tensile_core::arguments::Argument;
 use super::block::Block;
 use crate::emit::{Address, Builder};
 use crate::gemm::Context;
-use crate::gemm::plan::Economy;
 use crate::gemm::schedule::Share;
 use crate::isa::{CachePolicy, Op, Reg};
 
@@ -43,9 +42,9 @@ impl<'a> Slots<'a> {
     /// is the same in every run.
     pub fn add_up(&self, b: &mut Builder) {
         let (plan, sums) = (self.block.plan, self.block.values);
-        let together = match plan.economy {
-            Economy::None => (ARRIVING_WORDS / sums.words()).clamp(1, 4),
-            _ => 1,
+        let together = match plan.is_thrifty {
+            true => 1,
+            false => (ARRIVING_WORDS / sums.words()).clamp(1, 4),
         };
         let address = self.enter(b);
         let left = b.make(Op::SMov, self.share.slots);

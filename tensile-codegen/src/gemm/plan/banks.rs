@@ -4,12 +4,10 @@
 //! linear, so an access's address is still a part that belongs to the thread and a constant part.
 
 use super::Element;
+use crate::capabilities::BANKS_BYTES;
 use crate::emit::Builder;
 use crate::gemm::lanes::PerThread;
 use crate::isa::{Op, Reg};
-
-/// Bytes that all the banks span, and that LDS serves in one cycle.
-pub const BANKS_BYTES: u32 = 128;
 
 /// Lanes that one cycle of a 16-byte read serves. For other accesses they are neighbours.
 const WIDE_READ_LANES: [u32; 8] = [0, 1, 2, 3, 20, 21, 22, 23];

@@ -4,9 +4,9 @@
 //! once, so fragments need no shuffling: whatever transposing there is happens once, on the way in.
 //! There is no padding; [`super::banks`] reorders the rows instead.
 
-use super::banks::{Accesses, BANKS_BYTES, Swizzle};
+use super::banks::{Accesses, Swizzle};
 use super::{Axis, Depth, Element, LoadPlan, Multiplier, common_power_of_two};
-use crate::capabilities::Capabilities;
+use crate::capabilities::{BANKS_BYTES, Capabilities};
 use crate::emit::{Builder, MAX_ACCESS};
 use crate::isa::{Op, Reg};
 use crate::{Error, Solution};

@@ -2,9 +2,9 @@
 
 use tensile_core::DataType;
 
-use super::banks::BANKS_BYTES;
 use super::{Axis, Depth, Grouping, common_power_of_two};
 use crate::Solution;
+use crate::capabilities::BANKS_BYTES;
 use crate::emit::MAX_ACCESS;
 use crate::gemm::lanes::PerThread;
 
@@ -57,7 +57,7 @@ pub struct LoadPlan {
     /// Elements in one load.
     pub width: u32,
     /// Whether they lie along k.
-    k_first: bool,
+    pub(super) k_first: bool,
     /// A thread's elements that lie side by side in LDS.
     pub neighbours: u32,
     pub first_row: PerThread,
@@ -94,7 +94,7 @@ fn load_width(solution: &Solution, input: usize, k_first: bool, extent: u32) -> 
 
 /// How threads share the lines of a chunk, which run along memory's first dimension.
 #[derive(Clone, Copy)]
-struct Sharing {
+struct ThreadGrid {
     /// Threads along a line, and across the lines.
     along: u32,
     across: u32,
@@ -104,8 +104,8 @@ struct Sharing {
     rounds: u32,
 }
 
-impl Sharing {
-    fn new(threads: u32, [vectors, lines]: [u32; 2], k_first: bool, group: u32) -> Sharing {
+impl ThreadGrid {
+    fn new(threads: u32, [vectors, lines]: [u32; 2], k_first: bool, group: u32) -> ThreadGrid {
         let along = match k_first {
             true => common_power_of_two(&[vectors, threads]),
             false => greatest_common_divisor(vectors, threads),
@@ -120,7 +120,7 @@ impl Sharing {
             false => group,
         };
         let rounds = lines.div_ceil(across * block);
-        let even = Sharing {
+        let even = ThreadGrid {
             along,
             across,
             block,
@@ -134,7 +134,7 @@ impl Sharing {
         if !lines.is_multiple_of(block) || block >= vectors / along * rounds * even.block {
             return even;
         }
-        Sharing {
+        ThreadGrid {
             along: vectors,
             across: threads.div_ceil(vectors),
             block,
@@ -181,13 +181,13 @@ impl LoadPlan {
         extents.rotate_left(k_first.into());
         let width = load_width(solution, input, k_first, extents[0]);
         let vectors = extents[0] / width;
-        let sharing = Sharing::new(threads, [vectors, extents[1]], k_first, group);
-        let Sharing {
+        let grid = ThreadGrid::new(threads, [vectors, extents[1]], k_first, group);
+        let ThreadGrid {
             along,
             across,
             block,
             rounds,
-        } = sharing;
+        } = grid;
         let mut starts = Vec::new();
         for round in 0..rounds {
             for first in (0..extents[0]).step_by((along * width) as usize) {

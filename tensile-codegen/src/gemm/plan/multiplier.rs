@@ -2,8 +2,8 @@
 
 use tensile_core::{DataType, InputRounding, Operand};
 
-use super::validate::ensure;
 use crate::capabilities::{Capabilities, Encoding, MatrixUnit};
+use crate::error::ensure;
 use crate::isa::{MatrixInput, MatrixOp, Op};
 use crate::number::Math;
 use crate::{Error, MatrixTiling, Solution};
@@ -121,10 +121,6 @@ impl Multiplier {
             }
             (other, _) => return Err(lacking(other.to_string())),
         };
-        ensure(
-            input != MatrixInput::Xf32 || !factors[0].is_complex(),
-            || "F32XdlMathOp is for real numbers only".into(),
-        )?;
         let byte = |value: u32| u8::try_from(value).unwrap_or(0);
         let op = MatrixOp {
             input,
@@ -143,17 +139,10 @@ impl Multiplier {
 
     /// How inputs must be narrowed before they reach it, if they must.
     pub fn input_rounding(self, solution: &Solution) -> Option<InputRounding> {
-        match (
-            solution.problem.input_rounding,
-            solution.problem.factors()[0],
-            self,
-        ) {
-            (InputRounding::Xf32, DataType::F32, Multiplier::Single) => Some(InputRounding::Xf32),
-            (
-                to_bf16 @ (InputRounding::Bf16Truncated | InputRounding::Bf16Rounded),
-                DataType::F16,
-                _,
-            ) => Some(to_bf16),
+        match solution.problem.input_rounding {
+            // The matrix instructions for xf32 cut their inputs themselves.
+            InputRounding::Xf32 if self == Multiplier::Single => Some(InputRounding::Xf32),
+            to_bf16 @ (InputRounding::Bf16Truncated | InputRounding::Bf16Rounded) => Some(to_bf16),
             _ => None,
         }
     }

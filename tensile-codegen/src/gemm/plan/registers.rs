@@ -1,7 +1,7 @@
 //! Where a kernel keeps its sums, and how many registers it should make do with.
 
-use super::{Economy, Multiplier, Plan};
-use crate::capabilities::MatrixUnit;
+use super::{Multiplier, Plan};
+use crate::capabilities::{Capabilities, MatrixUnit};
 use crate::gemm::multiply::Products;
 use crate::isa::File;
 
@@ -44,7 +44,7 @@ impl Plan<'_> {
     /// Whether trips are so short that loads need a second set of registers, to run two trips ahead.
     pub fn has_second_staging(&self) -> bool {
         self.global_prefetch == 2
-            && self.economy == Economy::None
+            && !self.is_thrifty
             && self.inputs.iter().all(|input| !input.direct)
             && Products::of(self).per_trip * self.product_cycles() <= SHORT_TRIP
     }
@@ -68,7 +68,7 @@ impl Plan<'_> {
     pub fn spare_registers(&self, taken: u32) -> u32 {
         let sums = self.accumulator_share();
         self.register_goal()
-            .min(256 + sums)
+            .min(Capabilities::VECTOR_REGISTERS + sums)
             .saturating_sub(sums + taken)
     }
 

@@ -1,25 +1,18 @@
 //! Refuses solutions that no kernel fits, in the words of the logic file.
 
-use tensile_core::{Accumulation, Batching, GemmShape};
+use tensile_core::{Batching, GemmShape};
 
 use super::Multiplier;
 use crate::capabilities::Capabilities;
-pub use crate::supported::ensure;
-use crate::{Error, MatrixTiling, Solution, supported};
+use crate::error::ensure;
+use crate::{Error, MatrixTiling, Solution, shape, supported};
 
-const MAX_THREADS: u32 = 1024;
-const MAX_EXTENT: u32 = 4096;
-const MAX_SPLIT: u32 = 1 << 16;
+/// Staggered starts lie at most `2^this` trips apart.
+const MAX_STAGGER_SHIFT: u32 = 15;
 /// No longer loop could branch back to its start.
 const MAX_PRODUCTS: u32 = 1 << 15;
 /// Registers could not hold more of one chunk.
 const MAX_LOADED_BYTES: u32 = 1024;
-
-fn within(key: &str, value: u32, most: u32) -> Result<(), Error> {
-    ensure((1..=most).contains(&value), || {
-        format!("{key} is {value}; it must be 1 to {most}")
-    })
-}
 
 /// Checks what does not depend on the multiplier.
 pub fn solution(
@@ -27,67 +20,38 @@ pub fn solution(
     capabilities: &Capabilities,
     wave_size: u32,
 ) -> Result<GemmShape, Error> {
-    let Solution {
-        problem,
-        work_group,
-        macro_tile,
-        depth,
-        split,
-        ..
-    } = solution;
-    let shape = problem
+    let problem = &solution.problem;
+    let gemm = problem
         .as_gemm()
         .ok_or_else(|| Error::Invalid("only a matrix product has an assembly kernel".into()))?;
     supported::solution(capabilities, solution)?;
     ensure(
-        shape.batched || problem.batching == Batching::Strided,
+        gemm.batched || problem.batching == Batching::Strided,
         || "pointer arrays need a batch index".into(),
     )?;
+    shape::check(solution)?;
+    waves(solution, capabilities, wave_size)?;
+    let shift = solution.stagger.map_or(0, |stagger| stagger.shift);
+    ensure(shift <= MAX_STAGGER_SHIFT, || {
+        format!("StaggerUStride spans 2^{shift} trips; it may span 2^{MAX_STAGGER_SHIFT}")
+    })?;
+    if let Some(tiling) = solution.matrix {
+        matrix_tiling(solution, tiling, wave_size)?;
+    }
+    Ok(gemm)
+}
 
-    let threads = solution.threads();
-    within("the product of WorkGroup", threads, MAX_THREADS)?;
-    within("MacroTile0", macro_tile[0], MAX_EXTENT)?;
-    within("MacroTile1", macro_tile[1], MAX_EXTENT)?;
-    within("DepthU", *depth, MAX_EXTENT)?;
-    within("GlobalSplitU", *split, MAX_SPLIT)?;
+fn waves(solution: &Solution, capabilities: &Capabilities, wave_size: u32) -> Result<(), Error> {
     ensure(matches!(wave_size, 32 | 64), || {
         format!("WavefrontSize is {wave_size}; it must be 32 or 64")
     })?;
     if wave_size == 32 && !capabilities.has_wave32() {
         return Err(capabilities.lacks("waves of 32 lanes"));
     }
-    ensure(threads.is_multiple_of(wave_size), || {
+    let work_group = solution.work_group;
+    ensure(solution.threads().is_multiple_of(wave_size), || {
         format!("WorkGroup {work_group:?} is not whole waves of {wave_size} threads")
-    })?;
-    ensure(depth.is_multiple_of(work_group[2]), || {
-        format!(
-            "DepthU {depth} is no multiple of LocalSplitU {}",
-            work_group[2]
-        )
-    })?;
-    ensure(
-        *split > 1 || solution.accumulation != Accumulation::SingleBuffer,
-        || "SingleBuffer accumulation needs GlobalSplitU above 1".into(),
-    )?;
-    let narrow_atomics = *split > 1
-        && solution.accumulation == Accumulation::Direct
-        && problem.types.output.size() == 1;
-    ensure(!narrow_atomics, || {
-        "GlobalSplitU cannot add 8-bit results atomically; use MultipleBuffer".into()
-    })?;
-    ensure(
-        solution.stagger.is_none_or(|stagger| stagger.shift < 16),
-        || "StaggerUStride is too large".into(),
-    )?;
-
-    match solution.matrix {
-        Some(tiling) => matrix_tiling(solution, tiling, wave_size)?,
-        None => ensure(
-            (0..2).all(|axis| macro_tile[axis].is_multiple_of(work_group[axis])),
-            || format!("the macro tile {macro_tile:?} is no multiple of WorkGroup {work_group:?}"),
-        )?,
-    }
-    Ok(shape)
+    })
 }
 
 fn matrix_tiling(solution: &Solution, tiling: MatrixTiling, wave_size: u32) -> Result<(), Error> {
@@ -131,7 +95,7 @@ pub fn size(
     capabilities.require(
         "registers for sums",
         multiplier.accumulator_words(solution),
-        256,
+        Capabilities::VECTOR_REGISTERS,
     )?;
     let products = multiplier.accumulator_words(solution) / multiplier.result_words(solution)
         * (depth / work_group[2] / multiplier.depth());

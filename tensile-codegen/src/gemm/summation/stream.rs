@@ -41,12 +41,12 @@ impl<'a> Stream<'a> {
                 lds: None,
             };
         };
-        let writer = LdsWriter::new(b, tile, &loader, &staging, conversion, plan.economy);
+        let writer = LdsWriter::new(b, tile, &loader, &staging, conversion, plan.is_thrifty);
         let first = [plan.axes[input].first.emit(b), plan.depth.first.emit(b)];
         let lds = ThroughLds {
             writer,
             gathered: RefCell::default(),
-            read_address: LdsAddress::new(b, tile, Direction::Read, first, plan.economy),
+            read_address: LdsAddress::new(b, tile, Direction::Read, first, plan.is_thrifty),
         };
         Stream {
             fragments: Fragments::from_lds(b, plan, input, tile),

@@ -6,7 +6,7 @@
 
 use crate::gemm::input::{Fragments, LdsWriter};
 use crate::gemm::multiply::Products;
-use crate::gemm::plan::{Economy, Plan};
+use crate::gemm::plan::Plan;
 
 /// About what a compute unit can load.
 const CACHE_BYTES_PER_CYCLE: u32 = 32;
@@ -194,9 +194,7 @@ impl<'a> Timeline<'a> {
         let (mut writes, mut freed, mut cost) = (Vec::new(), Vec::new(), 0);
         for (input, writer) in (0..2).filter_map(|input| Some((input, writers[input]?))) {
             // Gathering all that shares its loads at once frees their registers soonest.
-            let is_eager = loads == Loads::AfterNext
-                && writer.transposes
-                && self.plan.economy == Economy::None;
+            let is_eager = loads == Loads::AfterNext && writer.transposes && !self.plan.is_thrifty;
             let indices: Vec<usize> = (0..writer.count()).collect();
             let mut done = Vec::new();
             for together in

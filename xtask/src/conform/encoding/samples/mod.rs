@@ -51,7 +51,7 @@ impl Sampler {
     /// A kernel of instances of one operation, with a random descriptor.
     pub fn kernel(&mut self, op: Op) -> Kernel {
         let mut code = Vec::new();
-        if matches!(op, Op::Branch | Op::BranchIf | Op::BranchUnless) {
+        if matches!(op, Op::Branch | Op::BranchIf) {
             code = branches(op);
         } else {
             code.resize_with(INSTANCES, || self.instruction(op));

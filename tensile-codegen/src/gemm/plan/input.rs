@@ -1,0 +1,100 @@
+//! How A or B is laid out and fetched.
+
+use tensile_core::{DataType, Operand, ProblemType};
+
+use super::{Economy, Element, LoadPlan, Multiplier};
+use crate::Solution;
+
+/// So many offsets take no more registers than computing them anew does.
+const FEW_OFFSETS: usize = 3;
+
+pub struct InputPlan {
+    pub operand: Operand,
+    /// Its type in memory.
+    pub stored: DataType,
+    /// Its type from LDS on.
+    pub data_type: DataType,
+    /// Whether it is converted element by element. Other narrowings work on whole registers.
+    pub is_converted: bool,
+    /// Whether memory has k as its first dimension.
+    pub k_first: bool,
+    /// Whether it bypasses LDS.
+    pub direct: bool,
+    pub loads: LoadPlan,
+    /// The elements whose offsets stay in registers. Other offsets are computed for each load.
+    pub kept_offsets: Vec<Element>,
+    /// Whether neighbours along k are neighbours in memory.
+    is_dense_along_k: bool,
+}
+
+impl InputPlan {
+    /// It keeps no offsets yet.
+    pub(super) fn new(
+        solution: &Solution,
+        multiplier: Multiplier,
+        input: usize,
+        direct: bool,
+        loads: LoadPlan,
+    ) -> Self {
+        let (problem, operand) = (&solution.problem, [Operand::A, Operand::B][input]);
+        InputPlan {
+            operand,
+            stored: problem.types.of(operand),
+            data_type: multiplier.input_type(solution, operand),
+            is_converted: is_converted(problem, input),
+            k_first: loads.k_first,
+            direct,
+            kept_offsets: Vec::new(),
+            is_dense_along_k: loads.k_first && !problem.initial_strides_ab,
+            loads,
+        }
+    }
+
+    pub(super) fn keep_offsets(&mut self, economy: Economy, wide_addresses: bool) {
+        let is_late = economy >= Economy::LateAddresses;
+        let vectors = 0..self.loads.vectors.len();
+        let mut elements = Vec::from_iter(vectors.map(|vector| self.start(vector).0));
+        if is_late && !wide_addresses {
+            // The rest of an offset is then one addition.
+            elements.iter_mut().for_each(|element| element.k = 0);
+        }
+        elements.sort_unstable_by_key(|element| (element.k, element.row));
+        elements.dedup();
+        if !is_late || elements.len() <= FEW_OFFSETS {
+            self.kept_offsets = elements;
+        }
+    }
+
+    /// A load's start as an element whose offset needs a register, and constant bytes beyond it.
+    pub fn start(&self, vector: usize) -> (Element, u32) {
+        let element = self.loads.vectors[vector];
+        match self.is_dense_along_k {
+            true => (Element { k: 0, ..element }, element.k * self.stored.size()),
+            false => (element, 0),
+        }
+    }
+
+    pub fn load_bytes(&self) -> u32 {
+        self.loads.width * self.stored.size()
+    }
+
+    /// Registers that one load fills.
+    pub fn load_words(&self) -> u32 {
+        self.load_bytes().div_ceil(4)
+    }
+}
+
+/// Which inputs bypass LDS: one at most, and only on its way to a matrix unit.
+pub(super) fn direct(solution: &Solution, economy: Economy) -> [bool; 2] {
+    let may_bypass = solution.matrix.is_some() && economy < Economy::NoDirectInputs;
+    let [a, b] = [0, 1].map(|input| {
+        may_bypass
+            && solution.inputs[input].direct_to_registers
+            && !is_converted(&solution.problem, input)
+    });
+    [a, b && !a]
+}
+
+fn is_converted(problem: &ProblemType, input: usize) -> bool {
+    [problem.types.a, problem.types.b][input] != problem.factors()[input]
+}
