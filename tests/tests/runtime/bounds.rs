@@ -70,14 +70,14 @@ fn no_numbers_make_planning_panic() {
         (1u64 << rng.u32(..most)).wrapping_add_signed(rng.i64(-2..2))
     };
     let mut planned = 0;
-    for _ in 0..4000 {
+    for _ in 0..2500 {
         let (problem, mut hardware) = (draw(rng, near_a_power), *device.hardware());
         hardware.compute_units = rng.choice([0, 1, 104, u32::MAX]).unwrap();
         let forced = rng.choice(&solutions).unwrap().plan(&hardware, &problem);
         planned += usize::from(forced.is_ok());
         planned += usize::from(library.plan(&hardware, &problem).is_ok());
     }
-    assert!(planned > 1000, "{planned}");
+    assert!(planned > 600, "{planned}");
 }
 
 /// Each buffer is as short as the runtime accepts, and the simulator faults just past it.

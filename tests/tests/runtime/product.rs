@@ -133,17 +133,36 @@ impl Product {
         self.launch(plan, device, &buffers);
 
         let d = buffers[3].1.as_ref().unwrap();
-        let compare = |at: [u64; 3]| {
-            let mut bytes = vec![0; self.size() as usize];
-            d.read(self.offset(D, at), &mut bytes).unwrap();
-            let (found, expected) = (self.decode(&bytes), self.expected(at));
-            assert!(
-                (found - expected).abs() < 1e-3,
-                "{self:?}: {found} at {at:?}, not {expected}"
-            );
-            found
-        };
-        blocks.iter().flat_map(elements).map(compare).collect()
+        let mut compared = Vec::new();
+        for block in &blocks {
+            self.compare(d, block, &mut compared);
+        }
+        compared
+    }
+
+    /// Adds the elements of a block of D to `compared`, if they are the CPU's.
+    #[track_caller]
+    fn compare(&self, d: &Buffer, [rows, columns, members]: &Block, compared: &mut Vec<f64>) {
+        let (k, size) = (self.sizes[3], self.size() as usize);
+        let mut bytes = vec![0; (rows.end - rows.start) as usize * size];
+        for member in members.clone() {
+            let row_of_a = |i| Vec::from_iter((0..k).map(|l| self.value(A, [i, l, member])));
+            let a = Vec::from_iter(rows.clone().map(row_of_a));
+            for j in columns.clone() {
+                let b = Vec::from_iter((0..k).map(|l| self.value(B, [l, j, member])));
+                d.read(self.offset(D, [rows.start, j, member]), &mut bytes)
+                    .unwrap();
+                for ((i, a), bytes) in rows.clone().zip(&a).zip(bytes.chunks(size)) {
+                    let (at, found) = ([i, j, member], self.decode(bytes));
+                    let expected = self.alpha * dot(a, &b) + self.beta * self.value(C, at);
+                    assert!(
+                        (found - expected).abs() < 1e-3,
+                        "{self:?}: {found} at {at:?}, not {expected}"
+                    );
+                    compared.push(found);
+                }
+            }
+        }
     }
 
     #[track_caller]
@@ -234,18 +253,27 @@ impl Product {
             // A load that would pass an edge is moved back, into the tile before.
             let widen = |range: Range<u64>| range.start.saturating_sub(8)..range.end;
             let needed = match operand {
-                A => [widen(m), 0..k.max(1), batch],
-                B => [0..k.max(1), widen(n), batch],
-                C | D => [m, n, batch],
+                A => [widen(m), 0..k.max(1)],
+                B => [0..k.max(1), widen(n)],
+                C | D => [m, n],
             };
-            for at in elements(&needed) {
-                let value = if is_read {
-                    self.value(operand, at)
-                } else {
-                    f64::NAN
+            let [rows, columns] = self.stored(operand, needed);
+            for (member, column) in batch.flat_map(|x| columns.clone().map(move |y| (x, y))) {
+                let place = |row| {
+                    let [row, column] = self.stored(operand, [row, column]);
+                    [row, column, member]
                 };
+                let mut bytes = Vec::new();
+                for row in rows.clone() {
+                    let value = if is_read {
+                        self.value(operand, place(row))
+                    } else {
+                        f64::NAN
+                    };
+                    self.encode(value, &mut bytes);
+                }
                 buffer
-                    .write(self.offset(operand, at), &self.encode(value))
+                    .write(self.offset(operand, place(rows.start)), &bytes)
                     .unwrap();
             }
         }
@@ -258,7 +286,8 @@ impl Product {
         [[m, k], [k, n], [m, n], [m, n]][operand as usize]
     }
 
-    fn stored(&self, operand: Operand, [row, column]: [u64; 2]) -> [u64; 2] {
+    /// From a row and a column in the product to those in memory, or back.
+    fn stored<T>(&self, operand: Operand, [row, column]: [T; 2]) -> [T; 2] {
         match self.transposed.get(operand as usize) {
             Some(true) => [column, row],
             _ => [row, column],
@@ -286,27 +315,20 @@ impl Product {
     }
 
     /// Whole numbers for 16-bit types, so that their results are exact.
-    fn value(&self, operand: Operand, at: [u64; 3]) -> f64 {
-        let mix = |seed, x| fastrand::Rng::with_seed(seed ^ x).u64(..);
-        let mut rng = fastrand::Rng::with_seed(at.into_iter().fold(operand as u64, mix));
+    fn value(&self, operand: Operand, [row, column, member]: [u64; 3]) -> f64 {
+        let random = mix(mix(mix(operand as u64, row), column), member);
         match self.data_type {
-            F16 | Bf16 => rng.i8(-1..=1).into(),
-            _ => (rng.f32() - 0.5).into(),
+            F16 | Bf16 => (random % 3) as f64 - 1.0,
+            _ => (random >> 40) as f64 / (1 << 24) as f64 - 0.5,
         }
     }
 
-    fn expected(&self, [i, j, member]: [u64; 3]) -> f64 {
-        let term = |l| self.value(A, [i, l, member]) * self.value(B, [l, j, member]);
-        self.alpha * (0..self.sizes[3]).map(term).sum::<f64>()
-            + self.beta * self.value(C, [i, j, member])
-    }
-
-    fn encode(&self, value: f64) -> Vec<u8> {
+    fn encode(&self, value: f64, bytes: &mut Vec<u8>) {
         match self.data_type {
-            F16 => f16::from_f64(value).to_le_bytes().into(),
-            Bf16 => bf16::from_f64(value).to_le_bytes().into(),
-            F32 => (value as f32).to_le_bytes().into(),
-            _ => value.to_le_bytes().into(),
+            F16 => bytes.extend_from_slice(&f16::from_f64(value).to_le_bytes()),
+            Bf16 => bytes.extend_from_slice(&bf16::from_f64(value).to_le_bytes()),
+            F32 => bytes.extend_from_slice(&(value as f32).to_le_bytes()),
+            _ => bytes.extend_from_slice(&value.to_le_bytes()),
         }
     }
 
@@ -345,11 +367,20 @@ fn last(range: &Range<u64>, tile: u64) -> Range<u64> {
     range.start + (range.end - range.start - 1) / tile * tile..range.end
 }
 
-fn elements([rows, columns, members]: &Block) -> impl Iterator<Item = [u64; 3]> {
-    let matrix = move |member| {
-        columns
-            .clone()
-            .flat_map(move |column| rows.clone().map(move |row| [row, column, member]))
-    };
-    members.clone().flat_map(matrix)
+/// A hash, which an unoptimised build computes far faster than it seeds a generator.
+fn mix(seed: u64, number: u64) -> u64 {
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+    let once = (seed.wrapping_add(1).wrapping_mul(ODD) ^ number).wrapping_mul(ODD);
+    let twice = (once ^ once >> 32).wrapping_mul(ODD);
+    twice ^ twice >> 32
+}
+
+/// Without iterators, for the same reason.
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let (mut sum, mut at) = (0.0, 0);
+    while at < a.len() {
+        sum += a[at] * b[at];
+        at += 1;
+    }
+    sum
 }
