@@ -35,7 +35,7 @@
 //!
 //! Safe calls keep kernels within the memory that they were given, and dropping memory waits for
 //! the device. They trust a library as a program trusts a shared object: its kernels must be what
-//! its index says.
+//! its index says. [`Problem::atomics`] has the one exception, of two bytes that are left unchanged.
 //!
 //! # The HIP runtime
 //!

@@ -230,6 +230,9 @@ impl Problem {
 
     /// Allows solutions that add atomically. They can be faster, but their last bits differ from
     /// run to run. They are forbidden unless this is called.
+    ///
+    /// No card has 16-bit atomics, so for a 16-bit D such a kernel swaps the aligned 32-bit word
+    /// around each element. At D's ends that word can hold two other bytes, which keep their value.
     #[inline]
     pub fn atomics(mut self, allowed: bool) -> Self {
         self.shape.atomics = allowed;
