@@ -22,7 +22,7 @@ pub(crate) fn extra_bytes(problem: &Problem) -> impl Iterator<Item = (Extra, u64
 
 /// The bytes of all tensors of a call.
 pub(crate) fn footprint(problem: &Problem) -> u64 {
-    let operands = [Operand::A, Operand::B, Operand::C, Operand::D].map(|x| problem.bytes(x));
+    let operands = Operand::ALL.map(|x| problem.bytes(x));
     let extras = extra_bytes(problem).map(|(_, bytes)| bytes);
     operands
         .into_iter()

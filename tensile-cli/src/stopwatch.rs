@@ -16,7 +16,7 @@ pub(crate) fn time(device: &Device, plan: &Plan, problem: &Problem) -> Result<Du
         Batching::Pointers => Some(problem.sizes()[2]),
     };
     let mut buffers: Vec<Vec<Buffer>> = Vec::new();
-    for operand in [Operand::A, Operand::B, Operand::C, Operand::D] {
+    for operand in Operand::ALL {
         let each = (0..members.unwrap_or(1)).map(|_| zeros(problem.bytes(operand)));
         buffers.push(each.collect::<Result<_, _>>()?);
     }

@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
 use tensile_rt::{Device, Library, ProblemType};
 
@@ -49,7 +49,12 @@ impl Command {
     /// Prints a line for each problem, then the totals.
     pub fn run(self) -> Result<()> {
         let folder = config::library_folder(&self.config_file)?;
-        let library = Library::open(&folder)?;
+        let library = Library::open(&folder).with_context(|| {
+            format!(
+                "cannot open the library-file of {}",
+                self.config_file.display()
+            )
+        })?;
         let device = Device::open(&self.device)?;
         let mut tally = Tally::default();
         let problems = tuned::problems(&library, &folder, device.hardware().target)?;

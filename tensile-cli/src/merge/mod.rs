@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::screen::{Screen, Voice};
 use crate::tune::journal::{self, Record};
-use crate::tune::output::LOGIC;
+use crate::tune::output::{self, LOGIC};
 
 /// Joins the shards of a tuning run, or folds new winners into logic.
 #[derive(Clone, Debug, clap::Args)]
@@ -29,6 +29,7 @@ pub struct Command {
 impl Command {
     /// Merges, and says what changed.
     pub fn run(self) -> Result<()> {
+        output::check_folder(&self.out)?;
         let screen = &Screen::new(Voice::Usual);
         let (mut shards, mut folders) = (Vec::new(), Vec::new());
         for input in &self.inputs {

@@ -101,6 +101,7 @@ impl Command {
     pub fn tune(&self, voice: Voice) -> Result<Summary> {
         let (out, paths) = self.paths.split_last().context("name the output folder")?;
         let (text, mut config, card) = self.inputs(paths, &Screen::new(voice.min(Voice::Quiet)))?;
+        output::check_folder(out)?;
         config.adapt_to(card.hardware.target.processor)?;
         config.globals.print_rejections |= self.verbose;
         search_size::check(&config, &self.limits)?;

@@ -13,13 +13,13 @@ const POOL: usize = 2000;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, clap::Args)]
 pub(crate) struct Limits {
     /// Times at most N candidates at each size: those that the model finds fastest there.
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = count)]
     pub budget: Option<NonZeroUsize>,
     /// Draws N candidates of each group at random. [default: all; with --budget, 2000]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = count)]
     pub max_candidates: Option<NonZeroUsize>,
     /// Draws N sizes of each group at random.
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = count)]
     pub max_sizes: Option<NonZeroUsize>,
     /// On the simulator, a winner's size is cut down to N multiplications to validate it.
     #[arg(long, value_name = "N", default_value_t = 1 << 34)]
@@ -33,9 +33,13 @@ pub(crate) struct Limits {
     /// What builds the kernels. [default: a compiler that knows the target, else builtin]
     #[arg(long, value_parser = ["builtin", "toolchain"])]
     pub backend: Option<String>,
-    /// Replaces values of the config's GlobalParameters.
+    /// Replaces values of the config's GlobalParameters. It takes all words up to the next option.
     #[arg(long, value_name = "KEY=VALUE", num_args = 1..)]
     pub global_parameters: Vec<String>,
+}
+
+fn count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "give a number from 1 up")
 }
 
 impl Limits {

@@ -1,10 +1,10 @@
 //! Takes a case to the device and back.
 
-use tensile_core::{Batching, ProblemType};
+use tensile_core::{Batching, Operand, ProblemType};
 use tensile_rt::{Batch, Buffer, Device, Error, Hardware, Problem, Solution, Tensors};
 
 use super::Failure;
-use super::case::{Case, OPERANDS};
+use super::case::Case;
 use super::reference::{Outputs, Reference};
 use super::tensor::Tensor;
 
@@ -13,10 +13,10 @@ pub(crate) fn problem(problem_type: &ProblemType, case: &Case) -> Result<Problem
     let wide = |numbers: &[usize]| Vec::from_iter(numbers.iter().map(|&x| x as u64));
     let problem = Problem::new(problem_type, &wide(&case.sizes))?;
     let mut problem = problem.in_place(case.in_place).epilogue(case.epilogue);
-    for (operand, strides) in OPERANDS.into_iter().zip(&case.strides) {
+    for (operand, strides) in Operand::ALL.into_iter().zip(&case.strides) {
         problem = problem.strides(operand, &wide(strides))?;
     }
-    for (input, pads) in OPERANDS.into_iter().zip(&problem_type.zero_pads) {
+    for (input, pads) in Operand::ALL.into_iter().zip(&problem_type.zero_pads) {
         for (pad, positions) in pads.iter().zip(&case.in_memory[input as usize]) {
             let positions = positions.start as u64..positions.end as u64;
             problem = problem.zero_pad(input, pad.summation, positions)?;

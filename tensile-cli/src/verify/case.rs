@@ -49,8 +49,6 @@ pub struct Case {
     pub companions: Vec<Case>,
 }
 
-pub(super) const OPERANDS: [Operand; 4] = [Operand::A, Operand::B, Operand::C, Operand::D];
-
 impl Case {
     /// Densely packed tensors with random scalars, from the size of each index.
     pub fn new(problem: &ProblemType, sizes: impl Into<Vec<usize>>) -> Self {
@@ -72,7 +70,7 @@ impl Case {
             epilogue: epilogues::least(&problem.epilogue),
             companions: Vec::new(),
         };
-        for operand in OPERANDS {
+        for operand in Operand::ALL {
             case.lay_out(problem, operand, 0, &[]);
         }
         case

@@ -5,7 +5,7 @@ use tensile_core::arguments::Sharing;
 use tensile_core::index::{Predicate, SizeMapping};
 use tensile_core::{Operand, ProblemType};
 
-use super::case::{Case, Factor, OPERANDS};
+use super::case::{Case, Factor};
 use super::limits::{Limits, Sizes};
 use super::parts::{self, Parts};
 use super::sketch::{Remainder, Sketch, sketches};
@@ -159,7 +159,7 @@ impl Planner<'_> {
         }
 
         let unit = if aligned { 8 } else { 1 };
-        for (operand, mut fixed) in OPERANDS.into_iter().zip(limits.strides) {
+        for (operand, mut fixed) in Operand::ALL.into_iter().zip(limits.strides) {
             // Helpers take no initial strides, and vectors lie along none.
             if aligned || operand >= Operand::C && self.mapping.global_split_u > 1 {
                 fixed[0].get_or_insert(1);
@@ -178,7 +178,7 @@ impl Planner<'_> {
 
     /// Makes up to a quarter of each padded axis zeros, at either end.
     fn pad(&self, case: &mut Case, unit: usize, rng: &mut Rng) {
-        for (input, pads) in OPERANDS.into_iter().zip(&self.problem.zero_pads) {
+        for (input, pads) in Operand::ALL.into_iter().zip(&self.problem.zero_pads) {
             let reach = |index: u8| {
                 let dimension = self.problem.dimension(input, index).unwrap_or_default();
                 let stride = case.strides[input as usize][usize::from(dimension)];

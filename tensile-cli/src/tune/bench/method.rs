@@ -96,7 +96,7 @@ impl Method {
             .in_place(self.in_place)
             .atomics(true)
             .workspace_limit(self.workspace_limit);
-        for operand in [Operand::A, Operand::B, Operand::C, Operand::D] {
+        for operand in Operand::ALL {
             problem = problem.strides(operand, &size.strides[operand as usize])?;
         }
         for input in [Operand::A, Operand::B] {

@@ -79,6 +79,11 @@ impl Stock {
 
     pub fn plan(&self, candidate: usize, size: &Size) -> Result<Plan, Outcome> {
         let solution = self.solution(candidate)?;
+        let [.., c, d] = &size.strides;
+        if self.setup.method.in_place && c != d {
+            let reason = "`CEqualD` needs the same strides for C and D";
+            return Err(Outcome::Unfit(reason.into()));
+        }
         let problem = self.setup.problem(solution.problem_type(), size)?;
         Ok(solution.plan(&self.hardware, &problem)?)
     }

@@ -6,7 +6,7 @@ use super::{Size, indices};
 
 /// Extents keep their remainders by this while they can, so that a ragged size stays ragged.
 const TILE: u64 = 256;
-/// The elements that a tensor may span. The host holds each several times.
+/// The elements that a tensor may have or span. The host holds each several times.
 const LONGEST: f64 = (1 << 26) as f64;
 
 impl Size {
@@ -18,7 +18,7 @@ impl Size {
             let stride = self.strides[operand as usize][dimension];
             (stride == 0 || problem.as_gemm().is_none()).then_some(stride)
         };
-        while size.volume() > most.max(1) as f64 || size.span(problem) > LONGEST {
+        while size.volume() > most.max(1) as f64 || size.longest(problem) > LONGEST {
             size = Size {
                 in_memory: self.in_memory.clone(),
                 ..Size::new(problem, extents.clone(), kept)
@@ -28,22 +28,19 @@ impl Size {
         size
     }
 
-    /// The elements from the first to the last of its longest tensor.
-    fn span(&self, problem: &ProblemType) -> f64 {
-        let span = |operand: Operand| {
-            let dimensions = indices(problem, operand)
-                .into_iter()
-                .zip(&self.strides[operand as usize]);
-            dimensions
-                .map(|(index, &stride)| {
-                    self.extents[index].saturating_sub(1) as f64 * stride as f64
-                })
-                .sum()
+    /// The most elements that one of its tensors spans, or has: overlapping ones are filled too.
+    fn longest(&self, problem: &ProblemType) -> f64 {
+        let length = |operand: Operand| {
+            let (mut span, mut elements) = (0.0, 1.0);
+            let strides = &self.strides[operand as usize];
+            for (index, &stride) in indices(problem, operand).into_iter().zip(strides) {
+                let extent = self.extents[index].max(1) as f64;
+                span += (extent - 1.0) * stride as f64;
+                elements *= extent;
+            }
+            f64::max(span, elements)
         };
-        [Operand::A, Operand::B, Operand::C, Operand::D]
-            .map(span)
-            .into_iter()
-            .fold(0.0, f64::max)
+        Operand::ALL.map(length).into_iter().fold(0.0, f64::max)
     }
 }
 

@@ -36,7 +36,7 @@ impl Size {
         extents: Vec<u64>,
         given: impl Fn(Operand, usize) -> Option<u64>,
     ) -> Self {
-        let strides = [Operand::A, Operand::B, Operand::C, Operand::D].map(|operand| {
+        let strides = Operand::ALL.map(|operand| {
             let mut reach = 1u64;
             let stride = |(dimension, index): (usize, usize)| {
                 let stride = given(operand, dimension).unwrap_or(reach);

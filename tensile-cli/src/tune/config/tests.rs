@@ -69,6 +69,12 @@ fn a_size_is_cut_down_to_the_limit_and_stays_ragged() {
     let padded = &sizes("Exact: [100, 200, 3, 400, 1, 1, 1000000000, 1]")[0];
     assert_eq!(padded.cut_down(problem, 1 << 30), small);
     assert_eq!(size.cut_down(problem, 1 << 30).extents, [515, 513, 2, 1031]);
+    let repeated =
+        "Exact: {sizes: [0, 1, 1, 1073741824], stridesA: [1, 0, 0], stridesB: [0, 0, 0]}";
+    assert_eq!(
+        sizes(repeated)[0].cut_down(problem, u64::MAX).extents,
+        [0, 1, 1, 1 << 26]
+    );
     assert_eq!(size.cut_down(problem, 0).extents, [1; 4]);
 }
 

@@ -9,7 +9,7 @@ mod script;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tensile_build::folder::{self, Goal, Options};
 use tensile_build::{Builder, Event};
 
@@ -25,6 +25,16 @@ const CLIENT: &str = "4_LibraryClient";
 
 /// The assembly of more candidates than this would take gigabytes. The winners' is always kept.
 const MOST_LISTED: usize = 2000;
+
+/// The last path on a command line is easily taken for an input.
+pub(crate) fn check_folder(out: &Path) -> Result<()> {
+    ensure!(
+        !out.is_file(),
+        "{} is a file; the last path must be the output folder",
+        out.display()
+    );
+    Ok(())
+}
 
 /// A reader sees the old file or the new one, never a part.
 pub(crate) fn write(path: &Path, text: &str) -> Result<()> {

@@ -11,7 +11,7 @@ use tensile_rt::{Epilogue, Extra};
 use super::{Reference, activation};
 use crate::verify::Failure;
 use crate::verify::bound::{Arithmetic, Bound, draw};
-use crate::verify::case::{Case, Factor, OPERANDS};
+use crate::verify::case::{Case, Factor};
 use crate::verify::number::Number;
 use crate::verify::tensor::Tensor;
 
@@ -35,7 +35,7 @@ impl<'a> Reference<'a> {
             )
             .ok_or(Failure::TooLarge(operand))
         };
-        let [a, b, c, d] = OPERANDS.map(tensor);
+        let [a, b, c, d] = Operand::ALL.map(tensor);
         let tensors = [a?, b?, c?, d?];
         let compute = Number::require(problem.types.compute)?;
         let bound = Bound::new(Arithmetic {

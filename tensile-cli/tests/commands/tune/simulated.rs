@@ -135,6 +135,27 @@ fn every_way_to_fill_the_tensors_validates() {
 }
 
 #[test]
+fn in_place_a_size_with_other_strides_for_c_and_d_is_skipped() {
+    let place = Place::new(&CONFIG.replace("[17, 19, 1, 40]", "[17, 19, 2, 40, 20, 30, 17, 19]"));
+    let said = place.succeeds("tune c.yaml out --max-candidates 1 --global-parameters CEqualD=1");
+    assert_has(&said, "[17, 19, 2, 40] is skipped: `CEqualD` needs");
+}
+
+#[test]
+fn a_mistake_on_the_command_line_says_what_to_write() {
+    let place = Place::new(CONFIG);
+    for (arguments, advice) in [
+        ("tune c.yaml", "give a config and an output folder"),
+        ("tune c.yaml out --budget 0", "give a number from 1"),
+        ("tune c.yaml out --shard 3/2", "as in 2/8"),
+        ("tune --gemm s,NN,8,8,8 c.yaml", "c.yaml is a file"),
+        ("merge c.yaml c.yaml", "c.yaml is a file"),
+    ] {
+        place.fails(arguments, &[advice]);
+    }
+}
+
+#[test]
 fn products_need_no_config() {
     let line =
         "./rocblas-bench -f gemm -r f64_r --transposeA T --transposeB N -m 20 -n 30 -k 40 --lda 50";

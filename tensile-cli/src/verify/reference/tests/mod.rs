@@ -4,7 +4,7 @@ use fastrand::Rng;
 use tensile_core::{Batching, DataType, ElementTypes, InputRounding};
 
 use super::*;
-use crate::verify::case::{Case, Factor, OPERANDS};
+use crate::verify::case::{Case, Factor};
 
 mod epilogue;
 
@@ -75,7 +75,7 @@ fn problems() -> Vec<ProblemType> {
 
 fn padded(problem: &ProblemType, sizes: [usize; 4]) -> Case {
     let mut case = Case::new(problem, sizes);
-    for operand in OPERANDS {
+    for operand in Operand::ALL {
         case.lay_out(problem, operand, 2, &[]);
     }
     case
