@@ -138,6 +138,23 @@ impl Number {
         }
     }
 
+    /// So many bytes of poison, if the host has room for them.
+    pub(crate) fn poisoned(self, length: usize) -> Option<Vec<u8>> {
+        let (mut bytes, block) = (Vec::new(), [self.poison(); BLOCK]);
+        bytes.try_reserve_exact(length).ok()?;
+        while bytes.len() < length {
+            bytes.extend_from_slice(&block[..BLOCK.min(length - bytes.len())]);
+        }
+        Some(bytes)
+    }
+
+    /// The first of these bytes that is no poison.
+    pub(crate) fn first_unpoisoned(self, bytes: &[u8]) -> Option<usize> {
+        let block = [self.poison(); BLOCK];
+        let start = BLOCK * bytes.chunks(BLOCK).position(|x| *x != block[..x.len()])?;
+        Some(start + bytes[start..].iter().position(|&x| x != block[0])?)
+    }
+
     /// The number at the start of `bytes`.
     pub fn read(self, bytes: &[u8]) -> f64 {
         let two = || [bytes[0], bytes[1]];
@@ -216,6 +233,9 @@ impl Number {
 
 const FNUZ_NAN: u8 = 0x80;
 
+/// Poison is copied and compared in blocks, which is fast even in unoptimised tests.
+const BLOCK: usize = 1024;
+
 /// A number of A (side 0) or B (side 1) as the multiplier sees it.
 pub(crate) fn narrow(value: f64, rounding: InputRounding, side: usize) -> f64 {
     let cut = |addend: u32, dropped_bits: u32| {
@@ -263,6 +283,18 @@ mod tests {
             for code in (0..=u8::MAX).filter(|&code| number.read(&[code]).is_finite()) {
                 assert_eq!(number.encode(number.read(&[code])), code);
             }
+        }
+    }
+
+    #[test]
+    fn a_change_to_poison_is_found_in_any_block() {
+        let poison = Number::F32.poisoned(2 * BLOCK + 3).unwrap();
+        assert_eq!(poison, vec![0xff; 2 * BLOCK + 3]);
+        assert_eq!(Number::F32.first_unpoisoned(&poison), None);
+        for place in [0, BLOCK - 1, BLOCK, 2 * BLOCK + 2] {
+            let mut bytes = poison.clone();
+            bytes[place] = 0;
+            assert_eq!(Number::F32.first_unpoisoned(&bytes), Some(place));
         }
     }
 

@@ -12,9 +12,10 @@ const LONGEST: usize = 1 << 28;
 /// Offsets count elements.
 #[derive(Clone, Debug)]
 pub(super) struct Places {
-    /// What each row, each column and each member of the batch adds to an offset.
-    offsets: [Vec<usize>; 3],
-    padded: Vec<PaddedAxis>,
+    /// What each row, each column and each member of the batch adds to an offset. Unoptimised
+    /// tests index a slice far faster than a `Vec`.
+    offsets: [Box<[usize]>; 3],
+    padded: Box<[PaddedAxis]>,
     /// From the first element to the end of the last.
     pub span: usize,
 }
@@ -62,13 +63,8 @@ impl Places {
         let mut span = last(&offsets).and_then(|last| last.checked_add(1));
 
         let mut padded = Vec::new();
-        for (nth, pad) in problem
-            .zero_pads
-            .get(input)
-            .into_iter()
-            .flatten()
-            .enumerate()
-        {
+        let pads = problem.zero_pads.get(input).into_iter().flatten();
+        for (nth, pad) in pads.enumerate() {
             let own = |group| list(group, &|index| [pad.free, pad.summation].contains(&index));
             let (positions, in_memory) = (
                 [own(rows)?, own(columns)?],
@@ -90,8 +86,8 @@ impl Places {
             span?
         };
         Some(Places {
-            offsets,
-            padded,
+            offsets: offsets.map(Vec::into_boxed_slice),
+            padded: padded.into(),
             span,
         })
     }
@@ -108,28 +104,26 @@ impl Places {
             false => last(&offsets)?.checked_add(1)?,
         };
         Some(Places {
-            offsets,
-            padded: Vec::new(),
+            offsets: offsets.map(Vec::into_boxed_slice),
+            padded: Box::default(),
             span,
         })
     }
 
     /// The numbers of rows, columns and members.
     pub fn extents(&self) -> [usize; 3] {
-        self.offsets.each_ref().map(Vec::len)
+        self.offsets.each_ref().map(|list| list.len())
     }
 
     /// The offset of an element, unless it is padding.
     pub fn offset(&self, [row, column, member]: [usize; 3]) -> Option<usize> {
         let [rows, columns, members] = &self.offsets;
         let mut offset = rows[row] + columns[column] + members[member];
-        for PaddedAxis {
-            positions,
-            in_memory,
-        } in &self.padded
-        {
-            let position = positions[0][row] + positions[1][column];
-            offset -= in_memory.contains(&position).then_some(in_memory.start)?;
+        let mut axes = &*self.padded;
+        while let [axis, others @ ..] = axes {
+            let position = axis.positions[0][row] + axis.positions[1][column];
+            offset -= (axis.in_memory.contains(&position)).then_some(axis.in_memory.start)?;
+            axes = others;
         }
         Some(offset)
     }

@@ -67,12 +67,7 @@ impl Tensor {
         if length.checked_mul(count)? as u64 > LARGEST {
             return None;
         }
-        let allocate = |_| {
-            let mut bytes = Vec::new();
-            bytes.try_reserve_exact(length).ok()?;
-            bytes.resize(length, number.poison());
-            Some(bytes)
-        };
+        let allocations = (0..count).map(|_| number.poisoned(length));
         Some(Tensor {
             name,
             number,
@@ -80,7 +75,7 @@ impl Tensor {
             extents: places.extents(),
             places,
             offset,
-            allocations: (0..count).map(allocate).collect::<Option<_>>()?,
+            allocations: allocations.collect::<Option<_>>()?,
         })
     }
 
@@ -91,19 +86,18 @@ impl Tensor {
         }
     }
 
-    /// The allocation that holds an element, and its first byte there. Padding has none.
-    fn locate(&self, at @ [_, _, member]: [usize; 3]) -> Option<(usize, usize)> {
-        let byte = (self.offset + self.places.offset(at)?) * self.lanes * self.number.size();
-        Some((member.min(self.allocations.len() - 1), byte))
-    }
-
-    /// One number of the element at a row, column and member of the batch.
-    pub fn get(&self, at: [usize; 3], lane: usize) -> f64 {
-        let Some((allocation, byte)) = self.locate(at) else {
+    /// One number of the element at a row, column and member of the batch. Padding is 0.
+    pub fn get(&self, at @ [_, _, member]: [usize; 3], lane: usize) -> f64 {
+        let Some(offset) = self.places.offset(at) else {
             return 0.0;
         };
-        let bytes = &self.allocations[allocation][byte + lane * self.number.size()..];
-        self.number.read(bytes)
+        let byte = ((self.offset + offset) * self.lanes + lane) * self.number.size();
+        let bytes = &self.allocations[self.allocation_of(member)];
+        self.number.read(&bytes[byte..])
+    }
+
+    fn allocation_of(&self, member: usize) -> usize {
+        member.min(self.allocations.len() - 1)
     }
 
     /// Sets every number of every element, given its place and lane.
@@ -120,11 +114,14 @@ impl Tensor {
         let [rows, columns, members] = self.extents;
         let size = self.lanes * self.number.size();
         for member in 0..members {
+            let allocation = self.allocation_of(member);
+            let bytes = &mut self.allocations[allocation][..];
             for column in 0..columns {
                 for row in 0..rows {
                     let at = [row, column, member];
-                    if let Some((allocation, byte)) = self.locate(at) {
-                        edit(at, &mut self.allocations[allocation][byte..byte + size]);
+                    if let Some(offset) = self.places.offset(at) {
+                        let byte = (self.offset + offset) * size;
+                        edit(at, &mut bytes[byte..byte + size]);
                     }
                 }
             }
@@ -136,6 +133,6 @@ impl Tensor {
         let poison = self.number.poison();
         self.edit(|_, element| element.fill(poison));
         let mut allocations = self.allocations.iter().enumerate();
-        allocations.find_map(|(i, bytes)| Some((i, bytes.iter().position(|&b| b != poison)?)))
+        allocations.find_map(|(i, bytes)| Some((i, self.number.first_unpoisoned(bytes)?)))
     }
 }

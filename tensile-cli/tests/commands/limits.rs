@@ -99,7 +99,7 @@ fn too_many_candidates_or_sizes_are_refused_before_they_are_listed() {
     let million = format!("{fork}, GlobalSplitU: {thousand}");
     let choices = |lists| format!("Groups: {}", repeated("g", "[DepthU: 2, DepthU: 4]", lists));
     let all = "[1, 4294967295]";
-    let many_sizes = group("", &repeated("s", "{Exact: [1, 1, 1]}", 1000));
+    let long_size = format!("{{Exact: [1, 1, {}1]}}", "0".repeat(1 << 16));
     let folder = Folder::new();
     for (groups, options, cause) in [
         (
@@ -142,7 +142,7 @@ fn too_many_candidates_or_sizes_are_refused_before_they_are_listed() {
             "20002000 timings",
         ),
         (
-            format!("&g {many_sizes}{}", ", *g".repeat(1999)),
+            group("", &repeated("s", &long_size, 4000)),
             "",
             "the config holds over 4000000 values",
         ),

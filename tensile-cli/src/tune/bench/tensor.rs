@@ -143,9 +143,7 @@ impl Layout {
             }
             .filled(fill, bits, rng);
         }
-        let (mut bytes, span) = (Vec::new(), self.span().try_into().ok()?);
-        bytes.try_reserve_exact(span).ok()?;
-        bytes.resize(span, self.number.poison());
+        let mut bytes = self.number.poisoned(self.span().try_into().ok()?)?;
         let (first, outer) = self.dimensions.split_first()?;
         let extents: Vec<_> = outer.iter().map(|x| x.extent).collect();
         for line in 0..self.elements() / first.extent.max(1) {

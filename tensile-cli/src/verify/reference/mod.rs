@@ -133,27 +133,33 @@ impl Reference<'_> {
     }
 }
 
-fn real_dot(a: &[f64], b: &[f64]) -> f64 {
+// Both walk by patterns, which cost no calls in unoptimised tests.
+fn real_dot(mut a: &[f64], mut b: &[f64]) -> f64 {
     // Four sums, because one would wait for each addition in turn.
-    let ((a_fours, a_rest), (b_fours, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
     let mut sums = [0.0; 4];
-    for (a, b) in a_fours.iter().zip(b_fours) {
-        sums = [
-            sums[0] + a[0] * b[0],
-            sums[1] + a[1] * b[1],
-            sums[2] + a[2] * b[2],
-            sums[3] + a[3] * b[3],
-        ];
+    while let ([a0, a1, a2, a3, a_rest @ ..], [b0, b1, b2, b3, b_rest @ ..]) = (a, b) {
+        sums[0] += *a0 * *b0;
+        sums[1] += *a1 * *b1;
+        sums[2] += *a2 * *b2;
+        sums[3] += *a3 * *b3;
+        (a, b) = (a_rest, b_rest);
     }
-    let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a * b);
-    rest.chain(sums).sum()
+    let mut sum = 0.0;
+    while let ([a0, a_rest @ ..], [b0, b_rest @ ..]) = (a, b) {
+        sum += *a0 * *b0;
+        (a, b) = (a_rest, b_rest);
+    }
+    sum + sums[0] + sums[1] + sums[2] + sums[3]
 }
 
-fn complex_dot(a: &[f64], b: &[f64]) -> Complex64 {
-    let pairs = a.as_chunks::<2>().0.iter().zip(b.as_chunks::<2>().0);
-    pairs
-        .map(|(a, b)| Complex64::new(a[0], a[1]) * Complex64::new(b[0], b[1]))
-        .sum()
+fn complex_dot(mut a: &[f64], mut b: &[f64]) -> Complex64 {
+    let mut sum = Complex64::ZERO;
+    while let ([a_re, a_im, a_rest @ ..], [b_re, b_im, b_rest @ ..]) = (a, b) {
+        sum.re += *a_re * *b_re - *a_im * *b_im;
+        sum.im += *a_re * *b_im + *a_im * *b_re;
+        (a, b) = (a_rest, b_rest);
+    }
+    sum
 }
 
 #[cfg(test)]

@@ -29,16 +29,16 @@ fn calls(project: &Project) -> Vec<String> {
     log.lines().map(String::from).collect()
 }
 
+/// The kernels that these calls have assembled.
+fn assembled(calls: &[String]) -> usize {
+    let count = |call: &String| call["clang ".len()..].parse::<usize>().ok();
+    calls.iter().filter_map(count).sum()
+}
+
 #[test]
 fn a_second_build_runs_no_compiler_and_a_change_recompiles_only_its_batch() {
     let project = Project::new();
     stand_in(&project, "bin/clang");
-    let assembled = |calls: &[String]| -> usize {
-        calls
-            .iter()
-            .filter_map(|call| call["clang ".len()..].parse::<usize>().ok())
-            .sum()
-    };
     let mut solutions = assembly(500);
     project.write("logic/navi.yaml", &logic("gfx1030", &solutions));
     project.build(LAZY);
@@ -61,7 +61,15 @@ fn a_second_build_runs_no_compiler_and_a_change_recompiles_only_its_batch() {
         after_change.len() <= 5 && (1..=192).contains(&assembled(&after_change)),
         "{after_change:?}"
     );
+}
 
+#[test]
+fn a_compiler_is_asked_anew_on_request_and_another_release_compiles_everything() {
+    let project = Project::new();
+    stand_in(&project, "bin/clang");
+    project.write("logic/navi.yaml", &logic("gfx1030", &assembly(10)));
+    project.build(LAZY);
+    assert_eq!(assembled(&calls(&project)), 10);
     project.build(&format!("{LAZY} --ignore-asm-cap-cache"));
     assert_eq!(calls(&project), ["clang 0", "clang link"]);
     project.script(
@@ -69,7 +77,7 @@ fn a_second_build_runs_no_compiler_and_a_change_recompiles_only_its_batch() {
         &format!("# Another release.\n{}", project.read("bin/clang")),
     );
     project.build(LAZY);
-    assert_eq!(assembled(&calls(&project)), 500);
+    assert_eq!(assembled(&calls(&project)), 10);
 }
 
 #[test]

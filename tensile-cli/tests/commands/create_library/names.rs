@@ -35,8 +35,9 @@ fn the_output_is_the_same_whatever_the_names_in_logic_say() {
         );
         assert!(printed.contains("unknown key"), "{printed}");
         let files = WalkDir::new(project.path("out")).sort_by_file_name().into_iter();
-        let files = files.map(|entry| entry.unwrap().into_path());
-        let files: Vec<_> = files.filter(|path| path.is_file()).collect();
+        // The one link leads to the program itself.
+        let files = files.map(Result::unwrap).filter(|entry| entry.file_type().is_file());
+        let files: Vec<_> = files.map(|entry| entry.into_path()).collect();
         assert!(files.iter().any(|path| path.extension().is_some_and(|x| x == "s")));
         for path in &files {
             assert!(!path.to_string_lossy().contains("MARK"), "{path:?}");

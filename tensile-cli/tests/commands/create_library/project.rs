@@ -16,23 +16,18 @@ pub const PART: &str = "TensileLibrary_Type_SS_Contraction_l_Ailk_Bljk_Cijk_Dijk
 pub type Files = BTreeMap<String, Vec<u8>>;
 
 /// A file of f32 logic. Solution `n` starts at line `7 + n`, and wins at a size of `8 * (n + 1)`.
+///
+/// It is in upstream's own style, which is read many times faster than other YAML.
 pub fn logic(architecture: &str, solutions: &[String]) -> String {
-    let mut text = format!(
-        "- {{MinimumRequiredVersion: 4.33.0}}\n- test\n- {architecture}\n- []\n\
-         - {{DataType: 0, Batched: true, TransposeB: false}}\n-\n"
-    );
-    for solution in solutions {
-        text +=
-            &format!("  - {{WorkGroup: [8, 8, 1], ThreadTile: [2, 2], DepthU: 4, {solution}}}\n");
-    }
-    text += "- [2, 3, 0, 1]\n-\n";
-    for position in 0..solutions.len() {
-        text += &format!(
-            "  - [[{0}, {0}, 1, {0}], [{position}, 1.0]]\n",
-            8 * (position + 1)
-        );
-    }
-    text
+    let solution =
+        |keys| format!("- {{WorkGroup: [8, 8, 1], ThreadTile: [2, 2], DepthU: 4, {keys}}}\n");
+    let row = |n| format!("- [[{0}, {0}, 1, {0}], [{n}, 1.0]]\n", 8 * (n + 1));
+    format!(
+        "---\n- {{MinimumRequiredVersion: 4.33.0}}\n- test\n- {architecture}\n- []\n\
+         - {{DataType: 0, Batched: true, TransposeB: false}}\n- {}- [2, 3, 0, 1]\n- {}",
+        Vec::from_iter(solutions.iter().map(solution)).join("  "),
+        Vec::from_iter((0..solutions.len()).map(row)).join("  ")
+    )
 }
 
 /// So many assembly solutions with different kernels.
