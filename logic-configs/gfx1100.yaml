@@ -1,4 +1,4 @@
-# f32 on the vector ALU, and f16 by WMMA.
+# f32 on the vector ALU, and f16 by WMMA. It also tunes gfx1201.
 LibraryLogic: {ArchitectureName: gfx1100}
 BenchmarkProblems:
 - - {<<: &s {DataType: s, Batched: true},

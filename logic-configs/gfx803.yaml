@@ -1,4 +1,4 @@
-# f32 on the vector ALU.
+# f32 on the vector ALU. It also tunes gfx906.
 LibraryLogic: {ArchitectureName: gfx803}
 BenchmarkProblems:
 - - {<<: &s {DataType: s, Batched: true},

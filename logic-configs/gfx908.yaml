@@ -1,4 +1,4 @@
-# f32 and f16 by MFMA.
+# f32 and f16 by MFMA. It also tunes gfx942 and gfx950.
 LibraryLogic: {ArchitectureName: gfx908}
 BenchmarkProblems:
 - - {<<: &s {DataType: s, Batched: true},

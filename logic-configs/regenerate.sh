@@ -12,9 +12,13 @@ tune() {
   cp "$out/$1-$2/3_LibraryLogic/"* "$out/logic/$3"
 }
 
-for target in gfx803 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1201; do
+for target in gfx803 gfx908 gfx90a gfx1010 gfx1030 gfx1100; do
   tune $target $target $target
 done
+tune gfx803 gfx906 gfx906
+tune gfx908 gfx942 gfx942
+tune gfx908 gfx950 gfx950
+tune gfx1100 gfx1201 gfx1201
 for target in gfx90a gfx942 gfx950 gfx1100 gfx1201; do
   tune linear $target $target
 done
