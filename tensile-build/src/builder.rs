@@ -4,15 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use tensile_codegen::CodeObjectVersion;
-use tensile_core::{Batching, ElementTypes, Processor};
+use tensile_core::{Batching, ElementTypes};
 
 use crate::backend::Backend;
 use crate::cargo;
 use crate::error::Error;
 use crate::filter::Filter;
-use crate::plan::Choice;
-use crate::report::{Report, Summary};
-use crate::targets::Targets;
 
 /// Builds a library from logic files. The [crate's page](crate) has an example.
 #[derive(Clone, Debug, Default)]
@@ -62,13 +59,6 @@ impl Builder {
         self
     }
 
-    /// Whether to ignore what the cache knows of the compilers' targets.
-    #[doc(hidden)]
-    pub fn ask_compilers_anew(&mut self, anew: bool) -> &mut Self {
-        self.ask_compilers_anew = anew;
-        self
-    }
-
     /// Chooses the format of the code objects. Generic targets always get version 6.
     pub fn code_object_version(&mut self, version: CodeObjectVersion) -> &mut Self {
         self.code_object_version = version;
@@ -102,20 +92,6 @@ impl Builder {
         self
     }
 
-    /// Adds a logic file, of which only the solutions at these positions are built.
-    #[doc(hidden)]
-    pub fn only_solutions(
-        &mut self,
-        file: impl AsRef<Path>,
-        positions: impl IntoIterator<Item = usize>,
-    ) -> &mut Self {
-        self.chosen_solutions
-            .entry(file.as_ref().to_owned())
-            .or_default()
-            .extend(positions);
-        self.logic_dir(file)
-    }
-
     /// Whether a solution that cannot be built is left out, with a warning, instead of failing.
     pub fn keep_going(&mut self, keep_going: bool) -> &mut Self {
         self.keep_going = keep_going;
@@ -134,26 +110,11 @@ impl Builder {
         self
     }
 
-    /// Writes to this folder instead of `OUT_DIR`.
+    /// Writes to this folder instead of `OUT_DIR`. `tensile_rt::Library::open` reads the file
+    /// `NAME.tensile` in it.
     pub fn out_dir(&mut self, folder: impl AsRef<Path>) -> &mut Self {
         self.out_dir = Some(folder.as_ref().to_owned());
         self
-    }
-
-    /// The logic files that each target gets: its own or a relative's, and the fallback logic.
-    #[doc(hidden)]
-    pub fn logic_files(&self) -> Result<Vec<(PathBuf, Processor)>, Error> {
-        let report = Report::new(&|_| {});
-        let mut targets = Targets::choose(&self.targets, &report)?;
-        let choice = Choice::new(&self.logic, &mut targets, &report)?;
-        Ok(targets
-            .processors()
-            .flat_map(|processor| {
-                choice
-                    .files_of(processor)
-                    .map(move |path| (path.to_owned(), processor))
-            })
-            .collect())
     }
 
     /// Builds the library that `tensile_rt::include_library!(name)` embeds.
@@ -168,12 +129,6 @@ impl Builder {
 
     /// As [`Builder::compile`], but returns the error.
     pub fn try_compile(&self, name: &str) -> Result<(), Error> {
-        self.compile_with_summary(name).map(drop)
-    }
-
-    /// As [`Builder::try_compile`]. The library is the file `NAME.tensile`.
-    #[doc(hidden)]
-    pub fn compile_with_summary(&self, name: &str) -> Result<Summary, Error> {
-        cargo::compile(self, name)
+        cargo::compile(self, name).map(drop)
     }
 }

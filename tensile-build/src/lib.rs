@@ -20,9 +20,19 @@
 //! | `TENSILE_COMPILER` | The name or path of amdclang++, hipcc or a clang; `ccache` or `sccache` may stand before it. |
 //! | `ROCM_PATH`, `HIP_PATH`, `PATH` | Where compilers are looked for, in this order. |
 //! | `CXX`, `CC`, `RUSTC_WRAPPER`, `CC_KNOWN_WRAPPER_CUSTOM` | A compiler cache that they name is put before the compiler. |
+//! | `NUM_JOBS` | The most threads. Cargo sets it. |
 //! | `TENSILE_CACHE_DIR` | The cache. Without it, `tensile` in the user's cache folder. |
 //! | `TENSILE_CACHE_SIZE` | Its limit, such as `500M`. The default is `4G`. |
 //! | `DOCS_RS` | The library is left empty, since documentation needs no kernels. |
+//!
+//! # Features
+//!
+//! - `cuda`: NVIDIA's targets, such as `sm_90`, through nvcc. `CUDA_PATH` tells where that is.
+//! - `internal`: what only the `tensile` command needs. It may change in any release.
+#![cfg_attr(
+    not(feature = "internal"),
+    allow(dead_code, reason = "a build with the feature finds what nothing uses")
+)]
 #![allow(
     clippy::needless_doctest_main,
     reason = "the example is a whole build script"
@@ -40,7 +50,13 @@ mod embed;
 mod environment;
 mod error;
 mod filter;
+#[cfg(feature = "internal")]
+mod folder;
+#[cfg(feature = "internal")]
+#[doc(hidden)]
+pub mod internal;
 mod kernel;
+mod logic;
 mod naming;
 mod output;
 mod plan;
@@ -48,20 +64,7 @@ mod pool;
 mod report;
 mod root;
 mod targets;
-
-// These serve the `tensile` command and the developer commands, and may change in any release.
-#[doc(hidden)]
-pub mod folder;
-#[doc(hidden)]
-pub mod logic;
-#[doc(hidden)]
-pub mod yaml;
-#[doc(hidden)]
-pub use kernel::helpers_of;
-#[doc(hidden)]
-pub use naming::lite_features;
-#[doc(hidden)]
-pub use report::{Event, Summary};
+mod yaml;
 
 pub use backend::Backend;
 pub use builder::Builder;

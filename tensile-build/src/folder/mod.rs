@@ -24,7 +24,6 @@ use code::CodeWriter;
 use index::IndexWriter;
 use stage::Stage;
 
-pub use crate::output::write_if_changed;
 pub use manifest::verify_manifest;
 pub use options::{Embedding, Format, Goal, Layout, Merging, Options};
 
@@ -35,7 +34,6 @@ pub const MANIFEST: &str = "TensileManifest.txt";
 
 impl Builder {
     /// Builds `out/library`. The earlier one stays whole until the new one takes its place.
-    #[doc(hidden)]
     pub fn create_library(
         &self,
         out: &Path,

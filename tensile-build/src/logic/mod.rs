@@ -12,6 +12,7 @@ mod indices;
 mod keys;
 mod launch;
 mod outline;
+#[cfg(feature = "internal")]
 pub mod pieces;
 mod predicates;
 mod problem;
@@ -37,7 +38,6 @@ use fields::Sorter;
 use keys::{ProblemKey, SolutionKey};
 use outline::Selection;
 
-pub use crate::plan::discover::files_in;
 pub(crate) use audience::Audience;
 pub use dialect::{Dialect, Setting};
 pub(crate) use predicates::of_types as type_predicates;

@@ -7,6 +7,7 @@ use super::node::truth;
 use super::{Node, Result};
 
 impl Node<'_> {
+    /// Reads it as serde describes `T`.
     pub fn deserialize<T: DeserializeOwned>(self) -> Result<T> {
         T::deserialize(self).map_err(|error| self.fault(error.to_string().escape_debug()))
     }

@@ -75,10 +75,12 @@ impl<'d> Node<'d> {
         self.document.cell(self.at)
     }
 
+    /// The line at which it starts, counted from 1.
     pub fn line(self) -> u32 {
         self.cell().line
     }
 
+    /// A fault at its line.
     pub fn fault(self, message: impl Display) -> Fault {
         let (line, message) = (self.line(), message.to_string());
         Fault { line, message }
@@ -95,6 +97,7 @@ impl<'d> Node<'d> {
         self.fault(format!("expected {what}, found {found}"))
     }
 
+    /// Its text, unless it is a list or a map.
     #[inline(always)]
     pub fn scalar(self) -> Option<&'d str> {
         let cell = self.cell();
@@ -107,10 +110,12 @@ impl<'d> Node<'d> {
         }
     }
 
+    /// Whether it is a map.
     pub fn is_map(self) -> bool {
         matches!(self.cell().kind, Kind::Map)
     }
 
+    /// Whether it is empty, or one of YAML's words for null.
     pub fn is_null(self) -> bool {
         matches!(self.scalar(), Some("" | "~" | "null" | "Null" | "NULL"))
     }
@@ -133,6 +138,7 @@ impl<'d> Node<'d> {
         }
     }
 
+    /// Its text; a list or a map is a fault.
     pub fn text(self) -> Result<&'d str> {
         self.scalar().ok_or_else(|| self.expected("a word"))
     }
@@ -191,6 +197,7 @@ impl<'d> Node<'d> {
         Ok(())
     }
 
+    /// The value of a key of a map.
     pub fn get(self, wanted: &str) -> Result<Option<Node<'d>>> {
         let mut found = None;
         self.each_entry(&mut |name, _, value| {
@@ -202,11 +209,13 @@ impl<'d> Node<'d> {
         Ok(found)
     }
 
+    /// As [`Node::get`], but a missing key is a fault.
     pub fn require(self, key: &str) -> Result<Node<'d>> {
         let missing = || self.fault(format!("`{key}` is missing; add it"));
         self.get(key)?.ok_or_else(missing)
     }
 
+    /// Any number but NaN.
     pub fn float(self) -> Result<f64> {
         match self.scalar().map(|text| (text, text.parse::<f64>())) {
             Some((_, Ok(number))) if !number.is_nan() => Ok(number),
@@ -223,10 +232,12 @@ impl<'d> Node<'d> {
         T::try_from(number).map_err(|_| self.fault(format!("{number} is out of range")))
     }
 
+    /// A list of whole numbers.
     pub fn integers<T: TryFrom<i64>>(self) -> Result<Vec<T>> {
         self.items()?.map(Node::integer).collect()
     }
 
+    /// Also reads 0 and 1, and YAML's other words for truth.
     pub fn flag(self) -> Result<bool> {
         match self.scalar().and_then(whole_number) {
             Some(0) => Ok(false),
