@@ -42,8 +42,8 @@ enum Check {
     DocsRs,
     /// Two crates with a library each, and the module of `--embed-library`, make one program.
     TwoLibraries,
-    /// tensile-rt compiles without its optional features.
-    BareRuntime,
+    /// tensile-build and tensile-rt compile without their optional features.
+    Bare,
     /// `cargo install` gives commands that work.
     Install,
     /// The README's crate runs from a git URL.
@@ -58,7 +58,6 @@ enum Check {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let site = Site::new()?;
-    let oldest_rust = arguments.oldest_rust.as_deref();
     let mut checks = Check::value_variants().to_vec();
     checks.retain(|check| arguments.only.is_empty() || arguments.only.contains(check));
     let mut tally = Tally::default();
@@ -70,12 +69,21 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             Check::Features => downstream::features(&site),
             Check::DocsRs => downstream::docs_rs(&site),
             Check::TwoLibraries => downstream::two_libraries(&site),
-            Check::BareRuntime => toolchain::bare_runtime(&site),
+            Check::Bare => toolchain::bare(&site),
             Check::Install => commands::install(&site),
             Check::Git => downstream::git(&site),
             Check::Static => downstream::fully_static(&site),
-            Check::OldestRust => toolchain::oldest(&site, oldest_rust),
-            Check::Windows => toolchain::windows(&site, oldest_rust),
+            Check::OldestRust | Check::Windows => {
+                let given = arguments.oldest_rust.clone().map(Some);
+                let Some(rust) = given.map_or_else(|| toolchain::install(&site), Ok)? else {
+                    tally.skip("the download of the oldest Rust failed");
+                    continue;
+                };
+                match check {
+                    Check::Windows => toolchain::windows(&site, &rust),
+                    _ => toolchain::oldest(&site, &rust),
+                }
+            }
         };
         println!("{check:?}: {:.0} s", start.elapsed().as_secs_f64());
         tally.record(format_args!("{check:?}"), result);

@@ -10,49 +10,47 @@ use super::packages::PACKAGES;
 use crate::support::data;
 use crate::support::tools::run;
 
+const OLDEST: &str = env!("CARGO_PKG_RUST_VERSION");
 const WINDOWS: &str = "x86_64-pc-windows-msvc";
 
 /// Within the workspace, xtask turns every feature on.
-pub fn bare_runtime(site: &Site) -> Result<()> {
-    for features in ["", "cuda"] {
+pub fn bare(site: &Site) -> Result<()> {
+    for (package, features) in [
+        ("tensile-build", ""),
+        ("tensile-rt", ""),
+        ("tensile-rt", "cuda"),
+    ] {
         let arguments = "check --offline --no-default-features --features";
-        let output = site
-            .cargo("tensile/tensile-rt", arguments)
-            .arg(features)
-            .output()?;
+        let mut cargo = site.cargo(Path::new("tensile").join(package), arguments);
+        let output = cargo.arg(features).output()?;
         let printed = String::from_utf8_lossy(&output.stderr);
         let is_clean = output.status.success() && !printed.contains("(lib) generated");
-        ensure!(is_clean, "with the features [{features}]:\n{printed}");
+        ensure!(
+            is_clean,
+            "{package} with the features [{features}]:\n{printed}"
+        );
     }
     Ok(())
 }
 
-pub fn oldest(site: &Site, folder: Option<&Path>) -> Result<()> {
+pub fn oldest(site: &Site, folder: &Path) -> Result<()> {
     run(&mut check_all(site, folder)?).map(drop)
 }
 
-pub fn windows(site: &Site, folder: Option<&Path>) -> Result<()> {
+pub fn windows(site: &Site, folder: &Path) -> Result<()> {
     // A type check needs no C, so zstd's build script need find no compiler for Windows.
     let without_zstd = format!("target.{WINDOWS}.zstd.rustc-link-lib=['zstd']");
     let mut cargo = check_all(site, folder)?;
     run(cargo.args(["--target", WINDOWS, "--config", &without_zstd])).map(drop)
 }
 
-fn check_all(site: &Site, folder: Option<&Path>) -> Result<Command> {
-    let manifest = std::fs::read_to_string(data::workspace().join("Cargo.toml"))?;
-    let version = manifest
-        .lines()
-        .find_map(|x| x.strip_prefix("rust-version = "));
-    let version = version
-        .context("no rust-version is stated")?
-        .trim_matches('"');
-    let folder = folder.map_or_else(|| install(site, version), |x| Ok(x.to_owned()))?;
+fn check_all(site: &Site, folder: &Path) -> Result<Command> {
     let bin = std::path::absolute(folder)?.join("bin");
     let found = run(Command::new(bin.join("rustc")).arg("--version"))?;
-    let is_oldest = found.starts_with(&format!("rustc {version}."));
+    let is_oldest = found.starts_with(&format!("rustc {OLDEST}."));
     ensure!(
         is_oldest,
-        "the oldest Rust is {version}, but this is {found}"
+        "the oldest Rust is {OLDEST}, but this is {found}"
     );
 
     let arguments = "check --locked --all-features";
@@ -62,14 +60,25 @@ fn check_all(site: &Site, folder: Option<&Path>) -> Result<Command> {
     Ok(cargo)
 }
 
-fn install(site: &Site, version: &str) -> Result<PathBuf> {
-    let folder = site.kept.join(format!("rust-{version}"));
-    if !folder.join("lib/rustlib").join(WINDOWS).exists() {
-        let mut micromamba = Command::new("micromamba");
-        micromamba.args(["create", "--yes", "--channel=conda-forge", "--prefix"]);
-        micromamba.arg(&folder).arg(format!("rust={version}"));
-        run(micromamba.arg(format!("rust-std-{WINDOWS}={version}")))
-            .context("install micromamba, or name a toolchain with --oldest-rust")?;
+/// The folder of the oldest Rust, or `None` if its download fails.
+pub fn install(site: &Site) -> Result<Option<PathBuf>> {
+    let folder = site.kept.join(format!("rust-{OLDEST}"));
+    if folder.join("lib/rustlib").join(WINDOWS).exists() {
+        return Ok(Some(folder));
     }
-    Ok(folder)
+    let program = which::which("micromamba")
+        .context("install micromamba, or name a toolchain with --oldest-rust")?;
+    let create = || {
+        let mut micromamba = Command::new(&program);
+        micromamba.args(["create", "--yes", "--channel=conda-forge", "--prefix"]);
+        micromamba.arg(&folder).arg(format!("rust={OLDEST}"));
+        micromamba.arg(format!("rust-std-{WINDOWS}={OLDEST}"));
+        micromamba
+    };
+    if let Err(error) = run(create().arg("--download-only")) {
+        eprintln!("{error:#}");
+        return Ok(None);
+    }
+    run(&mut create())?;
+    Ok(Some(folder))
 }
