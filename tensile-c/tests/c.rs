@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use tensile_build::folder::Options;
+use tensile_build::internal::folder::Options;
 use tensile_build::{Backend, Builder};
 
 /// One solution, which splits k and so needs a workspace, with every part of an epilogue.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::{Display, Write};
 
-use tensile_build::yaml::{Node, Result};
+use tensile_build::internal::yaml::{Node, Result};
 
 /// The keys of a map with their values, which are YAML already.
 pub(crate) type Entries = Vec<(String, String)>;
@@ -74,7 +74,7 @@ pub(crate) fn set(entries: &mut Entries, key: &str, value: impl Display) {
 
 #[cfg(test)]
 mod tests {
-    use tensile_build::yaml::Document;
+    use tensile_build::internal::yaml::Document;
 
     use super::*;
 

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use tensile_build::logic::pieces;
-use tensile_build::yaml::{Node, Result};
+use tensile_build::internal::logic::pieces;
+use tensile_build::internal::yaml::{Node, Result};
 use tensile_core::ProblemType;
 
 use crate::flow::{self, Entries};

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use tensile_build::folder;
+use tensile_build::internal::folder;
 
 pub(super) const NAME: &str = "best-solution.ini";
 const HEADER: &str = "# Written by tensile create-library.\n";

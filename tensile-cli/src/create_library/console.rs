@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use indicatif::HumanBytes;
-use tensile_build::{Event, Summary};
+use tensile_build::internal::{Event, Summary};
 
 use crate::screen::{Screen, Voice};
 

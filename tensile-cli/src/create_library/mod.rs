@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
-use tensile_build::folder::{self, Embedding, Format, Goal, Layout, Merging, Options};
+use tensile_build::internal::folder::{self, Embedding, Format, Goal, Layout, Merging, Options};
 use tensile_build::{Backend, Builder, CodeObjectVersion};
 
 use crate::{client, link};

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use tensile_build::logic::{Logic, files_in};
+use tensile_build::internal::logic::{Logic, files_in};
 
 use super::table::{self, Counts, Key, Table};
 use crate::screen::Screen;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use tensile_build::logic::{Dialect, Entry, Hardware, Logic, Variant, read_text};
-use tensile_build::yaml::Document;
+use tensile_build::internal::logic::{Dialect, Entry, Hardware, Logic, Variant, read_text};
+use tensile_build::internal::yaml::Document;
 use tensile_core::ProblemType;
 use tensile_core::index::{Distance, Node};
 

@@ -27,7 +27,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
-use tensile_build::logic::{Dialect, read_text};
+use tensile_build::internal::logic::{Dialect, read_text};
 
 use crate::gemm_option::GemmOption;
 use crate::link;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use anyhow::{Result, bail};
-use tensile_build::logic::{Dialect, Setting, pieces};
-use tensile_build::yaml::Document;
+use tensile_build::internal::logic::{Dialect, Setting, pieces};
+use tensile_build::internal::yaml::Document;
 use tensile_codegen::capabilities::{Capabilities, MatrixUnit};
 use tensile_codegen::isa::{MatrixInput, MatrixOp};
 use tensile_core::{Batching, DataType, InputRounding, ProblemType};

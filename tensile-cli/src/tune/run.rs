@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use tensile_build::logic::Dialect;
+use tensile_build::internal::logic::Dialect;
 
 use super::bench::{Setup, Stock};
 use super::candidates::{Field, Rules};

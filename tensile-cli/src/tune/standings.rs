@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tensile_build::logic::Metric;
+use tensile_build::internal::logic::Metric;
 
 use super::Reasons;
 use super::candidates::Field;

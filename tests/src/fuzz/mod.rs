@@ -7,8 +7,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use tensile_build::logic::Logic;
-use tensile_build::yaml::Document;
+use tensile_build::internal::logic::Logic;
+use tensile_build::internal::yaml::Document;
 use tensile_cli::tune::config::Config;
 use tensile_codegen::KernelSpec;
 use tensile_core::Processor;

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tensile_build::folder::{Format, Goal, Options};
-use tensile_build::logic::{Dialect, files_in, pieces};
+use tensile_build::internal::folder::{Format, Goal, Options};
+use tensile_build::internal::logic::{Dialect, files_in, pieces};
 use tensile_build::{Backend, Builder};
 use tensile_core::index::Index;
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use tensile_build::folder::{Format, Layout, Merging, Options};
+use tensile_build::internal::folder::{Format, Layout, Merging, Options};
 use tensile_core::container::{Reader, Writer};
 use tensile_rt::DataType::F32;
 use tensile_rt::{Library, Solution};

@@ -5,8 +5,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use tempfile::TempDir;
-use tensile_build::folder::Options;
-use tensile_build::{Backend, Builder, Summary};
+use tensile_build::internal::Summary;
+use tensile_build::internal::folder::Options;
+use tensile_build::{Backend, Builder};
 use tensile_rt::{Device, Library, Solution};
 
 /// 32 × 32 on the vector ALU.

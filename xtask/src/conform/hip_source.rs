@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use tensile_build::Builder;
-use tensile_build::folder::Layout;
+use tensile_build::internal::folder::Layout;
 use tensile_cli::verify::{Plan, Verifier};
 use tensile_core::Processor;
 

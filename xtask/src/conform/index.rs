@@ -9,7 +9,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
-use tensile_build::folder::{self, Goal, Layout};
+use tensile_build::internal::folder::{self, Goal, Layout};
 use tensile_build::{Backend, Builder};
 
 use crate::support::{Options, Tally, data};

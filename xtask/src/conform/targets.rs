@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use tensile_build::folder::Layout;
-use tensile_build::logic::{Dialect, Logic};
+use tensile_build::internal::folder::Layout;
+use tensile_build::internal::logic::{Dialect, Logic};
 use tensile_build::{Backend, Builder};
 use tensile_core::{DataType, InputRounding, ProblemType, Processor, Target};
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 use tensile_build::Builder;
-use tensile_build::logic::{Dialect, Logic};
+use tensile_build::internal::logic::{Dialect, Logic};
 use tensile_codegen::capabilities::Capabilities;
 use tensile_codegen::{Error, KernelSpec, Solution};
 use tensile_core::Processor;

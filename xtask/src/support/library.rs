@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use tensile_build::folder::{self, Layout};
+use tensile_build::internal::folder::{self, Layout};
 use tensile_build::{Backend, Builder};
 use tensile_core::{Processor, Target};
 use tensile_rt::{Library, Solution};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
-use tensile_build::folder::Layout;
+use tensile_build::internal::folder::Layout;
 use tensile_build::{Backend, Builder};
 use tensile_core::Processor;
 

@@ -1,7 +1,7 @@
 //! Settles the values that a combination leaves open, so that its logic says all that was tuned.
 
-use tensile_build::logic::{Dialect, Entry, Setting, pieces};
-use tensile_build::yaml::Document;
+use tensile_build::internal::logic::{Dialect, Entry, Setting, pieces};
+use tensile_build::internal::yaml::Document;
 use tensile_codegen::{Language, Solution};
 use tensile_core::ProblemType;
 

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use rayon::prelude::*;
-use tensile_build::logic::Entry;
+use tensile_build::internal::logic::Entry;
 use tensile_codegen::{KernelSpec, Language, hip};
 use tensile_core::Target;
 

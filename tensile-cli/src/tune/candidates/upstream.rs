@@ -4,8 +4,8 @@
 //! These rules keep to the shapes that both build, with upstream's defaults for the hints that our
 //! logic leaves out.
 
-use tensile_build::logic::Entry;
-use tensile_build::logic::pieces::tile_is_fastest;
+use tensile_build::internal::logic::Entry;
+use tensile_build::internal::logic::pieces::tile_is_fastest;
 use tensile_codegen::capabilities::{Capabilities, MatrixUnit};
 use tensile_codegen::{Language, MatrixTiling, Solution};
 use tensile_core::{Accumulation, DataType, InputRounding, Processor};

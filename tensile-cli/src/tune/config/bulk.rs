@@ -1,7 +1,7 @@
 //! Limits on the bulk of a config, whose values take far more room than those of logic once they
 //! are read. Some are copied into every group or every combination.
 
-use tensile_build::yaml::{Node, Result};
+use tensile_build::internal::yaml::{Node, Result};
 
 /// Several times a list of as many exact sizes as a group may have.
 pub(super) const CONFIG: usize = 4_000_000;

@@ -3,7 +3,7 @@
 //! Indices go by the letters of the formats: N images, C and K channels in and out, W, H and D in
 //! space, and X, Y and Z across the filter.
 
-use tensile_build::yaml::{Node, Result};
+use tensile_build::internal::yaml::{Node, Result};
 use tensile_core::ProblemType;
 
 use super::{Size, domains, spelling};

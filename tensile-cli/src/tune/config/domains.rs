@@ -2,8 +2,8 @@
 //!
 //! A parameter that is not listed takes any, and the reader of logic judges its candidates.
 
-use tensile_build::logic::Dialect;
-use tensile_build::yaml::{Fault, Node, Result};
+use tensile_build::internal::logic::Dialect;
+use tensile_build::internal::yaml::{Fault, Node, Result};
 
 use super::bulk;
 use crate::flow;
@@ -165,7 +165,7 @@ pub(super) fn parameter(key: &str, node: Node, dialect: Dialect) -> Result<Strin
 
 #[cfg(test)]
 mod tests {
-    use tensile_build::logic::pieces::solution_keys;
+    use tensile_build::internal::logic::pieces::solution_keys;
 
     use super::*;
 

@@ -1,9 +1,9 @@
 //! `GlobalParameters`: how to validate and time, and what kind of library to write.
 
 use tensile_build::CodeObjectVersion;
-use tensile_build::folder::{Format, Layout, Merging, Options};
-use tensile_build::logic::Metric;
-use tensile_build::yaml::{Fault, Node, Result};
+use tensile_build::internal::folder::{Format, Layout, Merging, Options};
+use tensile_build::internal::logic::Metric;
+use tensile_build::internal::yaml::{Fault, Node, Result};
 
 use super::{domains, spelling};
 use crate::tune::bench::{Fill, Method};

@@ -1,6 +1,6 @@
 //! `LibraryLogic`: the name and the card of the logic that a run writes.
 
-use tensile_build::yaml::{Node, Result};
+use tensile_build::internal::yaml::{Node, Result};
 
 use super::{LIBRARY_TYPES, domains, spelling};
 

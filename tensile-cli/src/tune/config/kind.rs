@@ -1,8 +1,8 @@
 //! A config's problem type: what it computes, and how logic files say so.
 
-use tensile_build::lite_features;
-use tensile_build::logic::{Dialect, Setting, pieces};
-use tensile_build::yaml::{Document, Node, Result};
+use tensile_build::internal::lite_features;
+use tensile_build::internal::logic::{Dialect, Setting, pieces};
+use tensile_build::internal::yaml::{Document, Node, Result};
 use tensile_core::{Batching, InputRounding, Operand, ProblemType, Processor};
 
 use super::convolution::Convolution;

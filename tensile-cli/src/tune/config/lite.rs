@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use tensile_build::logic::{Dialect, Setting, pieces};
-use tensile_build::yaml::{Children, Node, Result};
+use tensile_build::internal::logic::{Dialect, Setting, pieces};
+use tensile_build::internal::yaml::{Children, Node, Result};
 use tensile_core::{ActivationKind, Axis, DataType, EpilogueType};
 use tensile_rt::Epilogue;
 

@@ -19,10 +19,10 @@ mod targets;
 mod tests;
 
 use anyhow::{anyhow, ensure};
-use tensile_build::folder::{Layout, Merging};
-use tensile_build::logic::Dialect;
-use tensile_build::logic::pieces::solution_keys;
-use tensile_build::yaml::{Document, Fault, Node, Result};
+use tensile_build::internal::folder::{Layout, Merging};
+use tensile_build::internal::logic::Dialect;
+use tensile_build::internal::logic::pieces::solution_keys;
+use tensile_build::internal::yaml::{Document, Fault, Node, Result};
 use tensile_core::Processor;
 
 pub use globals::Globals;

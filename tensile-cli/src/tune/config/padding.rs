@@ -1,6 +1,6 @@
 //! The lengths of zero padding, which a config gives with its problem type or with a size.
 
-use tensile_build::yaml::{Node, Result};
+use tensile_build::internal::yaml::{Node, Result};
 use tensile_core::{Operand, ProblemType};
 
 use super::{Size, domains};

@@ -1,7 +1,7 @@
 //! The sizes that a group is tuned for: `Exact` ones, and `Range`s, which are never listed whole
 //! before they have been counted.
 
-use tensile_build::yaml::{Node, Result};
+use tensile_build::internal::yaml::{Node, Result};
 
 use super::size::{LEADING, Size, indices};
 use super::steps::Steps;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use tensile_build::logic::Dialect;
-use tensile_build::logic::pieces::{Class, solution_keys};
-use tensile_build::yaml::{Node, Result};
+use tensile_build::internal::logic::Dialect;
+use tensile_build::internal::logic::pieces::{Class, solution_keys};
+use tensile_build::internal::yaml::{Node, Result};
 
 use super::{domains, spelling};
 use crate::flow::{self, Entries};

@@ -1,6 +1,6 @@
 //! Finds the key that was meant.
 
-use tensile_build::yaml::{Fault, Node};
+use tensile_build::internal::yaml::{Fault, Node};
 
 /// The known key that is nearest to `name`, and how many edits away it is.
 pub(super) fn nearest<'k>(

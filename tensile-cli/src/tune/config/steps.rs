@@ -1,6 +1,6 @@
 //! One place of a `Range`.
 
-use tensile_build::yaml::{Node, Result};
+use tensile_build::internal::yaml::{Node, Result};
 
 use super::domains;
 use super::sizes::LARGEST;

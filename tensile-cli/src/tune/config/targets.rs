@@ -1,6 +1,6 @@
 //! The cards that a config asks for or allows.
 
-use tensile_build::logic::Dialect;
+use tensile_build::internal::logic::Dialect;
 use tensile_core::Processor;
 
 use super::Config;

@@ -2,7 +2,7 @@
 //!
 //! The CSV holds only numbers and names that we make, so no text of a config reaches a spreadsheet.
 
-use tensile_build::logic::Metric;
+use tensile_build::internal::logic::Metric;
 
 use super::logic;
 use crate::flow;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tensile_build::logic::{Dialect, Metric};
+use tensile_build::internal::logic::{Dialect, Metric};
 use tensile_core::InputRounding;
 
 use crate::flow::{self, Entries};

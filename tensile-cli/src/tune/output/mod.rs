@@ -10,8 +10,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use tensile_build::folder::{self, Goal, Options};
-use tensile_build::{Builder, Event};
+use tensile_build::Builder;
+use tensile_build::internal::Event;
+use tensile_build::internal::folder::{self, Goal, Options};
 
 use super::Run;
 use super::standings::Standings;

@@ -5,7 +5,7 @@ use std::fs;
 use std::ops::Deref;
 use std::path::PathBuf;
 
-use tensile_build::logic::Logic;
+use tensile_build::internal::logic::Logic;
 use tensile_core::index::Node;
 
 use crate::folder::Folder;

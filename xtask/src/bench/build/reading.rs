@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use tensile_build::yaml::Document;
+use tensile_build::internal::yaml::Document;
 
 use crate::support::{data, files};
 

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use tensile_build::logic::{Entry, Logic};
-use tensile_build::{Backend, Builder, folder};
+use tensile_build::internal::folder;
+use tensile_build::internal::logic::{Entry, Logic};
+use tensile_build::{Backend, Builder};
 use tensile_codegen::{Language, Solution};
 use tensile_core::{DataType, Processor};
 

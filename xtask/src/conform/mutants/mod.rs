@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use fastrand::Rng;
 use rayon::prelude::*;
-use tensile_build::folder::Layout;
+use tensile_build::internal::folder::Layout;
 use tensile_build::{Backend, Builder};
 use tensile_cli::verify::{Failure, Plan, Verdict, Verifier};
 use tensile_core::Processor::{Gfx90a, Gfx906, Gfx908, Gfx1030, Gfx1100, Gfx1201};

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use tensile_build::folder::Layout;
+use tensile_build::internal::folder::Layout;
 use tensile_rt::{Library, Processor, Target};
 
 use super::launches::record::{Chosen, Launch, read_folder};

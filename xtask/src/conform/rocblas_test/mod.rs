@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use log::Outcome;
 use rayon::prelude::*;
 use records::{Sample, Tests};
-use tensile_build::folder::Layout;
+use tensile_build::internal::folder::Layout;
 use tensile_rt::{Hardware, Processor, Target};
 
 use crate::support::data::Packages;
