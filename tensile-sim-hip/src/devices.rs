@@ -11,7 +11,6 @@ use crate::memory::CAPACITY;
 
 /// Work-groups along each dimension of a grid.
 pub(crate) const MOST_GROUPS: [c_int; 3] = [c_int::MAX, 1 << 16, 1 << 16];
-const LDS_BYTES: c_int = 64 << 10;
 const MOST_THREADS: c_int = 1024;
 
 thread_local! {
@@ -60,7 +59,7 @@ pub(crate) fn attribute(attribute: c_int, ordinal: c_int) -> Result<c_int> {
             Attribute::DirectManagedMemAccessFromHost | Attribute::Integrated => card.is_apu.into(),
             Attribute::ManagedMemory | Attribute::MemoryPoolsSupported => 1,
             Attribute::MaxThreadsPerBlock => MOST_THREADS,
-            Attribute::MaxSharedMemoryPerBlock => LDS_BYTES,
+            Attribute::MaxSharedMemoryPerBlock => card.device.lds_bytes() as c_int,
             Attribute::WarpSize => wave_size(card),
             Attribute::MultiprocessorCount | Attribute::PhysicalMultiProcessorCount => {
                 card.device.compute_units() as c_int
@@ -86,7 +85,7 @@ pub(crate) fn properties<const SIZE: usize>(ordinal: c_int) -> Result<[u8; SIZE]
             "multiProcessorCount" => ints(&[card.device.compute_units() as c_int]),
             "integrated" | "directManagedMemAccessFromHost" => ints(&[card.is_apu.into()]),
             "sharedMemPerBlock" | "maxSharedMemoryPerMultiProcessor" => {
-                (LDS_BYTES as usize).to_ne_bytes().into()
+                (card.device.lds_bytes() as usize).to_ne_bytes().into()
             }
             _ => continue,
         };

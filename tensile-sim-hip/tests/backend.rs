@@ -10,7 +10,7 @@ use tensile_cli::verify::{Plan, Verdict, Verifier};
 use tensile_rt::{
     DataType, Device, ElementTypes, Error, Library, Problem, Stream, Tensors, Transpose,
 };
-use tensile_sim_hip::abi::Error as Status;
+use tensile_sim_hip::abi::{Attribute, Error as Status};
 
 const SINGLE: ElementTypes = ElementTypes::uniform(DataType::F32);
 const TWO_CARDS: (&str, &str) = (
@@ -108,6 +108,21 @@ fn each_version_of_hip_describes_its_devices_and_multiplies() {
         multiply(&library("gfx1030"), &stream, |_| ()).unwrap(),
         11.0
     );
+}
+
+#[test]
+fn a_card_reports_the_lds_that_the_simulator_gives_it() {
+    if !is_child(&[&[("TENSILE_SIM_DEVICES", "gfx942;gfx950")]]) {
+        return;
+    }
+    let lds = [0, 1].map(|card| {
+        let mut bytes: c_int = 0;
+        let attribute = Attribute::MaxSharedMemoryPerBlock as usize;
+        let arguments = [&raw mut bytes as usize, attribute, card];
+        assert_eq!(hip("hipDeviceGetAttribute", &arguments), 0);
+        bytes >> 10
+    });
+    assert_eq!(lds, [64, 160]);
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub struct Device {
 impl Device {
     /// A device with empty memory. The number of compute units matters only to the timing model.
     ///
-    /// With one of NVIDIA's targets it loads no code, and its peak is 0.
+    /// With one of NVIDIA's targets it loads no code, and its peak and LDS are 0.
     pub fn new(target: Target, compute_units: u32) -> Self {
         Device {
             target,
@@ -35,6 +35,14 @@ impl Device {
     /// How many compute units it claims to have.
     pub fn compute_units(&self) -> u32 {
         self.compute_units
+    }
+
+    /// The most LDS that a work-group can have, in bytes.
+    pub fn lds_bytes(&self) -> u32 {
+        if self.target.processor.is_cuda() {
+            return 0;
+        }
+        Isa::new(self.target).lds_bytes()
     }
 
     /// The most multiply-adds of a type that it can do in a second, at its published clock.
