@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use tensile_rt::{DataType, Device, Library, Problem, Processor};
 use tensile_sim::{Card, Kernel, Profile};
 
-use crate::support::speeds::{self, OPERANDS, Win};
+use crate::support::speeds::{self, Win};
 use crate::support::{Options, data, simulator, waits};
 
 /// Smaller products mostly measure the cost of a launch.
@@ -71,7 +71,7 @@ impl Point {
         let (launches, cost) = (modelled?.launches.into_iter(), started.elapsed());
         let (simulator, input) = (simulator::of(device)?, input(win));
         let peak = simulator.device().peak(input) * flops_per_product(input);
-        let bytes: u64 = OPERANDS
+        let bytes: u64 = tensile_core::Operand::ALL
             .into_iter()
             .map(|operand| problem.bytes(operand))
             .sum();

@@ -30,8 +30,6 @@ const LINEAGES: [&[(&str, Processor)]; 2] = [
     ],
 ];
 
-pub const OPERANDS: [Operand; 4] = [Operand::A, Operand::B, Operand::C, Operand::D];
-
 /// A size, the solution that won at it, and its recorded speed.
 #[derive(Clone, Debug)]
 pub struct Win {
@@ -65,7 +63,8 @@ impl Win {
                 n,
             ];
             let leading = [a, b, c, d];
-            for ((operand, leading), columns) in OPERANDS.into_iter().zip(leading).zip(columns) {
+            for ((operand, leading), columns) in Operand::ALL.into_iter().zip(leading).zip(columns)
+            {
                 problem = problem
                     .strides(operand, &[1, leading, leading * columns])
                     .ok()?;
