@@ -28,12 +28,12 @@ pub type Result<T> = std::result::Result<T, Fault>;
 impl<'t> Document<'t> {
     /// Reads any YAML.
     pub fn parse(text: &'t str) -> Result<Self> {
-        Self::parse_regular(text).map_or_else(|| Self::parse_general(text), Ok)
+        regular::parse(text).unwrap_or_else(|| general::parse(text))
     }
 
     /// Reads the style in which Tensile writes, and nothing else.
     pub fn parse_regular(text: &'t str) -> Option<Self> {
-        regular::parse(text)
+        regular::parse(text)?.ok()
     }
 
     /// Reads any YAML, slowly.

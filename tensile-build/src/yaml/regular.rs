@@ -1,12 +1,14 @@
 //! The style in which Tensile writes YAML: block lists and maps, flow lists and maps that may wrap,
 //! plain words, anchors and aliases.
 //!
-//! It never reports a fault. At anything else (a comment, a tab, an escape, an error) it gives up
-//! with `None`. The loops index bytes by hand, because build scripts are seldom optimised.
+//! At anything else (a comment, a tab, an escape, an error) it gives up with `None`. The only fault
+//! that it reports is a limit, which the general reader would take long to reach again.
+//! The loops index bytes by hand, because build scripts are seldom optimised.
 
 use std::collections::HashMap;
 
-use super::tree::{Anchor, Document, Growing, Kind};
+use super::tree::{Anchor, Document, Growing, Kind, MAX_VALUES};
+use super::{Fault, Result};
 
 /// The bytes of plain words. None of them is special to YAML, but for a `-` before a space.
 static WORD: [bool; 256] = {
@@ -23,7 +25,7 @@ static WORD: [bool; 256] = {
 /// The column after the last line.
 const END: isize = -1;
 
-pub(super) fn parse(text: &str) -> Option<Document<'_>> {
+pub(super) fn parse(text: &str) -> Option<Result<Document<'_>>> {
     // Every scan stops at a line's end, so this keeps them all within the text.
     if !text.ends_with('\n') {
         return None;
@@ -39,11 +41,12 @@ pub(super) fn parse(text: &str) -> Option<Document<'_>> {
         tree: Growing::new(text),
         anchors: HashMap::new(),
     };
-    reader.indentation()?;
-    (reader.column == 0).then_some(())?;
-    reader.block(END)?;
-    reader.tree.check(0).ok()?;
-    (reader.column == END).then(|| reader.tree.finish())
+    let is_regular = reader.document().is_some();
+    if let Err(message) = reader.tree.check(0) {
+        let line = reader.line;
+        return Some(Err(Fault { line, message }));
+    }
+    is_regular.then(|| Ok(reader.tree.finish()))
 }
 
 struct Reader<'t> {
@@ -58,6 +61,13 @@ struct Reader<'t> {
 }
 
 impl<'t> Reader<'t> {
+    fn document(&mut self) -> Option<()> {
+        self.indentation()?;
+        (self.column == 0).then_some(())?;
+        self.block(END)?;
+        (self.column == END).then_some(())
+    }
+
     /// From the start of a line to its first character.
     fn indentation(&mut self) -> Option<()> {
         let (bytes, start) = (self.bytes, self.at);
@@ -78,7 +88,7 @@ impl<'t> Reader<'t> {
 
     #[inline(always)]
     fn end_line(&mut self) -> Option<()> {
-        if self.bytes[self.at] != b'\n' {
+        if self.bytes[self.at] != b'\n' || self.tree.values > MAX_VALUES {
             return None;
         }
         self.at += 1;
@@ -227,7 +237,7 @@ impl<'t> Reader<'t> {
         let mut is_first = true;
         while self.bytes[self.at] != closer {
             if !is_first {
-                if self.bytes[self.at] != b',' {
+                if self.bytes[self.at] != b',' || self.tree.values > MAX_VALUES {
                     return None;
                 }
                 self.at += 1;

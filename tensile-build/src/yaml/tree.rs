@@ -3,7 +3,7 @@
 /// Logic nests 7 deep.
 const MAX_DEPTH: usize = 64;
 /// Counting an alias as all that it stands for. rocBLAS's largest file has under 2 million.
-const MAX_VALUES: u64 = 32 << 20;
+pub(super) const MAX_VALUES: u64 = 32 << 20;
 /// A long scalar counts once more for each so many bytes, or its aliases could stand for terabytes.
 const VALUE_BYTES: usize = 64;
 
@@ -60,7 +60,8 @@ pub(super) fn too_deep() -> String {
 pub(super) struct Growing<'t> {
     document: Document<'t>,
     open: Vec<Open>,
-    values: u64,
+    /// So far, with aliases expanded.
+    pub values: u64,
     /// The value that was finished last.
     pub last: Anchor,
 }
