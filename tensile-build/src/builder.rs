@@ -30,7 +30,8 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// A builder with no logic yet.
+    /// A builder with no logic yet. It takes the targets, the backend, the compiler and the cache
+    /// from the [environment](crate#environment), and builds every solution for them.
     pub fn new() -> Self {
         Self::default()
     }
@@ -47,7 +48,7 @@ impl Builder {
         self
     }
 
-    /// Chooses what makes the code objects.
+    /// Chooses what makes the code objects, whatever `TENSILE_BACKEND` says.
     pub fn backend(&mut self, backend: Backend) -> &mut Self {
         self.backend = Some(backend);
         self
@@ -59,7 +60,8 @@ impl Builder {
         self
     }
 
-    /// Chooses the format of the code objects. Generic targets always get version 6.
+    /// Chooses the format of the code objects, which is version 4 by default. Generic targets
+    /// always get version 6.
     pub fn code_object_version(&mut self, version: CodeObjectVersion) -> &mut Self {
         self.code_object_version = version;
         self
@@ -71,7 +73,8 @@ impl Builder {
         self
     }
 
-    /// Builds only GEMMs with these transposes, and those of further calls.
+    /// Builds only GEMMs with these transposes, and those of further calls. Contractions that are
+    /// no GEMM are then left out.
     pub fn only_transposes(&mut self, transpose_a: bool, transpose_b: bool) -> &mut Self {
         self.filter
             .transposes
@@ -104,7 +107,7 @@ impl Builder {
         self
     }
 
-    /// Moves the cache.
+    /// Moves the cache, whatever `TENSILE_CACHE_DIR` says.
     pub fn cache_dir(&mut self, folder: impl AsRef<Path>) -> &mut Self {
         self.cache_dir = Some(folder.as_ref().to_owned());
         self
@@ -118,6 +121,10 @@ impl Builder {
     }
 
     /// Builds the library that `tensile_rt::include_library!(name)` embeds.
+    ///
+    /// The name is made of ASCII letters, digits, `_`, `-` and `.`, and does not start with a `.`.
+    /// Cargo is told to run the script again when the logic or a variable changes, and so no
+    /// longer does that for every file of the package.
     ///
     /// On failure it prints the error and ends the process, which fails the build.
     pub fn compile(&self, name: &str) {

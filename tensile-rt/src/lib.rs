@@ -35,7 +35,9 @@
 //!
 //! Safe calls keep kernels within the memory that they were given, and dropping memory waits for
 //! the device. They trust a library as a program trusts a shared object: its kernels must be what
-//! its index says. [`Problem::atomics`] has the one exception, of two bytes that are left unchanged.
+//! its index says. There is one exception, which [`Problem::atomics`] must allow: a kernel that adds
+//! to a 16-bit D atomically rewrites whole 32-bit words, and with them the two bytes beside an end
+//! of D, which keep their value.
 //!
 //! # The HIP runtime
 //!

@@ -58,7 +58,7 @@ fn usual_compute_units(processor: Processor) -> u32 {
 }
 
 impl From<Target> for Hardware {
-    /// A common card of that family.
+    /// The largest card of that family.
     fn from(target: Target) -> Self {
         Hardware::new(target, usual_compute_units(target.processor))
     }

@@ -32,7 +32,7 @@ impl Device {
 }
 
 impl Stream {
-    /// Borrows the caller's own `hipStream_t`.
+    /// Borrows the caller's own `hipStream_t`, or `CUstream` for a `cuda:` device.
     ///
     /// # Safety
     /// `raw` is null or a stream of `device`, and lives as long as the result.
@@ -44,7 +44,7 @@ impl Stream {
         }
     }
 
-    /// Its `hipStream_t`.
+    /// Its `hipStream_t` or `CUstream`.
     ///
     /// Launches may be captured from it. The graph then holds bare addresses: whoever launches it
     /// must keep the device, the library and the memory alive.

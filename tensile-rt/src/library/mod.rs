@@ -54,6 +54,10 @@ impl Library {
 
     /// Opens a library on disk, ours or AMD's: its folder, the folder that holds that as
     /// `library/`, one of its root index files, or a `.tensile` container.
+    ///
+    /// # Errors
+    /// [`Error::Read`] or [`Error::BadLibrary`]. Files are read when they are first needed, so
+    /// later calls can give these too.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let metadata = path.metadata().map_err(store::read_error(path))?;
@@ -101,6 +105,10 @@ impl Library {
 
     /// Checks a problem and chooses its launches. A problem that was planned a short while ago is
     /// found again without allocating.
+    ///
+    /// # Errors
+    /// [`Error::InvalidCall`] for a problem that makes no sense, [`Error::UnsupportedTarget`] for a
+    /// card that the library was not built for, and [`Error::NoSolution`] if no kernel fits.
     pub fn plan(&self, hardware: &Hardware, problem: &Problem) -> Result<Plan, Error> {
         let opened = self.opened()?;
         let schedule = opened.cache.get_or_try(hardware, &problem.shape, || {

@@ -85,6 +85,10 @@ impl Plan {
 
     /// Puts its launches on a stream, and returns without waiting for them. If a tensor is too
     /// short, or anything else is amiss, nothing is launched.
+    ///
+    /// # Errors
+    /// [`Error::BufferTooShort`], [`Error::WorkspaceTooSmall`] or [`Error::InvalidCall`] for the
+    /// tensors, [`Error::BadLibrary`] for a kernel that cannot be loaded, and what the device says.
     pub fn run(&self, stream: &Stream, tensors: &Tensors<'_>) -> Result<(), Error> {
         let pointers = tensors.pointers(&self.schedule.shape, stream.device())?;
         // SAFETY: every tensor was just found to lie within its memory on the stream's device, and
