@@ -31,7 +31,11 @@
 //! - `internal`: what only the `tensile` command needs. It may change in any release.
 #![cfg_attr(
     not(feature = "internal"),
-    allow(dead_code, reason = "a build with the feature finds what nothing uses")
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "a build with the feature finds what nothing uses"
+    )
 )]
 #![allow(
     clippy::needless_doctest_main,
