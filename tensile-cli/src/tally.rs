@@ -93,7 +93,7 @@ mod tests {
         assert!(!tally.succeeded());
         tally.pass();
         assert!(tally.succeeded());
-        tally.record("case", Err("wrong"));
+        tally.record("an example", Err("this line is part of a test that passes"));
         assert!(!tally.succeeded());
         assert_eq!(
             tally.clone().merge(tally).to_string(),
