@@ -40,7 +40,7 @@ impl Hardware {
     }
 }
 
-/// The largest card of each family.
+/// Those of a common card of each family.
 fn usual_compute_units(processor: Processor) -> u32 {
     match processor.family() {
         Family::Gcn5 if processor == Processor::Gfx906 => 60,
@@ -58,7 +58,7 @@ fn usual_compute_units(processor: Processor) -> u32 {
 }
 
 impl From<Target> for Hardware {
-    /// The largest card of that family.
+    /// A common card of that family.
     fn from(target: Target) -> Self {
         Hardware::new(target, usual_compute_units(target.processor))
     }
