@@ -8,9 +8,9 @@ use saphyr_parser::{Event, Parser, ScanError};
 use super::tree::{Anchor, Document, Growing, Kind, too_deep};
 use super::{Fault, Result};
 
-/// The parser keeps a whole list or map in brackets before it reports any of it, at about 200 bytes
+/// The parser keeps a whole list or map in brackets before it reports any of it, at up to 260 bytes
 /// for each mark of punctuation. rocBLAS's largest file would have 3 million as JSON.
-const MAX_MARKS: usize = 8 << 20;
+const MAX_MARKS: usize = 4 << 20;
 
 pub(super) fn parse(text: &str) -> Result<Document<'_>> {
     parse_within(text, MAX_MARKS)
