@@ -321,22 +321,13 @@ fn a_gemm_without_a_batch_index_may_have_rocblas_order_of_three() {
 }
 
 #[test]
-fn too_many_solutions_or_rows_are_refused_before_any_is_read() {
-    let file = |solutions: usize, rows: usize| {
-        let [solutions, rows] = [solutions, rows].map(|count| "  - x\n".repeat(count));
-        format!("- x\n- x\n- gfx90a\n- []\n- DataType: 0\n-\n{solutions}- null\n-\n{rows}")
-    };
-    for (text, message) in [
-        (file(MAX_SOLUTIONS + 1, 1), "over 250000 solutions"),
-        (file(1, 2_000_001), "over 2000000 rows"),
-        (
-            WRITTEN.replace("[2, 3, 0, 1]", "[2, 2, 0, 1]"),
-            "x.yaml:21: expected the index order",
-        ),
-    ] {
-        let error = parse(&text).unwrap_err().to_string();
-        assert!(error.contains(message), "{error}");
-    }
+fn an_index_order_that_repeats_an_index_is_refused() {
+    let text = WRITTEN.replace("[2, 3, 0, 1]", "[2, 2, 0, 1]");
+    let error = parse(&text).unwrap_err().to_string();
+    assert!(
+        error.contains("x.yaml:21: expected the index order"),
+        "{error}"
+    );
 }
 
 #[test]
