@@ -8,7 +8,7 @@ use saphyr_parser::{Event, Parser, ScanError};
 use super::tree::{Anchor, Document, Growing, Kind, too_deep};
 use super::{Fault, Result};
 
-/// The parser keeps a whole list or map in brackets before it reports any of it, at up to 260 bytes
+/// The parser keeps a whole list or map in brackets before it reports any of it, at up to 420 bytes
 /// for each mark of punctuation. rocBLAS's largest file would have 3 million as JSON.
 const MAX_MARKS: usize = 4 << 20;
 
