@@ -7,7 +7,7 @@
   - {SolutionIndex: 1, ProblemType: derive, KernelLanguage: Assembly, WavefrontSize: 32, MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 2, 2], DepthU: 32, VectorWidth: 1, SourceSwap: true, GlobalSplitU: 1, GlobalSplitUAlgorithm: MultipleBuffer, MacroTile0: 32, MacroTile1: 32, GlobalLoadVectorWidthA: 8, GlobalLoadVectorWidthB: 8, EdgeType: ShiftPtr, ScheduleIterAlg: 3}
   - {SolutionIndex: 2, ProblemType: derive, KernelLanguage: Assembly, WavefrontSize: 32, MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 2, 2], DepthU: 32, VectorWidth: 1, SourceSwap: true, GlobalSplitU: 4, GlobalSplitUAlgorithm: MultipleBuffer, MacroTile0: 32, MacroTile1: 32, GlobalLoadVectorWidthA: 4, GlobalLoadVectorWidthB: 4, EdgeType: ShiftPtr, ScheduleIterAlg: 3}
 - [2, 3, 0, 1]
-- - [[64, 64, 1, 2048], [2, 1809.059]]
+- - [[64, 64, 1, 2048], [2, 1808.669]]
   - [[128, 128, 1, 128], [1, 945.728]]
   - [[1024, 1024, 1, 1024], [0, 115140.403]]
 - null

@@ -6,12 +6,12 @@
 - - {SolutionIndex: 0, ProblemType: derive, WavefrontSize: 64, MatrixInstruction: [16, 16, 16, 1, 1, 2, 2, 2, 2], DepthU: 64, VectorWidthA: 1, SourceSwap: true, GlobalSplitU: 1, KernelLanguage: Assembly, MacroTile0: 64, MacroTile1: 64, GlobalReadVectorWidthA: 8, GlobalReadVectorWidthB: 8, TransposeLDS: 0, UnrollMajorLDSA: 1, UnrollMajorLDSB: 1}
   - {SolutionIndex: 1, ProblemType: derive, WavefrontSize: 64, MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 2, 2], DepthU: 64, VectorWidthA: 1, SourceSwap: true, GlobalSplitU: 1, KernelLanguage: Assembly, MacroTile0: 32, MacroTile1: 32, GlobalReadVectorWidthA: 8, GlobalReadVectorWidthB: 8, TransposeLDS: 0, UnrollMajorLDSA: 1, UnrollMajorLDSB: 1}
   - {SolutionIndex: 2, ProblemType: derive, WavefrontSize: 64, MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 2, 2], DepthU: 64, VectorWidthA: 1, SourceSwap: true, GlobalSplitU: 8, KernelLanguage: Assembly, MacroTile0: 32, MacroTile1: 32, GlobalReadVectorWidthA: 8, GlobalReadVectorWidthB: 8, TransposeLDS: 0, UnrollMajorLDSA: 1, UnrollMajorLDSB: 1}
-  - {SolutionIndex: 3, ProblemType: derive, WavefrontSize: 64, MatrixInstruction: [16, 16, 16, 1, 1, 2, 2, 2, 2], DepthU: 64, VectorWidthA: 1, SourceSwap: true, StreamK: 3, KernelLanguage: Assembly, MacroTile0: 64, MacroTile1: 64, GlobalReadVectorWidthA: 8, GlobalReadVectorWidthB: 8, TransposeLDS: 0, UnrollMajorLDSA: 1, UnrollMajorLDSB: 1}
+  - {SolutionIndex: 3, ProblemType: derive, WavefrontSize: 64, MatrixInstruction: [16, 16, 16, 1, 1, 4, 4, 2, 2], DepthU: 64, VectorWidthA: 1, SourceSwap: true, StreamK: 3, KernelLanguage: Assembly, MacroTile0: 128, MacroTile1: 128, GlobalReadVectorWidthA: 8, GlobalReadVectorWidthB: 8, TransposeLDS: 0, UnrollMajorLDSA: 1, UnrollMajorLDSB: 1}
 - [2, 3, 0, 1]
 - - [[128, 128, 1, 128], [1, 753.829]]
   - [[128, 128, 1, 16384], [2, 34961.638]]
   - [[1024, 1024, 1, 1024], [0, 206449.111]]
-  - [[2304, 2304, 1, 2048], [3, 361772.852]]
+  - [[2304, 2304, 1, 2048], [3, 447899.309]]
 - null
 - null
 - DeviceEfficiency
