@@ -138,7 +138,7 @@ impl Blas {
         let counts = [a.len(), b.len(), c.len()];
         if counts != [c.len(); 3] {
             let reason = format!("the lists of A, B and C have {counts:?} entries");
-            return Err(Error::InvalidCall(reason));
+            return Err(Error::InvalidCall(reason.into()));
         }
         let problem = gemm.problem::<I, O>();
         let device = self.device().clone();

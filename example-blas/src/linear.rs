@@ -26,7 +26,7 @@ impl<T: Element, B: Element> Linear<T, B> {
         let (given, inputs) = (x.len(), self.inputs);
         if inputs == 0 || !given.is_multiple_of(inputs) {
             let reason = format!("{given} numbers do not divide into vectors of {inputs}");
-            return Err(Error::InvalidCall(reason));
+            return Err(Error::InvalidCall(reason.into()));
         }
         let types = ElementTypes::new(T::TYPE, T::TYPE, DataType::F32);
         let [m, n, k] = [self.outputs, given / inputs, inputs].map(|size| size as u64);
@@ -64,7 +64,7 @@ impl Blas {
         let counts = [layers.len(), x.len(), y.len()];
         if counts != [layers.len(); 3] {
             let reason = format!("the lists of layers, x and y have {counts:?} entries");
-            return Err(Error::InvalidCall(reason));
+            return Err(Error::InvalidCall(reason.into()));
         }
         let (mut problems, mut tensors) = (Vec::new(), Vec::new());
         for ((layer, x), y) in layers.iter().zip(x).zip(y) {

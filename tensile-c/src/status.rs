@@ -27,7 +27,7 @@ thread_local! {
 }
 
 pub(crate) fn invalid(cause: impl Display) -> Error {
-    Error::InvalidCall(cause.to_string())
+    Error::InvalidCall(cause.to_string().into())
 }
 
 /// Runs the body of a C function, and catches any panic.

@@ -60,8 +60,8 @@ mod store;
 #[doc(hidden)]
 pub mod tools;
 
-pub use device::{Batch, Buffer, Device, Slice, Stream};
-pub use error::Error;
+pub use device::{Batch, Buffer, Device, Event, Slice, Stream};
+pub use error::{Error, Lack, Mistake, Reason};
 pub use hardware::Hardware;
 pub use library::Library;
 pub use plan::{Group, GroupPlan, Plan, Pointers, Tensor, Tensors};

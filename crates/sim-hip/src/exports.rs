@@ -82,11 +82,16 @@ exports! {
         ) = memory::copy((to, to_pitch), (from, from_pitch), [width, height], stream);
 
         fn hipStreamCreate(stream: OutPtr<HipHandle>) = stream.set(streams::create()?);
+        fn hipStreamCreateWithFlags(stream: OutPtr<HipHandle>) = stream.set(streams::create()?);
+        fn hipStreamWaitEvent(stream: HipHandle, event: HipHandle)
+            = streams::device(stream).and(events::synchronize(event));
         fn hipStreamDestroy(stream: HipHandle) = streams::destroy(stream);
         fn hipStreamQuery(stream: HipHandle) = streams::synchronize(stream);
         fn hipStreamSynchronize(stream: HipHandle) = streams::synchronize(stream);
 
         fn hipEventCreate(event: OutPtr<HipHandle>) = event.set(events::create()?);
+        fn hipEventCreateWithFlags(event: OutPtr<HipHandle>) = event.set(events::create()?);
+        fn hipEventQuery(event: HipHandle) = events::synchronize(event);
         fn hipEventDestroy(event: HipHandle) = events::destroy(event);
         fn hipEventRecord(event: HipHandle, stream: HipHandle) = events::record(event, stream);
         fn hipEventSynchronize(event: HipHandle) = events::synchronize(event);

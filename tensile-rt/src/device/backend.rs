@@ -9,8 +9,27 @@ use crate::Error;
 /// A runtime's stream handle. 0 is the default stream.
 pub(crate) type RawStream = usize;
 
-/// A closure that enqueues the launches to be timed.
-pub(crate) type TimedWork<'a> = &'a mut dyn FnMut() -> Result<(), Error>;
+/// A runtime's event handle.
+pub(crate) type RawEvent = usize;
+
+/// Where the two sides of a copy lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CopyDirection {
+    ToDevice,
+    ToHost,
+    WithinDevice,
+}
+
+/// A copy of `height` rows of `width` bytes. Arrays are for the target and the source.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RowCopy {
+    pub direction: CopyDirection,
+    pub addresses: [u64; 2],
+    /// The bytes from one row to the next: at least `width` and, with several rows, below 2^31.
+    pub pitches: [usize; 2],
+    pub width: usize,
+    pub height: usize,
+}
 
 /// One launch of a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,11 +88,57 @@ pub(crate) trait DeviceBackend: Any + Send + Sync {
     /// `stream` is a live stream of this device.
     unsafe fn synchronize(&self, stream: RawStream) -> Result<(), Error>;
 
-    /// Times `work` by recording an event before and after it, and waits for the second event.
+    /// Waits for the work of every stream.
+    fn synchronize_all(&self) -> Result<(), Error>;
+
+    /// Whether a stream's work is being captured into a graph.
     ///
     /// # Safety
-    /// As for `synchronize`.
-    unsafe fn time(&self, stream: RawStream, work: TimedWork<'_>) -> Result<Duration, Error>;
+    /// As for `synchronize`. So is it for every `stream` below.
+    unsafe fn is_capturing(&self, stream: RawStream) -> Result<bool, Error>;
+
+    /// As `allocate`, in a stream's order. Returns `None` if the device has no memory pools.
+    unsafe fn allocate_on(&self, stream: RawStream, bytes: u64) -> Result<Option<u64>, Error>;
+
+    /// Frees an allocation after the stream's work so far, without waiting.
+    ///
+    /// # Safety
+    /// `address` came from `allocate_on`, and no later work or other stream uses it.
+    unsafe fn free_on(&self, stream: RawStream, address: u64);
+
+    /// Enqueues a copy.
+    ///
+    /// # Safety
+    /// The rows of both sides stay valid until the copy has ended.
+    unsafe fn copy(&self, stream: RawStream, copy: &RowCopy) -> Result<(), Error>;
+
+    /// Enqueues the clearing of a range.
+    ///
+    /// # Safety
+    /// The range lies in an allocation of this device.
+    unsafe fn clear(&self, stream: RawStream, address: u64, bytes: usize) -> Result<(), Error>;
+
+    fn create_event(&self) -> Result<RawEvent, Error>;
+
+    /// # Safety
+    /// `event` came from `create_event`, and is not used again.
+    unsafe fn destroy_event(&self, event: RawEvent);
+
+    /// Makes an event stand for the stream's work so far.
+    ///
+    /// # Safety
+    /// `event` is a live event of this device. So is every event below.
+    unsafe fn record(&self, stream: RawStream, event: RawEvent) -> Result<(), Error>;
+
+    /// Makes the stream's later work wait for an event.
+    unsafe fn wait_for(&self, stream: RawStream, event: RawEvent) -> Result<(), Error>;
+
+    unsafe fn synchronize_event(&self, event: RawEvent) -> Result<(), Error>;
+
+    unsafe fn is_reached(&self, event: RawEvent) -> Result<bool, Error>;
+
+    /// Returns the time between two events that the device has reached.
+    unsafe fn elapsed(&self, start: RawEvent, stop: RawEvent) -> Result<Duration, Error>;
 
     /// Loads a code object or an offload bundle whose headers lie within `image`.
     fn load(&self, image: Vec<u8>) -> Result<Box<dyn CodeModule>, Error>;
@@ -114,7 +179,12 @@ pub(super) unsafe fn runtime_error(
         // SAFETY: it is not null, and the caller guarantees a valid C string.
         false => unsafe { CStr::from_ptr(name) }.to_string_lossy().into(),
     };
-    Error::Device { call, message }
+    let status = Some(status);
+    Error::Device {
+        call,
+        status,
+        message,
+    }
 }
 
 /// Converts the time that a runtime reports between two events.

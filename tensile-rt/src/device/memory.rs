@@ -57,7 +57,7 @@ impl Device {
     /// Uploads an array of pointers to these matrices.
     pub fn batch<'a>(&self, entries: &[Slice<'a>]) -> Result<Batch<'a>, Error> {
         let foreign = entries.iter().any(|entry| entry.device != self);
-        require!(!foreign, "a batch entry is not on {self}");
+        require!(WrongDevice, !foreign, "a batch entry is not on {self}");
         let addresses = || entries.iter().map(Slice::address);
         let array: Vec<u8> = addresses().flat_map(u64::to_le_bytes).collect();
         Ok(Batch {
@@ -111,7 +111,11 @@ impl Buffer {
         let mut bytes = Vec::new();
         let len = usize::try_from(self.len).unwrap_or(usize::MAX);
         let reserved = bytes.try_reserve_exact(len).is_ok();
-        require!(reserved, "the host cannot hold {len} bytes; read a part");
+        require!(
+            TooLarge,
+            reserved,
+            "the host cannot hold {len} bytes; read a part"
+        );
         bytes.resize(len, 0);
         self.read(0, &mut bytes)?;
         Ok(bytes)
@@ -167,12 +171,17 @@ impl<'a> Slice<'a> {
             Bound::Excluded(&end) => end,
             Bound::Unbounded => self.len.max(start),
         };
-        require!(start <= end, "the range {start}..{end} runs backwards");
+        require!(
+            OutOfBounds,
+            start <= end,
+            "the range {start}..{end} runs backwards"
+        );
         self.range_at(start, end - start)
     }
 
     fn range_at(self, offset: u64, len: u64) -> Result<Self, Error> {
         require!(
+            OutOfBounds,
             offset <= self.len && len <= self.len - offset,
             "{len} bytes at offset {offset} do not lie in a buffer of {}",
             self.len

@@ -1,23 +1,34 @@
-//! Opens devices, and manages their memory and streams.
+//! Opens devices, and manages their memory, streams and events.
+
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the typed API is about to use stream memory"
+)]
 
 mod backend;
 #[cfg(feature = "cuda")]
 mod cuda;
+mod event;
 pub(crate) mod hip;
 mod loaded;
 mod memory;
 #[cfg(feature = "sim")]
 pub(crate) mod sim;
 mod stream;
+mod stream_memory;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use backend::KernelLaunch;
+pub(crate) use backend::{CopyDirection, RowCopy};
 use backend::{DeviceBackend, DeviceKernel};
+pub use event::Event;
 use loaded::LoadedCode;
 pub use memory::{Batch, Buffer, Slice};
 pub use stream::Stream;
+pub(crate) use stream_memory::StreamMemory;
 
 use crate::solution::KernelRef;
 use crate::store::names::IndexLocation;

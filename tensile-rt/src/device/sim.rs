@@ -1,11 +1,15 @@
-//! The simulator as a device. Launches are synchronous, so streams have no effect.
+//! The simulator as a device. Launches are synchronous, so streams and events have no effect.
 
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use tensile_sim::{self as sim, Fault, Options, Stats};
 
-use super::backend::{CodeModule, DeviceBackend, DeviceKernel, KernelLaunch, RawStream, TimedWork};
+use super::backend::{
+    CodeModule, CopyDirection, DeviceBackend, DeviceKernel, KernelLaunch, RawEvent, RawStream,
+    RowCopy,
+};
 use crate::{Error, Hardware};
 
 /// A function that is called instead of a plain launch.
@@ -52,8 +56,12 @@ pub(super) fn open(hardware: Hardware) -> (Hardware, Box<dyn DeviceBackend>) {
 }
 
 fn failed(call: &'static str, error: impl ToString) -> Error {
-    let message = error.to_string();
-    Error::Device { call, message }
+    let (status, message) = (None, error.to_string());
+    Error::Device {
+        call,
+        status,
+        message,
+    }
 }
 
 impl DeviceBackend for Simulator {
@@ -87,7 +95,71 @@ impl DeviceBackend for Simulator {
         Ok(())
     }
 
-    unsafe fn time(&self, _: RawStream, _: TimedWork<'_>) -> Result<Duration, Error> {
+    fn synchronize_all(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    unsafe fn is_capturing(&self, _: RawStream) -> Result<bool, Error> {
+        Ok(false)
+    }
+
+    unsafe fn allocate_on(&self, _: RawStream, bytes: u64) -> Result<Option<u64>, Error> {
+        self.allocate(bytes).map(Some)
+    }
+
+    unsafe fn free_on(&self, _: RawStream, address: u64) {
+        // SAFETY: the caller guarantees a valid address.
+        unsafe { self.free(address) }
+    }
+
+    unsafe fn copy(&self, _: RawStream, copy: &RowCopy) -> Result<(), Error> {
+        let (memory, width) = (self.device.memory(), copy.width);
+        for row in 0..copy.height {
+            let [to, from] = [0, 1].map(|x| copy.addresses[x] + (row * copy.pitches[x]) as u64);
+            let copied = match copy.direction {
+                CopyDirection::WithinDevice => memory.copy(to, from, width as u64),
+                // SAFETY: the caller guarantees that the host's rows are valid.
+                CopyDirection::ToDevice => {
+                    memory.write(to, unsafe { from_raw_parts(from as _, width) })
+                }
+                // SAFETY: as above.
+                CopyDirection::ToHost => {
+                    memory.read(from, unsafe { from_raw_parts_mut(to as _, width) })
+                }
+            };
+            copied.map_err(|error| failed("copying", error))?;
+        }
+        Ok(())
+    }
+
+    unsafe fn clear(&self, _: RawStream, address: u64, bytes: usize) -> Result<(), Error> {
+        let cleared = self.device.memory().fill(address, bytes as u64, 0);
+        cleared.map_err(|error| failed("clearing", error))
+    }
+
+    fn create_event(&self) -> Result<RawEvent, Error> {
+        Ok(0)
+    }
+
+    unsafe fn destroy_event(&self, _: RawEvent) {}
+
+    unsafe fn record(&self, _: RawStream, _: RawEvent) -> Result<(), Error> {
+        Ok(())
+    }
+
+    unsafe fn wait_for(&self, _: RawStream, _: RawEvent) -> Result<(), Error> {
+        Ok(())
+    }
+
+    unsafe fn synchronize_event(&self, _: RawEvent) -> Result<(), Error> {
+        Ok(())
+    }
+
+    unsafe fn is_reached(&self, _: RawEvent) -> Result<bool, Error> {
+        Ok(true)
+    }
+
+    unsafe fn elapsed(&self, _: RawEvent, _: RawEvent) -> Result<Duration, Error> {
         let reason = "the simulator has no clock; use its timing model";
         Err(failed("timing", reason))
     }

@@ -1,18 +1,23 @@
 //! Streams: ordered queues of work on a device.
 
 use std::ffi::c_void;
-use std::time::Duration;
+use std::sync::Arc;
 
 use super::backend::RawStream;
 use crate::{Device, Error};
 
-/// A queue of launches, which run in order.
-#[derive(Debug)]
+/// A queue of launches and copies, which run in order. Clones refer to the same stream.
+#[derive(Clone, Debug)]
 pub struct Stream {
     device: Device,
     pub(crate) raw: RawStream,
-    owned: bool,
+    /// `None` if the stream is borrowed.
+    _owner: Option<Arc<StreamOwner>>,
 }
+
+/// Destroys a stream with the last of its clones.
+#[derive(Debug)]
+struct StreamOwner(Device, RawStream);
 
 impl Device {
     /// Returns the device's default stream.
@@ -23,10 +28,11 @@ impl Device {
 
     /// Creates a stream.
     pub fn stream(&self) -> Result<Stream, Error> {
+        let raw = self.backend().create_stream()?;
         Ok(Stream {
             device: self.clone(),
-            raw: self.backend().create_stream()?,
-            owned: true,
+            raw,
+            _owner: Some(Arc::new(StreamOwner(self.clone(), raw))),
         })
     }
 }
@@ -35,12 +41,13 @@ impl Stream {
     /// Borrows the caller's own `hipStream_t`, or `CUstream` for a `cuda:` device.
     ///
     /// # Safety
-    /// `raw` is null or a stream of `device`, and lives as long as the result.
+    /// `raw` is null or a stream of `device`, and lives as long as the result and all that is made
+    /// from it. It is not the per-thread stream, unless they all stay on one thread.
     pub unsafe fn from_raw(device: &Device, raw: *mut c_void) -> Self {
         Stream {
             device: device.clone(),
             raw: raw as RawStream,
-            owned: false,
+            _owner: None,
         }
     }
 
@@ -62,20 +69,11 @@ impl Stream {
         // SAFETY: every constructor ensures that the stream is the device's and outlives `self`.
         unsafe { self.device.backend().synchronize(self.raw) }
     }
-
-    /// Measures with the device's clock how long the launches of `work` take on this stream, and
-    /// waits for them. It fails on the simulator, which has no clock.
-    pub fn time(&self, mut work: impl FnMut() -> Result<(), Error>) -> Result<Duration, Error> {
-        // SAFETY: as for `synchronize`.
-        unsafe { self.device.backend().time(self.raw, &mut work) }
-    }
 }
 
-impl Drop for Stream {
+impl Drop for StreamOwner {
     fn drop(&mut self) {
-        if self.owned {
-            // SAFETY: an owned stream came from `create_stream`, and this is its last use.
-            unsafe { self.device.backend().destroy_stream(self.raw) }
-        }
+        // SAFETY: the stream came from `create_stream`, and this is its last use.
+        unsafe { self.0.backend().destroy_stream(self.1) }
     }
 }

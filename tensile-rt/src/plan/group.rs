@@ -16,7 +16,9 @@ use crate::error::require;
 use crate::problem::{GroupTileOffsets, Query, Role, Shape};
 use crate::solution::distribution::WORKSPACE_ALIGNMENT;
 use crate::solution::tiles::tile_count;
-use crate::{Buffer, Device, Error, Hardware, Operand, Plan, Problem, Solution, Stream, Tensors};
+use crate::{
+    Buffer, Device, Error, Hardware, Mistake, Operand, Plan, Problem, Solution, Stream, Tensors,
+};
 
 /// The launches for a group of problems, from [`Library::plan_group`](crate::Library::plan_group).
 #[derive(Clone, Debug)]
@@ -67,7 +69,7 @@ impl GroupPlan {
         let mapping = solution.size_mapping();
         let tiles = |problem: &Problem| tile_count(&problem.shape, mapping);
         let all_tiles = problems.iter().map(tiles).fold(0, u64::saturating_add);
-        require!(all_tiles < 1 << 31, "{TOO_LARGE}");
+        require!(TooLarge, all_tiles < 1 << 31, "{TOO_LARGE}");
         let (mut plans, mut before) = (Vec::new(), 0);
         for (number, problem) in problems.iter().enumerate() {
             let mut shape = problem.shape;
@@ -97,6 +99,7 @@ impl GroupPlan {
     pub fn bind<'a>(&self, device: &Device, tensors: &[Tensors<'a>]) -> Result<Group<'a>, Error> {
         let (needed, given) = (self.plans.len(), tensors.len());
         require!(
+            Shape,
             needed == given,
             "the group has {needed} problems, but got the tensors of {given}"
         );
@@ -136,6 +139,7 @@ fn shapes(problems: &[Problem]) -> Result<Vec<Shape>, Error> {
         let first = &problems[0];
         problem.shape.validate().map_err(in_problem(number))?;
         require!(
+            Group,
             problem.shape.kind == first.shape.kind,
             "the problems of a group need the same types and transposes, \
              but problem 0 is {first} and problem {number} is {problem}"
@@ -173,9 +177,10 @@ fn packed(
 /// Adds the number of the problem to an error about it.
 fn in_problem(number: usize) -> impl Fn(Error) -> Error {
     move |error| match error {
-        Error::InvalidCall(text) => Error::InvalidCall(format!("problem {number}: {text}")),
-        Error::BufferTooShort { .. } => Error::InvalidCall(format!("problem {number}: {error}")),
-        other => other,
+        Error::BufferTooShort { .. } => {
+            Error::invalid(Mistake::OutOfBounds, format!("problem {number}: {error}"))
+        }
+        other => other.within(format_args!("problem {number}")),
     }
 }
 
@@ -192,7 +197,7 @@ impl Group<'_> {
             launch.arguments.resize(layout.problem_stride() as usize, 0);
             table.append(&mut launch.arguments);
         }
-        require!(width <= u32::MAX.into(), "{TOO_LARGE}");
+        require!(TooLarge, width <= u32::MAX.into(), "{TOO_LARGE}");
         let table = self.device.upload(&table)?;
         let mut call = calls[0].clone();
         call.grid[0] = width as u32;
@@ -209,6 +214,7 @@ impl Group<'_> {
     pub fn run(&self, stream: &Stream) -> Result<(), Error> {
         let (device, other) = (&self.device, stream.device());
         require!(
+            WrongDevice,
             device == other,
             "the group is on {device}, but the stream is on another device, {other}"
         );

@@ -82,6 +82,7 @@ impl Plan {
     pub fn load(&self, device: &Device) -> Result<(), Error> {
         let (planned, found) = (&self.schedule.hardware, device.hardware());
         require!(
+            WrongDevice,
             planned.target.runs_on(found.target),
             "the plan is for {planned}, but {device} is a {found}"
         );

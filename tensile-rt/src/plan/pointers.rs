@@ -67,13 +67,14 @@ impl Pointers {
     pub(super) fn check(&self, shape: &Shape, workspace_size: u64) -> Result<(), Error> {
         for operand in Operand::ALL.into_iter().filter(|&x| shape.needs(x)) {
             let address = self.tensors[operand as usize];
-            require!(address != 0, "{operand:?} is null, but is needed");
+            require!(Tensor, address != 0, "{operand:?} is null, but is needed");
             match shape.kind.batching {
                 Batching::Pointers => check_alignment(operand, address, POINTER_SIZE)?,
                 Batching::Strided => {
                     check_alignment(operand, address, alignment(shape, operand))?;
                     let offset = self.offsets[operand as usize];
                     require!(
+                        Layout,
                         offset == 0,
                         "{operand:?} has an offset, but no array of pointers"
                     );
@@ -81,6 +82,7 @@ impl Pointers {
             }
         }
         require!(
+            Layout,
             !shape.in_place || !shape.uses(Operand::C) || self.c_is_d(shape),
             "the problem is in place, but C and D differ in their address or strides"
         );
@@ -94,6 +96,7 @@ impl Pointers {
         }
         let aligned = workspace_size == 0 || self.workspace.is_multiple_of(WORKSPACE_ALIGNMENT);
         require!(
+            Alignment,
             aligned,
             "the workspace is not aligned to {WORKSPACE_ALIGNMENT} bytes"
         );
@@ -112,18 +115,24 @@ impl Pointers {
         for (&extra, address) in Extra::ALL.iter().zip(self.extras) {
             let Some(layout) = shape.extra(extra) else {
                 require!(
+                    Tensor,
                     address == 0,
                     "{extra} was given, but the problem's epilogue does not have it"
                 );
                 continue;
             };
             require!(
+                Tensor,
                 address != 0 || layout.span == 0,
                 "{extra} is needed, but was not given; add it by `with(Extra::{extra:?}, ..)`"
             );
             let bytes = layout.element.component().size();
             let aligned = address.is_multiple_of(bytes.into());
-            require!(aligned, "{extra} is not aligned to {bytes} bytes");
+            require!(
+                Alignment,
+                aligned,
+                "{extra} is not aligned to {bytes} bytes"
+            );
         }
         Ok(())
     }
@@ -135,13 +144,18 @@ pub(super) fn alignment(shape: &Shape, operand: Operand) -> u64 {
 
 pub(super) fn check_alignment(operand: Operand, address: u64, bytes: u64) -> Result<(), Error> {
     let aligned = address.is_multiple_of(bytes);
-    require!(aligned, "{operand:?} is not aligned to {bytes} bytes");
+    require!(
+        Alignment,
+        aligned,
+        "{operand:?} is not aligned to {bytes} bytes"
+    );
     Ok(())
 }
 
 /// Checks an address of D for a kernel that would otherwise touch the element before it.
 pub(super) fn check_pair_alignment(address: u64) -> Result<(), Error> {
     require!(
+        Alignment,
         address.is_multiple_of(4),
         "D is not aligned to 4 bytes, and the kernel adds atomically to pairs of its elements; \
          align D, or do not allow atomics"

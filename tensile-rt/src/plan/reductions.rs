@@ -48,6 +48,7 @@ pub(super) fn after(shape: &Shape, solution: &Solution) -> Result<Option<Planned
     };
     let tensor = ReducedTensor { sizes, strides };
     require!(
+        TooLarge,
         tensor.fits_32_bits(),
         "the sizes or strides of {source:?} are too large for its bias gradient; split the problem"
     );

@@ -203,6 +203,7 @@ impl ScheduleBuilder<'_> {
     fn cut(&self, shape: &Shape, cut: Cut, continues: bool) -> Result<ScheduleStep, Error> {
         let Cut { index, length } = cut;
         require!(
+            TooLarge,
             shape.kind.operation.is_plain(index),
             "index {index} is too long or its stride too large for one launch, and it cannot be cut \
              as it is mirrored or padded; split the problem"
@@ -210,10 +211,12 @@ impl ScheduleBuilder<'_> {
         let size = shape.sizes[index];
         let is_sum = shape.kind.operation.is(index, Role::Sum);
         require!(
+            TooLarge,
             shape.group_offsets.is_none(),
             "its sizes or strides are too large for a group's one launch; plan it alone"
         );
         require!(
+            TooLarge,
             !is_sum || shape.epilogue.is_empty(),
             "k, or a stride along it, is too large for one launch, and an epilogue cannot be \
              applied in pieces; split k, and give the last piece the epilogue"
@@ -222,6 +225,7 @@ impl ScheduleBuilder<'_> {
             self.check_cut_along_k(shape, cut)?;
         }
         require!(
+            TooLarge,
             !shape.reduces(Operand::D),
             "D is too large for one launch, which its bias gradient needs; split the problem"
         );
@@ -257,6 +261,7 @@ impl ScheduleBuilder<'_> {
         let (output, compute) = (shape.kind.types.output, shape.kind.types.compute);
         let accumulator = shape.kind.to_problem_type().accumulator();
         require!(
+            TooLarge,
             output == accumulator && output == compute,
             "k, or a stride along it, is too large for one launch, and pieces would round their \
              {accumulator} sums to D's {output}; transpose or pack the input, or widen D"
@@ -264,6 +269,7 @@ impl ScheduleBuilder<'_> {
         let others = shape.volume(Role::Sum) / shape.sizes[cut.index];
         let pieces = (self.whole_k).div_ceil(others.saturating_mul(cut.length).max(1));
         require!(
+            TooLarge,
             pieces <= MAX_SUM_PIECES,
             "k, or a stride along it, is so large that it would take {pieces} launches, and the \
              limit is {MAX_SUM_PIECES}; transpose or pack the input, or split the problem"

@@ -3,7 +3,7 @@
 use super::pointers::{POINTER_SIZE, Pointers, alignment, check_alignment, check_pair_alignment};
 use crate::error::require;
 use crate::problem::{EXTRAS, Role, Shape};
-use crate::{Batch, Batching, Buffer, Device, Error, Extra, Operand, Slice};
+use crate::{Batch, Batching, Buffer, Device, Error, Extra, Mistake, Operand, Slice};
 
 /// The memory of one tensor. It comes from a `&Buffer`, a [`Slice`] or a `&Batch`.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +50,7 @@ impl<'a> Tensor<'a> {
                 let count = shape.volume(Role::Batch);
                 let entries = batch.array.as_slice().len() / POINTER_SIZE;
                 require!(
+                    OutOfBounds,
                     count <= entries,
                     "the batch has {count} entries, but the array of {operand:?} has {entries}"
                 );
@@ -59,7 +60,7 @@ impl<'a> Tensor<'a> {
             }
             (_, batching) => {
                 let reason = format!("{operand:?} does not match the batching {batching:?}");
-                return Err(Error::InvalidCall(reason));
+                return Err(Error::invalid(Mistake::Tensor, reason));
             }
         };
         if needed > given {
@@ -84,6 +85,7 @@ fn check_length(shape: &Shape, extra: Extra, given: u64) -> Result<(), Error> {
     };
     let (needed, elements, data_type) = (layout.bytes(), layout.span, layout.element);
     require!(
+        Shape,
         given == needed || may_be_longer && given > needed,
         "{extra} must be {elements} of {data_type}, which is {needed} bytes, but its buffer has \
          {given}; pass a buffer or a slice of that type and length"
@@ -162,6 +164,7 @@ impl<'a> Tensors<'a> {
             let stand_in = self.tensors[Operand::D as usize].filter(|_| in_place);
             let Some(tensor) = self.tensors[operand as usize].or(stand_in) else {
                 require!(
+                    Tensor,
                     !shape.needs(operand),
                     "{operand:?} is needed, but was not given"
                 );
@@ -169,6 +172,7 @@ impl<'a> Tensors<'a> {
             };
             let (slice, offset) = tensor.start();
             require!(
+                WrongDevice,
                 slice.device == device,
                 "{operand:?} is not on the stream's device"
             );
@@ -181,6 +185,7 @@ impl<'a> Tensors<'a> {
         for (&extra, slice) in Extra::ALL.iter().zip(&self.extras) {
             if let Some(slice) = slice {
                 require!(
+                    WrongDevice,
                     slice.device == device,
                     "{extra} is not on the stream's device"
                 );
@@ -190,6 +195,7 @@ impl<'a> Tensors<'a> {
         }
         if let Some(workspace) = self.workspace {
             require!(
+                WrongDevice,
                 workspace.device == device,
                 "the workspace is not on the stream's device"
             );

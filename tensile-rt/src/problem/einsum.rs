@@ -2,7 +2,7 @@
 
 use super::{MAX_INDICES, MAX_RANK, Problem};
 use crate::error::require;
-use crate::{ElementTypes, Error, Operand, ProblemType};
+use crate::{ElementTypes, Error, Mistake, Operand, ProblemType};
 
 /// The tensors that have a view.
 const VIEWED: [Operand; 3] = [Operand::A, Operand::B, Operand::D];
@@ -68,12 +68,8 @@ impl Problem {
     /// # Ok::<(), tensile_rt::Error>(())
     /// ```
     pub fn einsum(equation: &str, types: ElementTypes, views: &[View; 3]) -> Result<Self, Error> {
-        contraction(equation, types, views).map_err(|error| match error {
-            Error::InvalidCall(cause) => {
-                Error::InvalidCall(format!("einsum {equation:?}: {cause}"))
-            }
-            other => other,
-        })
+        let problem = contraction(equation, types, views);
+        problem.map_err(|error| error.within(format_args!("einsum {equation:?}")))
     }
 }
 
@@ -96,6 +92,7 @@ fn contraction(equation: &str, types: ElementTypes, views: &[View; 3]) -> Result
     let indices: Vec<LetterDim> = d.iter().chain(summations).copied().collect();
     let rank = a.len().max(b.len()).max(d.len());
     require!(
+        TooLarge,
         indices.len() <= MAX_INDICES && rank <= MAX_RANK,
         "it has {} indices, and a tensor with {rank}; the most are {MAX_INDICES} and {MAX_RANK}",
         indices.len()
@@ -118,27 +115,38 @@ fn contraction(equation: &str, types: ElementTypes, views: &[View; 3]) -> Result
 /// Splits an equation into the letters of A, B and D.
 fn terms(equation: &str) -> Result<[String; 3], Error> {
     let text: String = equation.split_whitespace().collect();
-    let no_output = || Error::InvalidCall("it has no `->` and output, as in `abk,kc->abc`".into());
+    let no_output = || {
+        Error::invalid(
+            Mistake::Equation,
+            "it has no `->` and output, as in `abk,kc->abc`",
+        )
+    };
     let (inputs, d) = text.split_once("->").ok_or_else(no_output)?;
     let inputs = Vec::from_iter(inputs.split(','));
     let [a, b] = inputs[..] else {
-        return Err(Error::InvalidCall(format!(
-            "it needs two inputs, as in `abk,kc->abc`, but has {}",
-            inputs.len()
-        )));
+        return Err(Error::invalid(
+            Mistake::Equation,
+            format!(
+                "it needs two inputs, as in `abk,kc->abc`, but has {}",
+                inputs.len()
+            ),
+        ));
     };
     for letter in [a, b, d].into_iter().flat_map(str::chars) {
         require!(
+            Equation,
             letter.is_alphabetic(),
             "{letter:?} is not an index; write each as one letter"
         );
     }
     for letter in d.chars() {
         require!(
+            Equation,
             d.matches(letter).count() == 1,
             "index `{letter}` appears twice in the output"
         );
         require!(
+            Equation,
             a.contains(letter) || b.contains(letter),
             "index `{letter}` of the output appears in neither input"
         );
@@ -150,6 +158,7 @@ fn label(operand: Operand, letters: &str, view: &View) -> Result<Vec<LetterDim>,
     let rank = letters.chars().count();
     let (sizes, strides) = (view.sizes.len(), view.strides.len());
     require!(
+        Shape,
         rank == sizes && rank == strides,
         "{operand:?} has the {rank} indices `{letters}`, but its view has {sizes} sizes and {strides} strides"
     );
@@ -168,6 +177,7 @@ fn check_sizes(tensors: &[Vec<LetterDim>; 3]) -> Result<(), Error> {
         for &LetterDim { letter, size, .. } in tensor {
             let (earlier, expected) = *first_seen.entry(letter).or_insert((operand, size));
             require!(
+                Shape,
                 size == expected,
                 "index `{letter}` has size {expected} in {earlier:?}, but {size} in {operand:?}"
             );

@@ -27,7 +27,9 @@ pub(crate) use shape::{GroupTileOffsets, Query, Shape};
 pub use shape::{Metric, Selection};
 
 use crate::error::require;
-use crate::{Batching, DataType, ElementTypes, Error, InputRounding, Operand, ProblemType};
+use crate::{
+    Batching, DataType, ElementTypes, Error, InputRounding, Mistake, Operand, ProblemType,
+};
 
 /// The same limit as in rocBLAS, so that the same solutions are chosen.
 const DEFAULT_WORKSPACE_LIMIT: u64 = 32 << 20;
@@ -90,12 +92,19 @@ impl Problem {
     pub fn new(problem_type: &ProblemType, sizes: &[u64]) -> Result<Self, Error> {
         let kind = ProblemKind::of(problem_type).ok_or_else(|| {
             let name = problem_type.operation();
-            Error::InvalidCall(format!(
-                "{name} is not a contraction of up to {MAX_INDICES} indices and rank {MAX_RANK}"
-            ))
+            Error::invalid(
+                Mistake::Shape,
+                format!(
+                    "{name} is not a contraction of up to {MAX_INDICES} indices and rank {MAX_RANK}"
+                ),
+            )
         })?;
         let (needed, given) = (kind.operation.index_count(), sizes.len());
-        require!(needed == given, "{needed} indices, but {given} sizes");
+        require!(
+            Shape,
+            needed == given,
+            "{needed} indices, but {given} sizes"
+        );
         Ok(Self::dense(kind, sizes))
     }
 
@@ -134,6 +143,7 @@ impl Problem {
     pub fn strides(mut self, operand: Operand, strides: &[u64]) -> Result<Self, Error> {
         let (rank, given) = (self.shape.dimensions(operand).count(), strides.len());
         require!(
+            Shape,
             rank == given,
             "{operand:?} has {rank} dimensions, but got {given} strides"
         );
@@ -156,12 +166,16 @@ impl Problem {
         let nth =
             (self.shape.kind.operation.pads(input)).position(|pad| pad.summation == summation);
         let Some(nth) = nth else {
-            return Err(Error::InvalidCall(format!(
-                "the problem type does not pad index {summation} of {input:?}; add it to `zero_pads`"
-            )));
+            return Err(Error::invalid(
+                Mistake::Shape,
+                format!(
+                    "the problem type does not pad index {summation} of {input:?}; add it to `zero_pads`"
+                ),
+            ));
         };
         let Range { start, end } = in_memory;
         require!(
+            OutOfBounds,
             start <= end && end <= u32::MAX.into(),
             "index {summation} of {input:?} is in memory at {start}..{end}; the range must not decrease, and must end below 2^32"
         );

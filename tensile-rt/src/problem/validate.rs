@@ -9,9 +9,10 @@ impl Shape {
         for (name, class) in [("alpha", self.alpha), ("beta", self.beta)] {
             let compute = self.kind.types.compute;
             let is_valid = class != ScalarCase::Invalid;
-            require!(is_valid, "{name} is not a value of {compute}");
+            require!(Scalar, is_valid, "{name} is not a value of {compute}");
         }
         require!(
+            Shape,
             self.kind.batching == Batching::Strided
                 || self.kind.operation.with(Role::Batch).count() == 1,
             "a pointer batch, or a batch count other than 1, needs a problem type with exactly one batch index"
@@ -20,11 +21,13 @@ impl Shape {
             let rows = self.dimensions(operand).next().unwrap_or_default().size;
             let leading = self.strides[operand as usize][1];
             require!(
+                Layout,
                 !self.blas || leading >= rows,
                 "the leading dimension of {operand:?} is {leading}, but it has {rows} rows"
             );
             self.check_padding(operand)?;
             require!(
+                TooLarge,
                 i64::try_from(self.bytes(operand).max(self.elements(operand))).is_ok(),
                 "{operand:?} is larger than any memory; check its sizes and strides"
             );
@@ -46,6 +49,7 @@ impl Shape {
             let reaches = inner.map(|d| d.stride.saturating_mul(d.size - 1));
             let span = reaches.fold(1, u64::saturating_add);
             require!(
+                Layout,
                 outer.stride >= span,
                 "D overlaps itself: the stride of its {} is {}, but must be at least {span}",
                 name(outer.index),
@@ -58,6 +62,7 @@ impl Shape {
     fn check_padding(&self, operand: Operand) -> Result<(), Error> {
         for pad in self.kind.operation.pads(operand) {
             require!(
+                TooLarge,
                 self.padded_axis(operand, pad).0 < u32::MAX.into(),
                 "indices {} and {} of {operand:?} are padded, so they must span under 2^32 elements",
                 pad.free,
@@ -70,42 +75,50 @@ impl Shape {
     fn check_epilogue(&self) -> Result<(), Error> {
         let (epilogue, compute) = (&self.epilogue, self.kind.types.compute);
         require!(
+            Epilogue,
             self.kind.operation.is_gemm(),
             "an epilogue needs a GEMM, such as `Problem::gemm` makes"
         );
         let kind = epilogue.activation.kind();
         require!(
+            Epilogue,
             kind.exists_for(compute),
             "the activation {kind} does not exist for the compute type {compute}; compute in f32"
         );
         for parameter in epilogue.activation.parameters() {
             require!(
+                Scalar,
                 Scalar::from(parameter).encode(compute).0 != ScalarCase::Invalid,
                 "the activation's parameter {parameter} is not a value of {compute}"
             );
         }
         require!(
+            Epilogue,
             !epilogue.gradient
                 || epilogue.auxiliary.is_some() && epilogue.activation != Activation::None,
             "a gradient needs E and a function of it, such as `Activation::GeluGradient`"
         );
         for operand in [Operand::C, Operand::D] {
             require!(
+                Epilogue,
                 epilogue.scales[operand as usize].is_none_or(|shape| shape == ScaleShape::Scalar),
                 "the scale of {operand:?} can only be a scalar"
             );
         }
         require!(
+            Epilogue,
             !self.reduces(Operand::C),
             "a bias gradient is summed from A, B or D, not from C"
         );
         require!(
+            Epilogue,
             self.kind.batching == Batching::Strided
                 || !self.reduces(Operand::A) && !self.reduces(Operand::B),
             "a bias gradient from A or B needs a strided batch"
         );
         for &extra in Extra::ALL {
             require!(
+                TooLarge,
                 self.extra(extra).is_none_or(|x| x.bytes() < 1 << 63),
                 "{extra} is larger than any memory; check its sizes and strides"
             );
@@ -119,11 +132,13 @@ impl Shape {
         }
         let ([m, n, count], [leading, batch]) = (self.output_sizes(), self.auxiliary_strides());
         require!(
+            Layout,
             leading >= m,
             "the leading dimension of E is {leading}, but it has {m} rows"
         );
         let matrix = leading * (n - 1) + m;
         require!(
+            Layout,
             self.epilogue.gradient || count == 1 || batch >= matrix,
             "E overlaps itself: its batch stride is {batch}, but must be at least {matrix}"
         );

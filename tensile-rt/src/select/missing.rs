@@ -7,28 +7,31 @@ use super::explain::explain;
 use super::search::TreeLeaf;
 use super::sub_library::{LoadedIndex, TreeNode};
 use crate::problem::Query;
-use crate::{Error, InputRounding, Solution};
+use crate::{Error, InputRounding, Lack, Reason, Solution};
 
 pub(super) fn no_solution(root: &LoadedIndex, query: Query<'_>) -> Error {
-    let remedy = nearest_refusal(root, query)
-        .or_else(|| missing_features(root, query))
-        .unwrap_or_else(|| match query.shape.kind.operation.is_gemm() {
-            true => {
-                "build it with these types (`add_types`), transposes and this kind of batch".into()
-            }
-            false => "it folds into no GEMM that the library has, so add `TensorContraction` \
-                      logic for it; that runs as HIP source, for which a compiler is needed"
-                .into(),
-        });
-    query.no_solution(remedy)
+    if let Some(remedy) = nearest_refusal(root, query) {
+        return query.no_solution(Lack::Fit, &remedy);
+    }
+    match missing_features(root, query) {
+        Some((lack, remedy)) => query.no_solution(lack, &remedy),
+        None if query.shape.kind.operation.is_gemm() => query.no_solution(
+            Lack::ProblemType,
+            "build it with these types (`add_types`), transposes and this kind of batch",
+        ),
+        None => query.no_solution(
+            Lack::Contraction,
+            "it folds into no GEMM that the library has, so add `TensorContraction` logic for it; \
+             that runs as HIP source, for which a compiler is needed",
+        ),
+    }
 }
 
 impl Query<'_> {
-    pub(super) fn no_solution(self, remedy: String) -> Error {
+    pub(super) fn no_solution(self, lack: Lack, remedy: &str) -> Error {
         let (problem, device) = (self.shape, self.hardware.target);
-        Error::NoSolution(format!(
-            "the library has no solution for {problem} on {device}; {remedy}"
-        ))
+        let message = format!("the library has no solution for {problem} on {device}; {remedy}");
+        Error::NoSolution(Reason::new(lack, message))
     }
 }
 
@@ -42,7 +45,7 @@ fn nearest_refusal(root: &LoadedIndex, query: Query<'_>) -> Option<String> {
 }
 
 /// Describes the features that the most capable solution for these types is missing.
-fn missing_features(root: &LoadedIndex, query: Query<'_>) -> Option<String> {
+fn missing_features(root: &LoadedIndex, query: Query<'_>) -> Option<(Lack, String)> {
     let mut similar = Vec::new();
     root.tree.similar(&root.solutions, query, &mut similar);
     let mut kind = query.shape.kind;
@@ -51,26 +54,39 @@ fn missing_features(root: &LoadedIndex, query: Query<'_>) -> Option<String> {
         return similar.iter().find_map(|solution| {
             kind.input_rounding = solution.0.kind.input_rounding;
             match kind.input_rounding {
-                InputRounding::To([a, b]) if solution.0.kind.serves(&kind) => Some(format!(
-                    "its kernels for these types multiply {a} by {b}, \
-                     which `Problem::input_rounding` must ask for"
-                )),
+                InputRounding::To([a, b]) if solution.0.kind.serves(&kind) => {
+                    let remedy = format!(
+                        "its kernels for these types multiply {a} by {b}, \
+                         which `Problem::input_rounding` must ask for"
+                    );
+                    Some((Lack::ExactInputs, remedy))
+                }
                 _ => None,
             }
         });
     };
-    Some(match missing.join(" and ") {
-        missing if missing.is_empty() => {
-            "its tables serve only the exact sizes that they were tuned \
-            at (`Equality`); add `GridBased` logic, or choose by `Library::fitting`"
-                .into()
-        }
-        missing => {
-            format!(
-                "its nearest kernels were built without {missing}; add logic with every part of the problem, or call `add_epilogue`"
-            )
-        }
-    })
+    if missing.is_empty() {
+        let remedy = "its tables serve only the exact sizes that they were tuned at (`Equality`); \
+                      add `GridBased` logic, or choose by `Library::fitting`";
+        return Some((Lack::Fit, remedy.into()));
+    }
+    let serves_epilogue = |x: &&Solution| {
+        let mut parts = query
+            .shape
+            .epilogue
+            .missing_from(&x.problem_type().epilogue);
+        x.0.kind.serves(&kind) && parts.next().is_none()
+    };
+    let lack = match similar.iter().any(serves_epilogue) {
+        true => Lack::Group,
+        false => Lack::Epilogue,
+    };
+    let remedy = format!(
+        "its nearest kernels were built without {}; add logic with every part of the problem, or \
+         call `add_epilogue`",
+        missing.join(" and ")
+    );
+    Some((lack, remedy))
 }
 
 impl TreeNode {

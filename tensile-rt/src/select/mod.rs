@@ -21,7 +21,7 @@ pub use refusal::Refusal;
 use sub_library::LoadedIndex;
 
 use crate::problem::{Query, Shape};
-use crate::{Error, Solution};
+use crate::{Error, Lack, Solution};
 
 /// Returns the solution that is expected to be fastest among those that fit.
 pub(crate) fn best(root: &LoadedIndex, query: Query<'_>) -> Result<Solution, Error> {
@@ -41,7 +41,8 @@ pub(crate) fn best_for_all(
             for shape in others {
                 best(root, Query { shape, ..query })?;
             }
-            Err(query.no_solution("no single solution fits all problems; split the group".into()))
+            let remedy = "no single solution fits all problems; split the group";
+            Err(query.no_solution(Lack::Group, remedy))
         }
     }
 }

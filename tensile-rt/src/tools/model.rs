@@ -82,7 +82,7 @@ impl Plan {
             let loaded = device.kernel(&packed.solution.0.location, packed.kernel)?;
             let (simulator, code) = loaded.simulated().ok_or_else(|| {
                 let target = device.hardware().target;
-                Error::InvalidCall(format!("{device} has no timing model; use sim:{target}"))
+                Error::InvalidCall(format!("{device} has no timing model; use sim:{target}").into())
             })?;
             let code = change(code);
             let shape = sim::Launch::new(launch.grid, launch.block, launch.arguments);

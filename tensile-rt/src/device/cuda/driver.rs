@@ -16,15 +16,40 @@ pub type CuHandle = usize;
 
 pub const OUT_OF_MEMORY: CuResult = 2;
 pub const NOT_FOUND: CuResult = 500;
+pub const NOT_READY: CuResult = 600;
 
 pub const MULTIPROCESSOR_COUNT: c_int = 16;
 pub const COMPUTE_CAPABILITY_MAJOR: c_int = 75;
 pub const COMPUTE_CAPABILITY_MINOR: c_int = 76;
+pub const MEMORY_POOLS_SUPPORTED: c_int = 115;
 pub const MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
 
 pub const LAUNCH_PARAM_END: usize = 0;
 pub const LAUNCH_PARAM_BUFFER_POINTER: usize = 1;
 pub const LAUNCH_PARAM_BUFFER_SIZE: usize = 2;
+
+pub const HOST_MEMORY: c_int = 1;
+pub const DEVICE_MEMORY: c_int = 2;
+
+/// One side of a [`CuCopy`]. The driver reads the address that `memory` names.
+#[repr(C)]
+pub struct CuCopySide {
+    pub origin: [usize; 2],
+    pub memory: c_int,
+    pub host: usize,
+    pub device: u64,
+    pub array: CuHandle,
+    pub pitch: usize,
+}
+
+/// `CUDA_MEMCPY2D`.
+#[repr(C)]
+pub struct CuCopy {
+    pub from: CuCopySide,
+    pub to: CuCopySide,
+    pub width: usize,
+    pub height: usize,
+}
 
 const NAME: &str = if cfg!(windows) {
     "nvcuda.dll"
@@ -65,14 +90,22 @@ functions! {
     cuCtxSynchronize();
     cuMemAlloc_v2(*mut u64, usize);
     cuMemFree_v2(u64);
+    cuMemAllocAsync(*mut u64, usize, CuHandle);
+    cuMemFreeAsync(u64, CuHandle);
+    cuMemcpyAsync(u64, u64, usize, CuHandle);
+    cuMemcpy2DAsync_v2(*const CuCopy, CuHandle);
+    cuMemsetD8Async(u64, u8, usize, CuHandle);
     cuMemcpyHtoD_v2(u64, *const c_void, usize);
     cuMemcpyDtoH_v2(*mut c_void, u64, usize);
     cuStreamCreate(*mut CuHandle, c_uint);
     cuStreamDestroy_v2(CuHandle);
     cuStreamSynchronize(CuHandle);
+    cuStreamIsCapturing(CuHandle, *mut c_int);
+    cuStreamWaitEvent(CuHandle, CuHandle, c_uint);
     cuEventCreate(*mut CuHandle, c_uint);
     cuEventDestroy_v2(CuHandle);
     cuEventRecord(CuHandle, CuHandle);
+    cuEventQuery(CuHandle);
     cuEventSynchronize(CuHandle);
     cuEventElapsedTime(*mut f32, CuHandle, CuHandle);
     cuModuleLoadData(*mut CuHandle, *const c_void);

@@ -10,10 +10,11 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::Duration;
 
-use driver::{CuHandle, CuResult, CudaDriver};
+use driver::{CuCopy, CuCopySide, CuHandle, CuResult, CudaDriver};
 
 use super::backend::{
-    CodeModule, DeviceBackend, DeviceKernel, KernelLaunch, RawStream, TimedWork, elapsed,
+    CodeModule, CopyDirection, DeviceBackend, DeviceKernel, KernelLaunch, RawEvent, RawStream,
+    RowCopy, elapsed,
 };
 use crate::{Error, Hardware};
 
@@ -32,6 +33,7 @@ macro_rules! cuda {
 struct CudaGpu {
     driver: &'static CudaDriver,
     context: CuHandle,
+    has_pools: bool,
 }
 
 /// Opens the GPU with this device ordinal.
@@ -52,7 +54,11 @@ pub(super) fn open(ordinal: u16) -> Result<(Hardware, Box<dyn DeviceBackend>), E
     let status = unsafe { (driver.cuDevicePrimaryCtxRetain)(&mut context, device) };
     driver.check("cuDevicePrimaryCtxRetain", status)?;
 
-    let gpu = CudaGpu { driver, context };
+    let gpu = CudaGpu {
+        driver,
+        context,
+        has_pools: false,
+    };
     let attribute = |attribute| {
         let mut value = 0;
         // SAFETY: it writes one int.
@@ -63,6 +69,8 @@ pub(super) fn open(ordinal: u16) -> Result<(Hardware, Box<dyn DeviceBackend>), E
     let unknown = |error| Error::unknown_device(format_args!("cuda:{ordinal}"), error);
     let target = format!("sm_{major}{minor}").parse().map_err(unknown)?;
     let compute_units = attribute(driver::MULTIPROCESSOR_COUNT)?.max(1) as u32;
+    let has_pools = attribute(driver::MEMORY_POOLS_SUPPORTED)? != 0;
+    let gpu = CudaGpu { has_pools, ..gpu };
     Ok((Hardware::new(target, compute_units), Box::new(gpu)))
 }
 
@@ -86,23 +94,6 @@ impl CudaGpu {
             false => driver.check(name, status).map(|()| true),
         }
     }
-
-    /// Waits for every stream.
-    fn wait(self) -> Result<(), Error> {
-        // SAFETY: it has no preconditions.
-        unsafe { cuda!(self, cuCtxSynchronize()) }
-    }
-
-    /// Calls `action` with a temporary event.
-    fn with_event<T>(self, action: impl FnOnce(CuHandle) -> Result<T, Error>) -> Result<T, Error> {
-        let mut event = 0;
-        // SAFETY: it writes one handle.
-        unsafe { cuda!(self, cuEventCreate(&mut event, 0)) }?;
-        let result = action(event);
-        // SAFETY: this is its last use.
-        let _ = unsafe { cuda!(self, cuEventDestroy_v2(event)) };
-        result
-    }
 }
 
 // Freeing and destroying fail only on a lost device, which the next call reports.
@@ -119,21 +110,21 @@ impl DeviceBackend for CudaGpu {
     unsafe fn free(&self, address: u64) {
         // SAFETY: the caller guarantees a valid address, and no kernel is running.
         let _ = self
-            .wait()
+            .synchronize_all()
             .and_then(|()| unsafe { cuda!(self, cuMemFree_v2(address)) });
     }
 
     unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {
-        self.wait()?;
+        self.synchronize_all()?;
         let from = bytes.as_ptr().cast();
         // SAFETY: the caller guarantees a valid device range, and the host range is a slice.
         unsafe { cuda!(self, cuMemcpyHtoD_v2(address, from, bytes.len())) }?;
         // The copy may return once the driver has the bytes.
-        self.wait()
+        self.synchronize_all()
     }
 
     unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error> {
-        self.wait()?;
+        self.synchronize_all()?;
         let to = bytes.as_mut_ptr().cast();
         // SAFETY: as for `write`.
         unsafe { cuda!(self, cuMemcpyDtoH_v2(to, address, bytes.len())) }
@@ -155,17 +146,102 @@ impl DeviceBackend for CudaGpu {
         unsafe { cuda!(self, cuStreamSynchronize(stream)) }
     }
 
-    unsafe fn time(&self, stream: RawStream, work: TimedWork<'_>) -> Result<Duration, Error> {
-        let mut milliseconds = 0.0;
-        // SAFETY: the caller guarantees a valid stream, the events live, and it writes one float.
-        let mut between = |start, stop| unsafe {
-            cuda!(self, cuEventRecord(start, stream))?;
-            work()?;
-            cuda!(self, cuEventRecord(stop, stream))?;
-            cuda!(self, cuEventSynchronize(stop))?;
-            cuda!(self, cuEventElapsedTime(&mut milliseconds, start, stop))
+    fn synchronize_all(&self) -> Result<(), Error> {
+        // SAFETY: it has no preconditions.
+        unsafe { cuda!(self, cuCtxSynchronize()) }
+    }
+
+    unsafe fn is_capturing(&self, stream: RawStream) -> Result<bool, Error> {
+        let mut status = 0;
+        // SAFETY: the caller guarantees a valid stream, and it writes one int.
+        unsafe { cuda!(self, cuStreamIsCapturing(stream, &mut status)) }.map(|()| status != 0)
+    }
+
+    unsafe fn allocate_on(&self, stream: RawStream, bytes: u64) -> Result<Option<u64>, Error> {
+        if !self.has_pools {
+            return Ok(None);
+        }
+        let (mut address, size) = (0, usize::try_from(bytes).unwrap_or(usize::MAX));
+        // SAFETY: the caller guarantees a valid stream, and it writes one address.
+        let fits = unsafe {
+            cuda!(self, cuMemAllocAsync(&mut address, size, stream), unless Some(driver::OUT_OF_MEMORY))
+        }?;
+        (fits.then_some(Some(address))).ok_or(Error::OutOfMemory { bytes })
+    }
+
+    unsafe fn free_on(&self, stream: RawStream, address: u64) {
+        // SAFETY: the caller guarantees a valid stream and address.
+        let _ = unsafe { cuda!(self, cuMemFreeAsync(address, stream)) };
+    }
+
+    unsafe fn copy(&self, stream: RawStream, copy: &RowCopy) -> Result<(), Error> {
+        let side = |side: usize, on_host: CopyDirection| CuCopySide {
+            origin: [0; 2],
+            memory: match copy.direction == on_host {
+                true => driver::HOST_MEMORY,
+                false => driver::DEVICE_MEMORY,
+            },
+            host: copy.addresses[side] as usize,
+            device: copy.addresses[side],
+            array: 0,
+            pitch: copy.pitches[side],
         };
-        self.with_event(|start| self.with_event(|stop| between(start, stop)))?;
+        let rows = CuCopy {
+            from: side(1, CopyDirection::ToDevice),
+            to: side(0, CopyDirection::ToHost),
+            width: copy.width,
+            height: copy.height,
+        };
+        let [to, from] = copy.addresses;
+        // SAFETY: the caller guarantees a valid stream and valid rows.
+        unsafe {
+            match copy.height {
+                1 => cuda!(self, cuMemcpyAsync(to, from, copy.width, stream)),
+                _ => cuda!(self, cuMemcpy2DAsync_v2(&rows, stream)),
+            }
+        }
+    }
+
+    unsafe fn clear(&self, stream: RawStream, address: u64, bytes: usize) -> Result<(), Error> {
+        // SAFETY: the caller guarantees a valid stream and range.
+        unsafe { cuda!(self, cuMemsetD8Async(address, 0, bytes, stream)) }
+    }
+
+    fn create_event(&self) -> Result<RawEvent, Error> {
+        let mut event = 0;
+        // SAFETY: it writes one handle.
+        unsafe { cuda!(self, cuEventCreate(&mut event, 0)) }.map(|()| event)
+    }
+
+    unsafe fn destroy_event(&self, event: RawEvent) {
+        // SAFETY: the caller guarantees a valid event.
+        let _ = unsafe { cuda!(self, cuEventDestroy_v2(event)) };
+    }
+
+    unsafe fn record(&self, stream: RawStream, event: RawEvent) -> Result<(), Error> {
+        // SAFETY: the caller guarantees a valid stream and event.
+        unsafe { cuda!(self, cuEventRecord(event, stream)) }
+    }
+
+    unsafe fn wait_for(&self, stream: RawStream, event: RawEvent) -> Result<(), Error> {
+        // SAFETY: the caller guarantees a valid stream and event.
+        unsafe { cuda!(self, cuStreamWaitEvent(stream, event, 0)) }
+    }
+
+    unsafe fn synchronize_event(&self, event: RawEvent) -> Result<(), Error> {
+        // SAFETY: the caller guarantees a valid event.
+        unsafe { cuda!(self, cuEventSynchronize(event)) }
+    }
+
+    unsafe fn is_reached(&self, event: RawEvent) -> Result<bool, Error> {
+        // SAFETY: the caller guarantees a valid event.
+        unsafe { cuda!(self, cuEventQuery(event), unless Some(driver::NOT_READY)) }
+    }
+
+    unsafe fn elapsed(&self, start: RawEvent, stop: RawEvent) -> Result<Duration, Error> {
+        let mut milliseconds = 0.0;
+        // SAFETY: the caller guarantees valid events, and it writes one float.
+        unsafe { cuda!(self, cuEventElapsedTime(&mut milliseconds, start, stop)) }?;
         Ok(elapsed(milliseconds))
     }
 
@@ -233,7 +309,7 @@ impl Drop for Cubin {
         // SAFETY: no kernel of the module is left, and none is running.
         let _ = self
             .gpu
-            .wait()
+            .synchronize_all()
             .and_then(|()| unsafe { cuda!(self.gpu, cuModuleUnload(self.module)) });
     }
 }

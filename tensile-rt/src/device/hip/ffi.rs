@@ -15,6 +15,7 @@ use libloading::Library;
 pub type hipError_t = c_int;
 pub type hipDeviceAttribute_t = c_int;
 pub type hipMemcpyKind = c_int;
+pub type hipStreamCaptureStatus = c_int;
 pub type hipModule_t = *mut c_void;
 pub type hipFunction_t = *mut c_void;
 pub type hipStream_t = *mut c_void;
@@ -31,10 +32,14 @@ constants! {
     hipSuccess: hipError_t = 0;
     hipErrorOutOfMemory: hipError_t = 2;
     hipErrorNotFound: hipError_t = 500;
+    hipErrorNotReady: hipError_t = 600;
+    hipStreamCaptureStatusNone: hipStreamCaptureStatus = 0;
     hipMemcpyHostToDevice: hipMemcpyKind = 1;
     hipMemcpyDeviceToHost: hipMemcpyKind = 2;
+    hipMemcpyDeviceToDevice: hipMemcpyKind = 3;
     hipDeviceAttributeDirectManagedMemAccessFromHost: hipDeviceAttribute_t = 13;
     hipDeviceAttributeMultiprocessorCount: hipDeviceAttribute_t = 63;
+    hipDeviceAttributeMemoryPoolsSupported: hipDeviceAttribute_t = 88;
     hipDeviceAttributePhysicalMultiProcessorCount: hipDeviceAttribute_t = 10015;
     HIP_LAUNCH_PARAM_BUFFER_POINTER: usize = 1;
     HIP_LAUNCH_PARAM_BUFFER_SIZE: usize = 2;
@@ -42,10 +47,14 @@ constants! {
 }
 
 macro_rules! functions {
-    ($(fn $name:ident($($parameter:ty),*) -> $output:ty;)*) => {
+    (
+        $(fn $name:ident($($parameter:ty),*) -> $output:ty;)*
+        optional { $(fn $later:ident($($argument:ty),*) -> hipError_t;)* }
+    ) => {
         /// The functions of an open library. They are valid while it stays open.
         pub struct HipFunctions {
             $(pub $name: unsafe extern "C" fn($($parameter),*) -> $output,)*
+            $(pub $later: Option<unsafe extern "C" fn($($argument),*) -> hipError_t>,)*
         }
 
         impl HipFunctions {
@@ -54,13 +63,20 @@ macro_rules! functions {
             /// `library` is a HIP runtime.
             pub unsafe fn find(library: &Library) -> Result<Self, libloading::Error> {
                 // SAFETY: HIP's functions have these types.
-                unsafe { Ok(HipFunctions { $($name: *library.get(stringify!($name).as_bytes())?,)* }) }
+                unsafe {
+                    Ok(HipFunctions {
+                        $($name: *library.get(stringify!($name).as_bytes())?,)*
+                        $($later: library.get(stringify!($later).as_bytes()).ok().map(|x| *x),)*
+                    })
+                }
             }
         }
 
         /// Each function's name, parameters and result.
-        pub const FUNCTIONS: &[(&str, &[&str], &str)] =
-            &[$((stringify!($name), &[$(stringify!($parameter)),*], stringify!($output)),)*];
+        pub const FUNCTIONS: &[(&str, &[&str], &str)] = &[
+            $((stringify!($name), &[$(stringify!($parameter)),*], stringify!($output)),)*
+            $((stringify!($later), &[$(stringify!($argument)),*], "hipError_t"),)*
+        ];
     };
 }
 
@@ -75,13 +91,21 @@ functions! {
     fn hipMalloc(*mut *mut c_void, usize) -> hipError_t;
     fn hipFree(*mut c_void) -> hipError_t;
     fn hipMemcpy(*mut c_void, *const c_void, usize, hipMemcpyKind) -> hipError_t;
+    fn hipMemcpyAsync(*mut c_void, *const c_void, usize, hipMemcpyKind, hipStream_t) -> hipError_t;
+    fn hipMemcpy2DAsync(
+        *mut c_void, usize, *const c_void, usize, usize, usize, hipMemcpyKind, hipStream_t
+    ) -> hipError_t;
+    fn hipMemsetAsync(*mut c_void, c_int, usize, hipStream_t) -> hipError_t;
     fn hipDeviceSynchronize() -> hipError_t;
     fn hipStreamCreate(*mut hipStream_t) -> hipError_t;
     fn hipStreamDestroy(hipStream_t) -> hipError_t;
     fn hipStreamSynchronize(hipStream_t) -> hipError_t;
+    fn hipStreamIsCapturing(hipStream_t, *mut hipStreamCaptureStatus) -> hipError_t;
+    fn hipStreamWaitEvent(hipStream_t, hipEvent_t, c_uint) -> hipError_t;
     fn hipEventCreate(*mut hipEvent_t) -> hipError_t;
     fn hipEventDestroy(hipEvent_t) -> hipError_t;
     fn hipEventRecord(hipEvent_t, hipStream_t) -> hipError_t;
+    fn hipEventQuery(hipEvent_t) -> hipError_t;
     fn hipEventSynchronize(hipEvent_t) -> hipError_t;
     fn hipEventElapsedTime(*mut c_float, hipEvent_t, hipEvent_t) -> hipError_t;
     fn hipModuleLoadData(*mut hipModule_t, *const c_void) -> hipError_t;
@@ -91,6 +115,11 @@ functions! {
         hipFunction_t, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, hipStream_t,
         *mut *mut c_void, *mut *mut c_void
     ) -> hipError_t;
+    // These were added after HIP 5.0.
+    optional {
+        fn hipMallocAsync(*mut *mut c_void, usize, hipStream_t) -> hipError_t;
+        fn hipFreeAsync(*mut c_void, hipStream_t) -> hipError_t;
+    }
 }
 
 /// `hipGetDeviceProperties`, with its `hipDeviceProp_t` as bytes.

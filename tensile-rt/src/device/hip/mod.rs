@@ -14,7 +14,8 @@ use std::time::Duration;
 use runtime::HipRuntime;
 
 use super::backend::{
-    CodeModule, DeviceBackend, DeviceKernel, KernelLaunch, RawStream, TimedWork, elapsed,
+    CodeModule, CopyDirection, DeviceBackend, DeviceKernel, KernelLaunch, RawEvent, RawStream,
+    RowCopy, elapsed,
 };
 use crate::{Error, Hardware};
 
@@ -95,12 +96,6 @@ impl HipGpu {
         Ok(value)
     }
 
-    /// Waits for every stream. `hipMemcpy` alone would not wait for a caller's non-blocking stream.
-    fn wait(self) -> Result<(), Error> {
-        // SAFETY: it has no preconditions.
-        unsafe { hip!(self, hipDeviceSynchronize()) }
-    }
-
     /// Makes a call, and returns whether it succeeded. The status `tolerated` gives `Ok(false)`.
     fn attempt(
         self,
@@ -116,18 +111,32 @@ impl HipGpu {
             }
         })
     }
+
+    /// `allocate` takes the place for the address, and the size.
+    fn allocate_by(
+        self,
+        call: &'static str,
+        bytes: u64,
+        allocate: impl FnOnce(&mut *mut c_void, usize) -> c_int,
+    ) -> Result<u64, Error> {
+        let size = usize::try_from(bytes).map_err(|_| Error::OutOfMemory { bytes })?;
+        let mut address = null_mut();
+        match self.attempt(call, ffi::hipErrorOutOfMemory, || {
+            allocate(&mut address, size)
+        })? {
+            true => Ok(address as u64),
+            false => Err(Error::OutOfMemory { bytes }),
+        }
+    }
 }
 
 impl DeviceBackend for HipGpu {
     fn allocate(&self, bytes: u64) -> Result<u64, Error> {
-        let size = usize::try_from(bytes).map_err(|_| Error::OutOfMemory { bytes })?;
-        let mut address = null_mut();
+        let allocate = self.runtime.functions.hipMalloc;
         // SAFETY: it writes one pointer.
-        let allocate = || unsafe { (self.runtime.functions.hipMalloc)(&mut address, size) };
-        match self.attempt("hipMalloc", ffi::hipErrorOutOfMemory, allocate)? {
-            true => Ok(address as u64),
-            false => Err(Error::OutOfMemory { bytes }),
-        }
+        self.allocate_by("hipMalloc", bytes, |address, size| unsafe {
+            allocate(address, size)
+        })
     }
 
     unsafe fn free(&self, address: u64) {
@@ -138,14 +147,15 @@ impl DeviceBackend for HipGpu {
     }
 
     unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {
-        self.wait()?;
+        // `hipMemcpy` alone would not wait for a caller's non-blocking stream.
+        self.synchronize_all()?;
         let (to, from, len) = (address as *mut c_void, bytes.as_ptr().cast(), bytes.len());
         // SAFETY: the caller guarantees a valid device range, and the host range is a slice.
         unsafe { hip!(*self, hipMemcpy(to, from, len, ffi::hipMemcpyHostToDevice)) }
     }
 
     unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error> {
-        self.wait()?;
+        self.synchronize_all()?;
         let (to, len) = (bytes.as_mut_ptr().cast(), bytes.len());
         let from = address as *const c_void;
         // SAFETY: the caller guarantees a valid device range, and the host range is a slice.
@@ -169,20 +179,101 @@ impl DeviceBackend for HipGpu {
         unsafe { hip!(*self, hipStreamSynchronize(stream as ffi::hipStream_t)) }
     }
 
-    unsafe fn time(&self, stream: RawStream, work: TimedWork<'_>) -> Result<Duration, Error> {
-        let stream = stream as ffi::hipStream_t;
-        let events = [HipEvent::new(*self)?, HipEvent::new(*self)?];
-        let [start, stop] = events.each_ref().map(|event| event.handle);
-        let mut milliseconds = 0.0;
-        // SAFETY: the caller guarantees a valid stream, the events live, and it writes one float.
-        unsafe {
-            hip!(*self, hipEventRecord(start, stream))?;
-            work()?;
-            hip!(*self, hipEventRecord(stop, stream))?;
-            hip!(*self, hipEventSynchronize(stop))?;
-            hip!(*self, hipEventElapsedTime(&mut milliseconds, start, stop))?;
+    fn synchronize_all(&self) -> Result<(), Error> {
+        // SAFETY: it has no preconditions.
+        unsafe { hip!(*self, hipDeviceSynchronize()) }
+    }
+
+    unsafe fn is_capturing(&self, stream: RawStream) -> Result<bool, Error> {
+        let mut status = ffi::hipStreamCaptureStatusNone;
+        // SAFETY: the caller guarantees a valid stream, and it writes one int.
+        unsafe { hip!(*self, hipStreamIsCapturing(stream as _, &mut status)) }?;
+        Ok(status != ffi::hipStreamCaptureStatusNone)
+    }
+
+    unsafe fn allocate_on(&self, stream: RawStream, bytes: u64) -> Result<Option<u64>, Error> {
+        let pools = self.attribute(ffi::hipDeviceAttributeMemoryPoolsSupported);
+        let (Some(allocate), Ok(1..)) = (self.runtime.functions.hipMallocAsync, pools) else {
+            return Ok(None);
+        };
+        // SAFETY: the caller guarantees a valid stream, and it writes one pointer.
+        let allocate = |address: &mut _, size| unsafe { allocate(address, size, stream as _) };
+        self.allocate_by("hipMallocAsync", bytes, allocate)
+            .map(Some)
+    }
+
+    unsafe fn free_on(&self, stream: RawStream, address: u64) {
+        if let Some(free) = self.runtime.functions.hipFreeAsync {
+            // SAFETY: the caller guarantees a valid stream and address.
+            let free = || unsafe { free(address as _, stream as _) };
+            // As in `free`, a later call reports any failure.
+            let _ = (self.runtime).on(self.ordinal, || self.runtime.check("hipFreeAsync", free()));
         }
-        Ok(elapsed(milliseconds))
+    }
+
+    unsafe fn copy(&self, stream: RawStream, copy: &RowCopy) -> Result<(), Error> {
+        let kind = match copy.direction {
+            CopyDirection::ToDevice => ffi::hipMemcpyHostToDevice,
+            CopyDirection::ToHost => ffi::hipMemcpyDeviceToHost,
+            CopyDirection::WithinDevice => ffi::hipMemcpyDeviceToDevice,
+        };
+        let ([to, from], stream) = (copy.addresses.map(|x| x as *mut c_void), stream as _);
+        let ([to_pitch, from_pitch], width) = (copy.pitches, copy.width);
+        // SAFETY: the caller guarantees a valid stream and valid rows.
+        unsafe {
+            match copy.height {
+                1 => hip!(*self, hipMemcpyAsync(to, from, width, kind, stream)),
+                rows => hip!(
+                    *self,
+                    hipMemcpy2DAsync(to, to_pitch, from, from_pitch, width, rows, kind, stream)
+                ),
+            }
+        }
+    }
+
+    unsafe fn clear(&self, stream: RawStream, address: u64, bytes: usize) -> Result<(), Error> {
+        // SAFETY: the caller guarantees a valid stream and range.
+        unsafe { hip!(*self, hipMemsetAsync(address as _, 0, bytes, stream as _)) }
+    }
+
+    fn create_event(&self) -> Result<RawEvent, Error> {
+        let mut event = null_mut();
+        // SAFETY: it writes one handle.
+        unsafe { hip!(*self, hipEventCreate(&mut event)) }?;
+        Ok(event as RawEvent)
+    }
+
+    unsafe fn destroy_event(&self, event: RawEvent) {
+        // SAFETY: the caller guarantees a valid event. As in `free`, a later call reports errors.
+        let _ = unsafe { hip!(*self, hipEventDestroy(event as _)) };
+    }
+
+    unsafe fn record(&self, stream: RawStream, event: RawEvent) -> Result<(), Error> {
+        // SAFETY: the caller guarantees a valid stream and event.
+        unsafe { hip!(*self, hipEventRecord(event as _, stream as _)) }
+    }
+
+    unsafe fn wait_for(&self, stream: RawStream, event: RawEvent) -> Result<(), Error> {
+        // SAFETY: the caller guarantees a valid stream and event.
+        unsafe { hip!(*self, hipStreamWaitEvent(stream as _, event as _, 0)) }
+    }
+
+    unsafe fn synchronize_event(&self, event: RawEvent) -> Result<(), Error> {
+        // SAFETY: the caller guarantees a valid event.
+        unsafe { hip!(*self, hipEventSynchronize(event as _)) }
+    }
+
+    unsafe fn is_reached(&self, event: RawEvent) -> Result<bool, Error> {
+        // SAFETY: the caller guarantees a valid event.
+        let query = || unsafe { (self.runtime.functions.hipEventQuery)(event as _) };
+        self.attempt("hipEventQuery", ffi::hipErrorNotReady, query)
+    }
+
+    unsafe fn elapsed(&self, start: RawEvent, stop: RawEvent) -> Result<Duration, Error> {
+        let (mut time, start, stop) = (0.0, start as _, stop as _);
+        // SAFETY: the caller guarantees valid events, and it writes one float.
+        unsafe { hip!(*self, hipEventElapsedTime(&mut time, start, stop)) }?;
+        Ok(elapsed(time))
     }
 
     fn load(&self, image: Vec<u8>) -> Result<Box<dyn CodeModule>, Error> {
@@ -199,28 +290,6 @@ impl DeviceBackend for HipGpu {
             module: module as usize,
             image: aligned,
         })))
-    }
-}
-
-/// A HIP event, which records when the device reaches a point in a stream.
-struct HipEvent {
-    gpu: HipGpu,
-    handle: ffi::hipEvent_t,
-}
-
-impl HipEvent {
-    fn new(gpu: HipGpu) -> Result<Self, Error> {
-        let mut handle = null_mut();
-        // SAFETY: it writes one handle.
-        unsafe { hip!(gpu, hipEventCreate(&mut handle)) }?;
-        Ok(HipEvent { gpu, handle })
-    }
-}
-
-impl Drop for HipEvent {
-    fn drop(&mut self) {
-        // SAFETY: this is its last use. As in `free`, a later call reports any failure.
-        let _ = unsafe { hip!(self.gpu, hipEventDestroy(self.handle)) };
     }
 }
 
@@ -252,7 +321,7 @@ impl CodeModule for Arc<HipModule> {
 impl Drop for HipModule {
     fn drop(&mut self) {
         // Waiting fails during a stream capture. The code may then be running, so it is leaked.
-        if self.gpu.wait().is_err() {
+        if self.gpu.synchronize_all().is_err() {
             return std::mem::forget(std::mem::take(&mut self.image));
         }
         // SAFETY: no kernel of the module is left, and none is running.

@@ -122,9 +122,9 @@ impl CublasGemm<'_> {
         };
         match status {
             0 => Ok(()),
-            _ => Err(Error::InvalidCall(format!(
-                "cuBLAS fails with status {status}"
-            ))),
+            _ => Err(Error::InvalidCall(
+                format!("cuBLAS fails with status {status}").into(),
+            )),
         }
     }
 }
