@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::support::tools::run;
 
-/// rocBLAS's clients import these for a clock monitor that is off unless asked for.
+/// rocBLAS's clients import these for a clock monitor, which is off unless asked for. All succeed.
 const MONITOR_FUNCTIONS: [&str; 7] = [
     "rsmi_dev_gpu_clk_freq_get",
     "rsmi_dev_gpu_metrics_info_get",
@@ -19,7 +19,7 @@ const MONITOR_FUNCTIONS: [&str; 7] = [
     "rsmi_status_string",
 ];
 
-/// Writes `libamdhip64.so.6` and `librocm_smi64.so.1` into `folder`.
+/// Writes `libamdhip64` and `librocm_smi64` into `folder`, under their names in ROCm 6 and 7.
 pub fn link(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     let sources = tempfile::tempdir()?;
@@ -32,19 +32,20 @@ pub fn link(folder: &Path) -> Result<()> {
 
     let script = sources.path().join("hip.map");
     fs::write(&script, tensile_sim_hip::version_script())?;
-    run(shared_library("libamdhip64.so.6")
-        .args(["-Xlinker", "--version-script", "-Xlinker"])
-        .arg(script)
-        .args(tensile_sim_hip::symbols().map(|(_, name)| format!("-Wl,-u,{name}")))
-        .arg(archive()?)
-        .arg("-Wl,--gc-sections,--strip-debug,--no-undefined")
-        .args(["-lpthread", "-ldl", "-lm"]))?;
-
     let monitor = sources.path().join("monitor.c");
-    let functions =
-        MONITOR_FUNCTIONS.map(|name| format!("void {name}(void) {{ __builtin_trap(); }}\n"));
+    let functions = MONITOR_FUNCTIONS.map(|name| format!("int {name}(void) {{ return 0; }}\n"));
     fs::write(&monitor, functions.concat())?;
-    run(shared_library("librocm_smi64.so.1").arg(monitor)).map(drop)
+    for (hip_version, monitor_version) in [(6, 1), (7, 7)] {
+        run(shared_library(&format!("libamdhip64.so.{hip_version}"))
+            .args(["-Xlinker", "--version-script", "-Xlinker"])
+            .arg(&script)
+            .args(tensile_sim_hip::symbols().map(|(_, name)| format!("-Wl,-u,{name}")))
+            .arg(archive()?)
+            .arg("-Wl,--gc-sections,--strip-debug,--no-undefined")
+            .args(["-lpthread", "-ldl", "-lm"]))?;
+        run(shared_library(&format!("librocm_smi64.so.{monitor_version}")).arg(&monitor))?;
+    }
+    Ok(())
 }
 
 /// Returns the stand-in's static library, which Cargo built as a dependency of this program.

@@ -32,10 +32,13 @@ c_enum! {
         InvalidValue = 1,
         OutOfMemory = 2,
         InvalidConfiguration = 9,
+        MissingConfiguration = 52,
+        InvalidDeviceFunction = 98,
         NoDevice = 100,
         InvalidDevice = 101,
         InvalidImage = 200,
         NoBinaryForGpu = 209,
+        FileNotFound = 301,
         InvalidHandle = 400,
         IllegalState = 401,
         NotFound = 500,
@@ -49,6 +52,7 @@ c_enum! {
 c_enum! {
     /// The values of `hipDeviceAttribute_t` that the stand-in answers.
     Attribute "hipDeviceAttribute" {
+        CooperativeLaunch = 10,
         DirectManagedMemAccessFromHost = 13,
         Integrated = 16,
         ManagedMemory = 24,
@@ -93,6 +97,11 @@ pub struct PointerAttributes {
     pub(crate) is_managed: c_int,
     pub(crate) allocation_flags: u32,
 }
+
+/// `dim3`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(crate) struct Dim3(pub [u32; 3]);
 
 /// An output pointer. A null pointer is an error.
 #[repr(transparent)]

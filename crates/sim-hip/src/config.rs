@@ -52,16 +52,14 @@ impl Settings {
         if cards.len() > MAX_DEVICES {
             return Err(format!("TENSILE_SIM_DEVICES: name at most {MAX_DEVICES}"));
         }
-        let major_version = match variable("TENSILE_SIM_HIP_VERSION").as_deref() {
-            Some("5") => 5,
-            Some("6") | None => 6,
-            Some("7") => 7,
-            Some(other) => {
-                return Err(format!(
-                    "TENSILE_SIM_HIP_VERSION is `{other}`; use 5, 6 or 7"
-                ));
-            }
-        };
+        let version = variable("TENSILE_SIM_HIP_VERSION").unwrap_or("6".into());
+        let major_version = (version
+            .parse()
+            .ok()
+            .filter(|major| (5..100).contains(major)))
+        .ok_or(format!(
+            "TENSILE_SIM_HIP_VERSION is `{version}`; use a major version from 5"
+        ))?;
         let mut options = Options::default();
         if let Some(threads) = variable("TENSILE_SIM_THREADS") {
             let error = |_| format!("TENSILE_SIM_THREADS is `{threads}`; use a number");

@@ -45,6 +45,14 @@ pub(crate) fn runtime_version() -> c_int {
     SETTINGS.major_version * 10_000_000 + 4 * 100_000
 }
 
+/// Returns a made-up PCI address, if it fits in `room` bytes.
+pub(crate) fn bus_id(ordinal: c_int, room: c_int) -> Result<[u8; 13]> {
+    card(ordinal)?;
+    let text = format!("0000:{:02x}:00.0\0", ordinal + 1).into_bytes();
+    let bytes = text.try_into().ok().filter(|_| room >= 13);
+    bytes.ok_or(Error::InvalidValue)
+}
+
 fn wave_size(card: &SimulatedCard) -> c_int {
     match card.device.target().processor.family() {
         Family::Rdna1 | Family::Rdna2 | Family::Rdna3 | Family::Rdna4 => 32,
@@ -58,6 +66,7 @@ pub(crate) fn attribute(attribute: c_int, ordinal: c_int) -> Result<c_int> {
         match Attribute::find(attribute).ok_or(Error::InvalidValue)?.0 {
             Attribute::DirectManagedMemAccessFromHost | Attribute::Integrated => card.is_apu.into(),
             Attribute::ManagedMemory | Attribute::MemoryPoolsSupported => 1,
+            Attribute::CooperativeLaunch => 0,
             Attribute::MaxThreadsPerBlock => MAX_THREADS,
             Attribute::MaxSharedMemoryPerBlock => card.device.lds_bytes() as c_int,
             Attribute::WarpSize => wave_size(card),

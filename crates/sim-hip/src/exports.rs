@@ -5,14 +5,17 @@ use std::collections::BTreeMap;
 use std::ffi::{c_char, c_int, c_void};
 
 use crate::abi::{
-    Error, HipHandle, LaunchParams, OutPtr, PROPERTIES_SIZE, PointerAttributes, Result,
+    Dim3, Error, HipHandle, LaunchParams, OutPtr, PROPERTIES_SIZE, PointerAttributes, Result,
 };
 use crate::config::report;
+use crate::fat_binary::{self, FatBinary};
 use crate::modules::LaunchDimensions;
 use crate::{devices, events, memory, modules, streams};
 
 thread_local! {
+    /// The status of the last call that failed, and that of the last call.
     static LAST_ERROR: Cell<c_int> = const { Cell::new(0) };
+    static LAST_STATUS: Cell<c_int> = const { Cell::new(0) };
 }
 
 /// Defines the exported functions. One without a return type converts its body's `Result` to a
@@ -54,6 +57,9 @@ exports! {
             = value.set(devices::attribute(attribute, device)?);
         fn hipGetDeviceProperties(properties: OutPtr<[u8; PROPERTIES_SIZE[0]]>, device: c_int)
             = properties.set(devices::properties(device)?);
+        fn hipDeviceGetPCIBusId(text: OutPtr<[u8; 13]>, room: c_int, device: c_int) = text.set(devices::bus_id(device, room)?);
+        fn hipDeviceCanAccessPeer(can: OutPtr<c_int>) = can.set(0);
+        fn hipDeviceEnablePeerAccess() = unsupported("access to a peer's memory");
 
         fn hipMalloc(address: OutPtr<u64>, size: u64) = address.set(memory::allocate(size)?);
         fn hipFree(address: u64) = memory::free(address);
@@ -63,6 +69,11 @@ exports! {
             allocated => pointer.set(allocated),
         };
         fn hipHostFree(pointer: *mut c_void) = { free(pointer); Ok(()) };
+        // Any host memory can be copied asynchronously here, so there is nothing to pin or to move.
+        fn hipHostRegister() = Ok(());
+        fn hipHostUnregister() = Ok(());
+        fn hipMemAdvise() = Ok(());
+        fn hipHostGetDevicePointer() = unsupported("mapped host memory");
         fn hipMemGetInfo(available: OutPtr<u64>, total: OutPtr<u64>)
             = available.set(memory::CAPACITY).and(total.set(memory::CAPACITY));
         fn hipPointerGetAttributes(attributes: OutPtr<PointerAttributes>, address: u64)
@@ -73,6 +84,8 @@ exports! {
         fn hipMemcpy(to: u64, from: u64, size: u64)
             = memory::copy((to, size), (from, size), [size, 1], 0);
         fn hipMemcpyAsync(to: u64, from: u64, size: u64, _kind: c_int, stream: HipHandle)
+            = memory::copy((to, size), (from, size), [size, 1], stream);
+        fn hipMemcpyPeerAsync(to: u64, _to_device: c_int, from: u64, _from_device: c_int, size: u64, stream: HipHandle)
             = memory::copy((to, size), (from, size), [size, 1], stream);
         fn hipMemcpy2D(to: u64, to_pitch: u64, from: u64, from_pitch: u64, width: u64, height: u64)
             = memory::copy((to, to_pitch), (from, from_pitch), [width, height], 0);
@@ -85,6 +98,7 @@ exports! {
         fn hipStreamCreateWithFlags(stream: OutPtr<HipHandle>) = stream.set(streams::create()?);
         fn hipStreamWaitEvent(stream: HipHandle, event: HipHandle)
             = streams::device(stream).and(events::synchronize(event));
+        fn hipGetStreamDeviceId(stream: HipHandle) -> c_int = streams::device(stream).map_or(-1, |device| device as c_int);
         fn hipStreamDestroy(stream: HipHandle) = streams::destroy(stream);
         fn hipStreamQuery(stream: HipHandle) = streams::synchronize(stream);
         fn hipStreamSynchronize(stream: HipHandle) = streams::synchronize(stream);
@@ -99,6 +113,7 @@ exports! {
             = milliseconds.set(events::elapsed(start, stop)?);
 
         fn hipModuleLoadData(module: OutPtr<HipHandle>, image: *const u8) = module.set(modules::load(image)?);
+        fn hipModuleLoad(module: OutPtr<HipHandle>, path: *const c_char) = module.set(modules::load_file(path)?);
         fn hipModuleUnload(module: HipHandle) = modules::unload(module);
         fn hipModuleGetFunction(function: OutPtr<HipHandle>, module: HipHandle, name: *const c_char)
             = function.set(modules::function(module, name)?);
@@ -107,25 +122,40 @@ exports! {
             function: HipHandle, x: u32, y: u32, z: u32, block_x: u32, block_y: u32, block_z: u32,
             dynamic_lds: u32, stream: HipHandle, parameters: LaunchParams, extra: LaunchParams
         ) = {
-            let dimensions = LaunchDimensions::of_groups([x, y, z], [block_x, block_y, block_z], dynamic_lds)?;
+            let dimensions = LaunchDimensions::of_groups([x, y, z], [block_x, block_y, block_z], dynamic_lds as usize)?;
             modules::launch(function, dimensions, stream, parameters, extra)
         };
         fn hipExtModuleLaunchKernel(
             function: HipHandle, x: u32, y: u32, z: u32, block_x: u32, block_y: u32, block_z: u32,
             dynamic_lds: usize, stream: HipHandle, parameters: LaunchParams, extra: LaunchParams
         ) = {
-            let dynamic_lds = dynamic_lds.try_into().map_err(|_| Error::InvalidValue)?;
             let dimensions = LaunchDimensions { grid: [x, y, z], block: [block_x, block_y, block_z], dynamic_lds };
             modules::launch(function, dimensions, stream, parameters, extra)
         };
 
-        // The compiler's start-up code calls these for a program's own kernels.
-        fn __hipRegisterFatBinary(binary: *const c_void) -> *const c_void = binary;
-        fn __hipRegisterFunction() -> () = ();
-        fn __hipUnregisterFatBinary() -> () = ();
-        fn __hipPushCallConfiguration() = unsupported("a program's own kernels");
-        fn __hipPopCallConfiguration() = unsupported("a program's own kernels");
-        fn hipLaunchKernel() = unsupported("a program's own kernels");
+        // The compiler calls these for a program's own kernels.
+        fn __hipRegisterFatBinary(wrapper: &FatBinary) -> *const u8 = wrapper.bundle;
+        fn __hipRegisterFunction(bundle: *const u8, stub: HipHandle, _name: *const c_char, name: *const c_char) -> ()
+            = fat_binary::register(bundle, stub, name);
+        fn __hipUnregisterFatBinary(bundle: *const u8) -> () = fat_binary::unregister(bundle);
+        fn __hipPushCallConfiguration(groups: Dim3, block: Dim3, dynamic_lds: usize, stream: HipHandle)
+            = { fat_binary::push_call((groups, block, dynamic_lds, stream)); Ok(()) };
+        fn __hipPopCallConfiguration(
+            groups: OutPtr<Dim3>, block: OutPtr<Dim3>, dynamic_lds: OutPtr<usize>, stream: OutPtr<HipHandle>
+        ) = {
+            let call = fat_binary::pop_call()?;
+            groups.set(call.0).and(block.set(call.1)).and(dynamic_lds.set(call.2)).and(stream.set(call.3))
+        };
+        fn hipLaunchKernel(
+            stub: HipHandle, groups: Dim3, block: Dim3, parameters: LaunchParams, dynamic_lds: usize, stream: HipHandle
+        ) = {
+            let dimensions = LaunchDimensions::of_groups(groups.0, block.0, dynamic_lds)?;
+            modules::launch(fat_binary::function(stub)?, dimensions, stream, parameters, std::ptr::null())
+        };
+        // The attributes are hints, or raise a limit on LDS that AMD's cards do not have.
+        fn hipFuncSetAttribute() = Ok(());
+        fn hipLaunchCooperativeKernel() = unsupported("cooperative launches");
+        fn hipOccupancyMaxActiveBlocksPerMultiprocessor() = unsupported("occupancy queries");
     }
     "hip_4.3" {
         fn hipStreamIsCapturing(stream: HipHandle, status: OutPtr<c_int>)
@@ -137,6 +167,9 @@ exports! {
         fn hipGraphDestroy(graph: HipHandle) = streams::destroy_graph(graph);
         fn hipGraphExecDestroy(instance: HipHandle) = streams::destroy_graph(instance);
     }
+    "hip_4.5" {
+        fn hipGraphExecUpdate() = unsupported("updates of a graph");
+    }
     "hip_5.1" {
         fn hipMallocAsync(address: OutPtr<u64>, size: u64) = address.set(memory::allocate(size)?);
         fn hipFreeAsync(address: u64, stream: HipHandle) = streams::submit(stream, move || memory::free(address));
@@ -145,6 +178,7 @@ exports! {
         fn hipMemPoolTrimTo() = Ok(());
     }
     "hip_6.0" {
+        fn hipExtGetLastError() -> c_int = LAST_STATUS.take();
         fn hipGetDevicePropertiesR0600(properties: OutPtr<[u8; PROPERTIES_SIZE[1]]>, device: c_int)
             = properties.set(devices::properties(device)?);
     }
@@ -156,9 +190,12 @@ unsafe extern "C" {
 }
 
 fn status(body: impl FnOnce() -> Result) -> c_int {
-    let Err(error) = body() else { return 0 };
-    LAST_ERROR.set(error as c_int);
-    error as c_int
+    let status = body().map_or_else(|error| error as c_int, |()| 0);
+    LAST_STATUS.set(status);
+    if status != 0 {
+        LAST_ERROR.set(status);
+    }
+    status
 }
 
 fn error_name(error: c_int) -> *const c_char {

@@ -1,9 +1,8 @@
 //! A stand-in for `libamdhip64` whose devices are simulated.
 //!
-//! The library has what rocBLAS, its test program and `tensile-rt` import: devices, memory, modules,
-//! streams, events and captured graphs. Events report the timing model's times. Work completes before
-//! the call that queues it returns. A kernel's fault is printed, and its launch fails. Kernels in a
-//! program's own fat binary are not run.
+//! The library has what rocBLAS, ggml, their test programs and `tensile-rt` import: devices, memory,
+//! modules, a program's own kernels, streams, events and captured graphs. Events report the timing model's times. Work completes before
+//! the call that queues it returns. A kernel's fault is printed, and its launch fails.
 //!
 //! Cargo's `libtensile_sim_hip.so` serves a program that opens HIP at run time. One that is linked
 //! against HIP needs symbol versions, which rustc cannot write: `cargo xtask stand-in DIR` links
@@ -12,7 +11,7 @@
 //! | variable | meaning | default |
 //! |---|---|---|
 //! | `TENSILE_SIM_DEVICES` | The devices, with `;` between them, as in `gfx908;gfx90a:xnack-,cus=104`. `,apu` marks an APU. | none |
-//! | `TENSILE_SIM_HIP_VERSION` | The major version that it reports: 5, 6 or 7. | 6 |
+//! | `TENSILE_SIM_HIP_VERSION` | The major version that it reports, from 5. | 6 |
 //! | `TENSILE_SIM_RUN` | `strict`; `unset-inputs`, without the check for uninitialised values; `lenient`, with only the checks that cannot be turned off; or `dry`, which runs no kernel. | `strict` |
 //! | `TENSILE_SIM_THREADS` | Threads for each launch; 0 is one for each core. | 0 |
 //! | `TENSILE_SIM_TRACE` | If set, `launch NAME` is printed for each kernel. | |
@@ -23,6 +22,7 @@ mod config;
 mod devices;
 mod events;
 mod exports;
+mod fat_binary;
 mod image;
 mod managed;
 mod memory;

@@ -3,6 +3,7 @@
 //! A module belongs to the device that was current when it was loaded. Launching its kernel on
 //! another device is an error here, since that works only on some real cards.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
 
@@ -27,9 +28,32 @@ static FUNCTIONS: Registry<(usize, LoadedKernel)> = Registry::new();
 ///
 /// `image` is null, or as long as its own headers say.
 pub(crate) unsafe fn load(image: *const u8) -> Result<HipHandle> {
-    let device = devices::current()?;
     // SAFETY: the caller guarantees that the pointer is valid.
-    let bytes = unsafe { crate::image::bytes(image) }?;
+    load_bytes(unsafe { crate::image::bytes(image) }?)
+}
+
+/// # Safety
+///
+/// `path` is null or a C string.
+pub(crate) unsafe fn load_file(path: *const c_char) -> Result<HipHandle> {
+    // SAFETY: the caller guarantees that the pointer is valid.
+    let path = unsafe { text(path) }?;
+    load_bytes(&std::fs::read(&*path).map_err(|_| Error::FileNotFound)?)
+}
+
+/// # Safety
+///
+/// `pointer` is null, or a C string that is unchanged for `'a`.
+unsafe fn text<'a>(pointer: *const c_char) -> Result<Cow<'a, str>> {
+    if pointer.is_null() {
+        return Err(Error::InvalidValue);
+    }
+    // SAFETY: the caller guarantees that the pointer is valid.
+    Ok(unsafe { CStr::from_ptr(pointer) }.to_string_lossy())
+}
+
+fn load_bytes(bytes: &[u8]) -> Result<HipHandle> {
+    let device = devices::current()?;
     let module = SETTINGS.cards[device].device.load(bytes).map_err(|error| {
         report(&error);
         match error {
@@ -55,11 +79,8 @@ pub(crate) fn unload(module: HipHandle) -> Result {
 ///
 /// `name` is null or a C string.
 pub(crate) unsafe fn function(module: HipHandle, name: *const c_char) -> Result<HipHandle> {
-    if name.is_null() {
-        return Err(Error::InvalidValue);
-    }
     // SAFETY: the caller guarantees that the pointer is valid.
-    let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
+    let name = unsafe { text(name) }?;
     MODULES.with(module, |loaded| {
         let kernel = loaded.module.kernel(&name).map_err(|error| match error {
             LoadError::NoSuchKernel(_) => Error::NotFound,
@@ -78,11 +99,11 @@ pub(crate) struct LaunchDimensions {
     /// In work-items.
     pub grid: [u32; 3],
     pub block: [u32; 3],
-    pub dynamic_lds: u32,
+    pub dynamic_lds: usize,
 }
 
 impl LaunchDimensions {
-    pub fn of_groups(groups: [u32; 3], block: [u32; 3], dynamic_lds: u32) -> Result<Self> {
+    pub fn of_groups(groups: [u32; 3], block: [u32; 3], dynamic_lds: usize) -> Result<Self> {
         let mut limits = groups.into_iter().zip(devices::MAX_GROUPS);
         if limits.any(|(count, most)| count > most as u32) {
             return Err(Error::InvalidValue);
@@ -118,12 +139,14 @@ pub(crate) unsafe fn launch(
         ));
         return Err(Error::InvalidDevice);
     }
-    if !parameters.is_null() {
-        report("kernel arguments must come as one buffer, in `extra`");
-        return Err(Error::NotSupported);
-    }
-    // SAFETY: the caller guarantees that the pointer is valid.
-    let arguments = unsafe { argument_buffer(extra) }?;
+    // SAFETY: the caller guarantees that the pointers are valid.
+    let arguments = unsafe {
+        match (parameters.is_null(), extra.is_null()) {
+            (true, _) => argument_buffer(extra)?,
+            (false, true) => gather(&kernel, parameters),
+            (false, false) => return Err(Error::InvalidValue),
+        }
+    };
     streams::submit(stream, move || {
         if SETTINGS.trace {
             report(format_args!("launch {}", kernel.name()));
@@ -133,7 +156,8 @@ pub(crate) unsafe fn launch(
             return Ok(());
         };
         let mut launch = Launch::new(dimensions.grid, dimensions.block, &arguments);
-        launch.dynamic_lds = dimensions.dynamic_lds;
+        launch.dynamic_lds =
+            (dimensions.dynamic_lds.try_into()).map_err(|_| Error::InvalidValue)?;
         let device = &SETTINGS.cards[device].device;
         let outcome = crate::managed::with_copies(device.memory(), || {
             device.launch(&kernel, &launch, options)
@@ -148,6 +172,26 @@ pub(crate) unsafe fn launch(
             }
         })
     })
+}
+
+/// Puts each argument where the kernel's metadata says.
+///
+/// # Safety
+///
+/// `parameters` holds a valid pointer for each of the kernel's explicit arguments.
+unsafe fn gather(kernel: &LoadedKernel, parameters: LaunchParams) -> Vec<u8> {
+    let explicit = kernel.arguments().iter();
+    let explicit = explicit.filter(|argument| !argument.kind.starts_with("hidden_"));
+    let mut buffer = Vec::new();
+    for (position, argument) in explicit.enumerate() {
+        buffer.resize(argument.offset as usize, 0);
+        // SAFETY: the caller guarantees this pointer, and the metadata gives its value's size.
+        buffer.extend(unsafe {
+            let value = parameters.add(position).read();
+            std::slice::from_raw_parts(value.cast::<u8>(), argument.size as usize)
+        });
+    }
+    buffer
 }
 
 /// # Safety

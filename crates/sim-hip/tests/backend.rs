@@ -99,7 +99,19 @@ fn multiply(
 
 #[test]
 fn each_version_of_hip_describes_its_devices_and_multiplies() {
-    let environments = ["5", "6", "7"].map(|major| [TWO_CARDS, ("TENSILE_SIM_HIP_VERSION", major)]);
+    // HIP 5 lacks one function, which a copy of the stand-in loses by a change of its name.
+    let folder = tempfile::tempdir().unwrap();
+    let (name, hip_5) = (b"hipGetDevicePropertiesR0600", folder.path().join("hip-5"));
+    let mut bytes = std::fs::read(stand_in()).unwrap();
+    let exported = bytes.windows(name.len()).position(|text| text == name);
+    bytes[exported.unwrap()] = b'x';
+    std::fs::write(&hip_5, bytes).unwrap();
+    let later = stand_in();
+    let versions = [("5", &hip_5), ("6", &later), ("7", &later), ("8", &later)];
+    let environments = versions.map(|(major, path)| {
+        let path = ("TENSILE_HIP_LIBRARY", path.to_str().unwrap());
+        [TWO_CARDS, ("TENSILE_SIM_HIP_VERSION", major), path]
+    });
     if !is_child(&environments.each_ref().map(|x| &x[..])) {
         return;
     }
@@ -269,12 +281,27 @@ fn a_missing_or_foreign_runtime_is_a_typed_error() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn the_runtime_is_found_under_rocm_path() {
-    let rocm = tempfile::tempdir().unwrap();
-    std::fs::create_dir(rocm.path().join("lib")).unwrap();
-    std::os::unix::fs::symlink(stand_in(), rocm.path().join("lib/libamdhip64.so.6")).unwrap();
-    let path = ("ROCM_PATH", rocm.path().to_str().unwrap());
-    if is_child(&[&[TWO_CARDS, path, ("TENSILE_HIP_LIBRARY", "")]]) {
+fn the_runtime_is_found_in_rocm_and_in_a_wheel() {
+    let layouts = [
+        ("ROCM_PATH", "lib/libamdhip64.so.6"),
+        ("ROCM_PATH", "core-10.0/lib/libamdhip64.so.7"),
+        (
+            "VIRTUAL_ENV",
+            "lib/python3.12/site-packages/_rocm_sdk_core/lib/libamdhip64.so.7",
+        ),
+    ];
+    let roots = layouts.map(|(variable, file)| {
+        let root = tempfile::tempdir().unwrap();
+        let file = root.path().join(file);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(stand_in(), file).unwrap();
+        (variable, root)
+    });
+    let environments = roots.each_ref().map(|(variable, root)| {
+        let root = (*variable, root.path().to_str().unwrap());
+        [TWO_CARDS, root, ("TENSILE_HIP_LIBRARY", "")]
+    });
+    if is_child(&environments.each_ref().map(|x| &x[..])) {
         assert_eq!(Device::open("hip:0").unwrap().hardware().compute_units, 120);
     }
 }

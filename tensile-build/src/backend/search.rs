@@ -29,7 +29,7 @@ fn rocm_folders() -> Vec<PathBuf> {
         .into_iter()
         .filter_map(environment::path);
     roots
-        .flat_map(|root| [root.join("bin"), root.join("llvm/bin")])
+        .flat_map(|root| ["bin", "llvm/bin", "lib/llvm/bin"].map(|folder| root.join(folder)))
         .collect()
 }
 

@@ -5,6 +5,7 @@
 
 pub mod ffi;
 mod runtime;
+mod search;
 
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::null_mut;

@@ -9,19 +9,12 @@ use std::sync::LazyLock;
 use libloading::Library;
 
 use super::ffi::{self, GetProperties, HipFunctions, HipProperties, hipError_t};
+use super::search::InstallLayout;
 use crate::Error;
 use crate::device::backend::runtime_error;
 
 /// The environment variable that names the library and disables the search.
 const OVERRIDE: &str = "TENSILE_HIP_LIBRARY";
-
-/// HIP reports its version as `major * PER_MAJOR_VERSION` plus smaller terms.
-const PER_MAJOR_VERSION: c_int = 10_000_000;
-
-const NAMES: &[&str] = match cfg!(windows) {
-    true => &["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"],
-    false => &["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"],
-};
 
 pub(super) struct HipRuntime {
     pub path: PathBuf,
@@ -35,35 +28,31 @@ impl HipRuntime {
         static RUNTIME: LazyLock<Result<HipRuntime, String>> = LazyLock::new(HipRuntime::find);
         RUNTIME.as_ref().map_err(|reason| {
             Error::NoRuntime(format!(
-                "cannot open the HIP runtime: {reason}; install ROCm 5, 6 or 7, set ROCM_PATH to \
-                 it, or set {OVERRIDE} to its libamdhip64"
+                "cannot open the HIP runtime: {reason}; install ROCm, set ROCM_PATH to it, \
+                 or set {OVERRIDE} to its libamdhip64"
             ))
         })
     }
 
     fn find() -> Result<Self, String> {
-        let variable = |name| Some(PathBuf::from(env::var_os(name).filter(|x| !x.is_empty())?));
+        let variable = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
         if let Some(path) = variable(OVERRIDE) {
-            return Self::open(&path);
+            return Self::open(Path::new(&path));
         }
         // The caller's streams and pointers mean nothing to a second runtime.
-        if let Some(name) = NAMES.iter().find(|name| is_loaded(name)) {
-            return Self::open(Path::new(name));
+        let layout = InstallLayout::HOST;
+        if let Some(name) = layout.names().find(|name| is_loaded(name)) {
+            return Self::open(Path::new(&name));
         }
-        let subfolder = if cfg!(windows) { "bin" } else { "lib" };
-        let chosen = ["ROCM_PATH", "HIP_PATH"].into_iter().filter_map(variable);
-        let system = [PathBuf::new(), PathBuf::from("/opt/rocm/lib")];
-        let folders = chosen.map(|root| root.join(subfolder)).chain(system);
-
         let mut broken = None;
-        for path in folders.flat_map(|folder| NAMES.iter().map(move |name| folder.join(name))) {
+        for path in layout.candidates(Path::new("/"), variable) {
             match Self::open(&path) {
                 Ok(runtime) => return Ok(runtime),
                 Err(reason) if path.exists() => broken = broken.or(Some(reason)),
                 Err(_) => {}
             }
         }
-        Err(broken.unwrap_or_else(|| format!("none of {} loads", NAMES.join(", "))))
+        Err(broken.unwrap_or_else(|| "it is in none of the usual places".into()))
     }
 
     fn open(path: &Path) -> Result<Self, String> {
@@ -72,22 +61,17 @@ impl HipRuntime {
             None => error.to_string(),
         };
         // SAFETY: the file has HIP's name or the user named it, and HIP may be loaded at any time.
-        let library = unsafe { Library::new(path) }.map_err(explain)?;
+        let library = unsafe { load(path) }.map_err(explain)?;
         // SAFETY: as above.
         let functions = unsafe { HipFunctions::find(&library) }.map_err(explain)?;
+        // SAFETY: the function has this type in every version.
+        let find = |layout: &HipProperties| unsafe { library.get(layout.function.as_bytes()) };
+        // Whatever its version, a library that exports a function keeps that function's layout.
+        let [old, new] = &ffi::PROPERTIES;
+        let properties = if find(new).is_ok() { new } else { old };
+        let get_properties = *find(properties).map_err(explain)?;
         // The library is about to run code, so it must never be unloaded.
-        let library: &'static Library = Box::leak(Box::new(library));
-        let mut version = 0;
-        // SAFETY: it writes one int. If it fails, the version stays 0 and is refused.
-        unsafe { (functions.hipRuntimeGetVersion)(&mut version) };
-        let properties = match version / PER_MAJOR_VERSION {
-            5 => &ffi::PROPERTIES[0],
-            6 | 7 => &ffi::PROPERTIES[1],
-            other => return Err(format!("{} is HIP {other}", path.display())),
-        };
-        // SAFETY: the function has this type in both versions.
-        let get_properties =
-            *unsafe { library.get(properties.function.as_bytes()) }.map_err(explain)?;
+        std::mem::forget(library);
         Ok(HipRuntime {
             path: path.to_owned(),
             functions,
@@ -133,6 +117,22 @@ impl HipRuntime {
         let result = action();
         select(previous).and(result)
     }
+}
+
+/// # Safety
+///
+/// As for [`Library::new`].
+unsafe fn load(path: &Path) -> Result<Library, libloading::Error> {
+    // Windows looks for a library's own imports beside it only with this flag.
+    #[cfg(windows)]
+    if path.is_absolute() {
+        use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
+        // SAFETY: the caller guarantees it.
+        let library = unsafe { Library::load_with_flags(path, LOAD_WITH_ALTERED_SEARCH_PATH) };
+        return library.map(Into::into);
+    }
+    // SAFETY: the caller guarantees it.
+    unsafe { Library::new(path) }
 }
 
 #[cfg(target_os = "linux")]
