@@ -1,5 +1,6 @@
 //! `tensile create-library`, also installed as `TensileCreateLibrary`.
 
+use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -17,12 +18,21 @@ use crate::console::Console;
 #[command(args_override_self = true, disable_version_flag = true)]
 pub struct CreateLibraryArgs {
     /// The folder of logic files, which is searched recursively.
-    logic: PathBuf,
+    #[arg(required_unless_present = "print_launcher")]
+    logic: Option<PathBuf>,
     /// The output folder. The library goes in OUT/library.
-    out: PathBuf,
+    #[arg(required_unless_present = "print_launcher")]
+    out: Option<PathBuf>,
     /// The runtime that will load the code. Both take the same files.
-    #[arg(value_enum, ignore_case = true)]
-    runtime_language: RuntimeLanguage,
+    #[arg(
+        value_enum,
+        ignore_case = true,
+        required_unless_present = "print_launcher"
+    )]
+    runtime_language: Option<RuntimeLanguage>,
+    /// Only prints the Python program that rocBLAS's CMake needs as Tensile/bin/TensileCreateLibrary.
+    #[arg(long, exclusive = true)]
+    print_launcher: bool,
 
     /// The targets, such as 'gfx1030;gfx90a:xnack-'. gfx000 alone is the fallback logic for all.
     /// [default: GPU_TARGETS, else all]
@@ -113,12 +123,25 @@ pub struct CreateLibraryArgs {
     #[arg(long)]
     ignore_asm_cap_cache: bool,
     /// Does not look for GPUs. This is always the case.
-    #[arg(long)]
+    #[arg(long, help_heading = UNUSED)]
     no_enumerate: bool,
+    /// No C is compiled.
+    #[arg(long, value_name = "COMPILER", help_heading = UNUSED)]
+    c_compiler: Option<PathBuf>,
+    /// The backend assembles the kernels.
+    #[arg(long, value_name = "COMPILER", help_heading = UNUSED)]
+    assembler: Option<PathBuf>,
+    /// No code object is bundled.
+    #[arg(long, value_name = "PROGRAM", help_heading = UNUSED)]
+    offload_bundler: Option<PathBuf>,
+    /// Upstream ignores these too.
+    #[arg(long, value_name = "KEY=VALUE", num_args = 1.., help_heading = UNUSED)]
+    global_parameters: Vec<String>,
 }
 
 const FILES: &str = "The library's files";
 const MORE: &str = "Other output";
+const UNUSED: &str = "Upstream's options that have no effect";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 #[value(rename_all = "UPPER")]
@@ -149,12 +172,18 @@ enum IndexSyntax {
 impl CreateLibraryArgs {
     /// Builds, and prints a summary.
     pub fn run(self) -> Result<()> {
-        if self.runtime_language == RuntimeLanguage::Ocl {
+        let (Some(logic), Some(out)) = (&self.logic, &self.out) else {
+            return Ok(stdout().write_all(include_bytes!("../scripts/launcher.py"))?);
+        };
+        if self.runtime_language == Some(RuntimeLanguage::Ocl) {
             bail!("OpenCL (OCL) is not supported; use HIP or HSA as the runtime language");
         }
         let console = Console::new(self.verbose);
+        if !self.global_parameters.is_empty() {
+            (console.screen).warn("--global-parameters is ignored, as it is upstream");
+        }
         if self.verify_manifest {
-            let files = folder::verify_manifest(&self.out)?;
+            let files = folder::verify_manifest(out)?;
             console.screen.say(format_args!(
                 "all {} files of the manifest exist",
                 files.len()
@@ -164,18 +193,18 @@ impl CreateLibraryArgs {
         let options = self.options();
         let has_client = matches!(options.goal, Goal::Library | Goal::LibraryAndSources);
         if has_client && self.client_config {
-            client_config::check(&self.out)?;
+            client_config::check(out)?;
         }
         if has_client && self.build_client {
-            link::check(&self.out, link::CLIENT)?;
+            link::check(out, link::CLIENT)?;
         }
         let summary = self
-            .builder()
-            .create_library(&self.out, &options, &|event| console.show(event))?;
+            .builder(logic)
+            .create_library(out, &options, &|event| console.show(event))?;
         if has_client {
             for (provided, is_asked_for) in [
-                (client_config::write(&self.out), self.client_config),
-                (link_client(&self.out), self.build_client),
+                (client_config::write(out), self.client_config),
+                (link_client(out), self.build_client),
             ] {
                 match provided {
                     Err(error) if !is_asked_for => console.screen.warn(format_args!("{error:#}")),
@@ -187,10 +216,10 @@ impl CreateLibraryArgs {
         Ok(())
     }
 
-    fn builder(&self) -> Builder {
+    fn builder(&self, logic: &Path) -> Builder {
         let mut builder = Builder::new();
         builder
-            .logic_dir(&self.logic)
+            .logic_dir(logic)
             .keep_going(self.keep_going)
             .reprobe_compilers(self.ignore_asm_cap_cache);
         builder

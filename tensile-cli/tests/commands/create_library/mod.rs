@@ -7,3 +7,4 @@ mod hard_use;
 mod names;
 mod options;
 mod project;
+mod recipes;
