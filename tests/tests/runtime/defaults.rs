@@ -87,6 +87,26 @@ fn the_tile_follows_the_shape_of_the_problem() {
     assert!(narrow.memory_seconds > 0.7 * narrow.seconds, "{narrow:?}");
 }
 
+/// The detailed model samples a few work-groups, which splits and XCDs' runs of tiles must not mislead.
+#[test]
+fn no_launch_is_modelled_to_read_its_inputs_faster_than_the_memory_allows() {
+    let (library, device) = TestLogic::new().with_defaults("gfx942", only_sgemm);
+    let bandwidth =
+        tensile_rt::tools::sim::CardModel::of(device.hardware().target.processor).bandwidth;
+    let mut rng = fastrand::Rng::with_seed(1);
+    for splits in [1, 2, 3, 4, 5, 7, 16].repeat(3) {
+        let [m, n, k] = [rng.u64(2000..20_000), rng.u64(1..16), rng.u64(4000..9000)];
+        let problem = sgemm([m, n, k]).workspace_limit(u64::MAX).splits(splits);
+        let plan = library.plan(device.hardware(), &problem).unwrap();
+        let least = (4 * m * k) as f64 / (bandwidth * 1e9);
+        let seconds = plan.model(&device).unwrap().seconds();
+        assert!(
+            seconds > 0.97 * least,
+            "{m} x {n} x {k} in {splits} splits: {seconds} < {least}"
+        );
+    }
+}
+
 /// Planning skips candidates by a lower bound of their time, while an explanation times them all.
 #[test]
 fn the_plan_has_the_lowest_estimate() {

@@ -143,12 +143,20 @@ impl Profile {
 
     /// Returns the bytes that move between the last-level cache and memory.
     fn memory_bytes(&self, card: &CardModel) -> f64 {
-        let waves = self.long_groups() * f64::from(self.group_waves);
-        let (read, written) = self.first.traffic();
-        let footprint = self.footprint.min(waves * (read + written));
+        let tail = self
+            .tail
+            .iter()
+            .map(|(path, count)| (path, f64::from(*count)));
+        let (mut read, mut written) = (0.0, 0.0);
+        for (path, groups) in tail.chain([(&self.first, self.long_groups())]) {
+            let (waves, traffic) = (groups * f64::from(self.group_waves), path.traffic());
+            read += waves * traffic.0;
+            written += waves * traffic.1;
+        }
+        let footprint = self.footprint.min(read + written);
         let cached = card.cache_mebibytes * f64::from(1 << 20) / footprint.max(1.0);
         let uncached = (1.0 - cached).max(0.0);
-        let again = (waves * read - footprint).max(0.0) * card.miss_share;
+        let again = (read - footprint).max(0.0) * card.miss_share;
         footprint * if card.warm { uncached } else { 1.0 } + uncached * again
     }
 }

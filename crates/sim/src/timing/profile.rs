@@ -13,6 +13,8 @@ use crate::{Device, Fault, Launch, LoadedKernel, Options};
 const FEW_TILES: u32 = 16;
 /// A work-group with less than this fraction of the first one's instructions counts as short.
 const SHORT: f64 = 0.8;
+/// The most XCDs of any card. The hardware deals work-groups to them round-robin.
+const MOST_XCDS: u32 = 8;
 
 /// A traced launch, from [`Device::profile`]. It can be timed with any constants.
 #[derive(Clone, Debug)]
@@ -101,9 +103,14 @@ impl Profile {
         if last_wave > 0 && grid[0].min(grid[1]) < FEW_TILES {
             follow(corner, last_wave)?;
         }
+        let is_linear = grid[1..] == [1, 1];
+        // A kernel that gives each XCD a run of tiles has its last tile on the last XCD.
+        if is_linear && grid[0] > MOST_XCDS && !grid[0].is_multiple_of(MOST_XCDS) {
+            follow([grid[0] / MOST_XCDS * MOST_XCDS - 1, 0, 0], 0)?;
+        }
         let is_short = |trace: &Trace| length(trace) < SHORT * length(&first);
         let mut tail = None;
-        if grid[1..] == [1, 1] && edge.as_ref().is_some_and(is_short) {
+        if is_linear && edge.as_ref().is_some_and(is_short) {
             let (mut long, mut short) = (0, corner[0]);
             while long + 1 < short {
                 let middle = long.midpoint(short);
@@ -112,8 +119,16 @@ impl Profile {
                     false => long = middle,
                 }
             }
-            let path = WavePath::new(program, &follow([short, 0, 0], 0)?);
-            tail = Some((path, grid[0] - short));
+            // Under split-K only each tile's last split may be short, and then there is no tail.
+            let middle = short.midpoint(corner[0]);
+            let mut is_tail = true;
+            for group in [middle, middle + 1, middle + MOST_XCDS] {
+                is_tail = is_tail && is_short(&follow([group.min(corner[0]), 0, 0], 0)?);
+            }
+            if is_tail {
+                let path = WavePath::new(program, &follow([short, 0, 0], 0)?);
+                tail = Some((path, grid[0] - short));
+            }
         }
         let edge = edge.filter(|edge| length(edge) > length(&first));
         let spans = extents
