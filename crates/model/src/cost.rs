@@ -5,7 +5,7 @@
 //! one work-group's own latency. Memory bandwidth bounds the whole, and each launch adds its cost.
 
 use tensile_core::index::{KernelProfile, SizeMapping};
-use tensile_core::{Accumulation, ProblemType, WorkDistribution};
+use tensile_core::{Accumulation, ElementTypes, WorkDistribution};
 
 use crate::card::{CardCosts, SIMDS};
 
@@ -17,7 +17,7 @@ const LINE: f64 = 64.0;
 pub struct Workload {
     /// m, n, the batch count and k.
     pub sizes: [u64; 4],
-    /// The bytes of an element of A, of B, of D and of an accumulator.
+    /// The bytes of an element of A, of B, of D and of a partial sum in the workspace.
     pub element_bytes: [u32; 4],
     /// Whether C is read.
     pub reads_c: bool,
@@ -28,13 +28,13 @@ pub struct Workload {
 }
 
 impl Workload {
-    /// Returns a product of this type that does not read C, and whose split is left to the model.
-    pub fn new(problem: &ProblemType, sizes: [u64; 4], workspace_limit: u64) -> Self {
-        let types = problem.types;
-        let elements = [types.a, types.b, types.output, problem.accumulator()];
+    /// Returns a product of these types that does not read C, and whose split is left to the model.
+    pub fn new(types: ElementTypes, sizes: [u64; 4], workspace_limit: u64) -> Self {
+        let [a, b, output, compute] =
+            [types.a, types.b, types.output, types.compute].map(|x| x.size());
         Workload {
             sizes,
-            element_bytes: elements.map(|data_type| data_type.size()),
+            element_bytes: [a, b, output, compute.max(4)],
             reads_c: false,
             workspace_limit,
             splits: None,
@@ -119,8 +119,14 @@ pub fn lower_bound(
     let math = f64::from(profile.math) * f64::from(profile.waves) / f64::from(SIMDS);
     let busy = math.max(profile.lds.max(profile.l1).into());
     let loops = iterations * busy / f64::from(card.product.compute_units);
-    let cycles = loops.max(profile.latency.into()) + f64::from(profile.setup_latency);
+    let cycles = multiplied_depth(mapping, work) * loops.max(profile.latency.into())
+        + f64::from(profile.setup_latency);
     card.launch_microseconds * 1e-6 + cycles * 1e-9 / card.product.gigahertz
+}
+
+/// Returns the share of a K tile that is multiplied. If the only one is short, its zeros are skipped.
+fn multiplied_depth(mapping: &SizeMapping, work: &Workload) -> f64 {
+    (work.sizes[3] as f64 / f64::from(mapping.depth_u)).clamp(0.125, 1.0)
 }
 
 pub(crate) fn faster(one: Estimate, other: Estimate) -> Estimate {
@@ -150,6 +156,8 @@ struct KernelCall<'a> {
     outputs: f64,
     /// The bytes of A, B, C and D that cross the last cache.
     memory_bytes: f64,
+    /// The share of a K tile that a work-group loads in pieces, once.
+    guarded_share: f32,
     band: u32,
 }
 
@@ -187,14 +195,38 @@ impl<'a> KernelCall<'a> {
         let read = (m * a * down as f64 / wide + n * b * across as f64 / high) * k * batch;
         let output = m * n * batch * d * if work.reads_c { 2.0 } else { 1.0 };
         let cached = product.cache_mebibytes * f64::from(1 << 20) / (inputs + output);
+        let column_bytes = |input: usize| {
+            let length = work.sizes[if profile.k_is_fastest[input] {
+                3
+            } else {
+                input
+            }];
+            length.saturating_mul(work.element_bytes[input].into())
+        };
         // Memory is read in whole lines, however short a tile's rows are.
         let lines = |input: usize, edge: f64, bytes: f64| {
             let depth = f64::from(mapping.depth_u);
-            match profile.k_is_fastest[input] {
-                true => edge * (depth * bytes).max(LINE),
-                false => depth * (edge * bytes).max(LINE.min(work.sizes[input] as f64 * bytes)),
-            }
+            let column = column_bytes(input);
+            let straddled = if column.is_multiple_of(LINE as u64) {
+                0.0
+            } else {
+                LINE / 6.0
+            };
+            let (runs, run) = match profile.k_is_fastest[input] {
+                true => (edge, depth),
+                false => (depth.min(k), edge),
+            };
+            runs * ((run * bytes).max(LINE) + straddled).min(column as f64)
         };
+        // A default kernel loads pieces only where the end of a column cuts a vector.
+        let is_partial = !work.sizes[3].is_multiple_of(mapping.depth_u.into());
+        let in_pieces = |input: usize| match mapping.adaptive {
+            true => !column_bytes(input).is_multiple_of(16),
+            false => is_partial,
+        };
+        let guarded_rows = (0..2)
+            .filter(|&input| in_pieces(input))
+            .map(|input| mapping.macro_tile[input]);
         KernelCall {
             card,
             mapping,
@@ -207,6 +239,7 @@ impl<'a> KernelCall<'a> {
             memory_bytes: inputs
                 + output
                 + 0.5 * (read - inputs).max(0.0) * (1.0 - cached).max(0.0),
+            guarded_share: guarded_rows.sum::<u32>() as f32 / (tile_m + tile_n) as f32,
             band,
         }
     }
@@ -302,7 +335,7 @@ impl<'a> KernelCall<'a> {
                 (1000.0 + waits * card.memory_latency, launches)
             }
             _ => {
-                let setup = 0.77 * f64::from(profile.setup_latency)
+                let setup = 1.08 * f64::from(profile.setup_latency)
                     + 0.15 * f64::from(profile.setup)
                     + 310.0;
                 (setup + splits as f64 * self.slot_cycles(split_tiles), 2.0)
@@ -337,15 +370,16 @@ impl<'a> KernelCall<'a> {
         }
         let profile = self.profile;
         let resident = groups.min(profile.resident.max(1).into());
-        let is_partial = !self.work.sizes[3].is_multiple_of(self.mapping.depth_u.into());
-        let guarded = if is_partial { profile.guarded } else { 0.0 };
+        let guarded = profile.guarded * self.guarded_share;
+        let depth = multiplied_depth(self.mapping, self.work);
         let (load, store) = (load.max(profile.l1.into()), store.max(profile.store.into()));
         let mut run = |together: u64, rounds: f64| {
             let per_simd = (together * u64::from(profile.waves)).div_ceil(SIMDS.into()) as f64;
-            let (together, math) = (together as f64, per_simd * f64::from(profile.math));
+            let (together, math) = (together as f64, per_simd * depth * f64::from(profile.math));
             let shared = together * load.max(profile.lds.into());
             let exposed = self.card.load_exposure * together * load;
-            let iteration = sharply_overlapped(math.max(profile.latency.into()), shared) + exposed;
+            let own = math.max(depth * f64::from(profile.latency));
+            let iteration = sharply_overlapped(own, shared) + exposed;
             let setup = per_simd * f64::from(profile.setup + guarded);
             let ends = overlapped(setup, together * store) + 0.1 * together * load;
             sum.total +=

@@ -4,7 +4,7 @@
 //! simulator's detailed model, on other sizes than those at which the choice is scored.
 
 use tensile_core::index::KernelProfile;
-use tensile_core::{Abi, Family, KernelParameters, Language, Processor};
+use tensile_core::{Abi, DataType, Family, KernelParameters, Language, Processor};
 
 use crate::card::{CardCosts, SIMDS, UnitResources, matrix_cycles, vector_rate};
 
@@ -37,9 +37,9 @@ const UNROLLED_STORE: SetupCosts = SetupCosts {
     waits: [1500.0, 0.0],
 };
 const LOOPED_STORE: SetupCosts = SetupCosts {
-    vector: [21.0, 17.7],
-    scalar: [610.0, 3.5],
-    waits: [2390.0, 37.0],
+    vector: [4.0, 6.6],
+    scalar: [555.0, 3.5],
+    waits: [950.0, 44.0],
 };
 
 /// Returns the profile of a kernel on a processor.
@@ -107,19 +107,31 @@ pub fn profile(kernel: &KernelParameters, processor: Processor) -> KernelProfile
         false => running + card.memory_latency,
     };
 
-    let results = accumulators / f64::from(slices);
+    // Packed f16 sums are stored one by one.
+    let results = accumulators / f64::from(slices) * f64::from((4 / accumulator_bytes).max(1));
     let setup = match kernel.abi {
         Abi::Rocblas => &UNROLLED_STORE,
         Abi::Native => &LOOPED_STORE,
     };
     let of = |[fixed, each]: [f64; 2]| fixed + each * results;
-    let reducing = if slices > 1 {
-        5.0 * accumulators + 20.0
-    } else {
-        0.0
+    let reducing = match (slices, kernel.problem.accumulator().component()) {
+        (1, _) => 0.0,
+        (_, sum @ DataType::F64) => {
+            20.0 + accumulators * (9.8 + 2.3 / vector_rate(processor, sum, false).0)
+        }
+        _ => 20.0 + accumulators * 9.8,
     };
     let vector_setup = of(setup.vector) + 1.5 * counts.loads + reducing;
     let output_bytes = f64::from(rows * columns * kernel.problem.types.output.size());
+    // A store of less than a line takes the path to the L2 cache as long as a whole one.
+    let lanes_along_m = kernel.matrix.map_or(kernel.work_group[0], |x| x.shape[0]);
+    let partial_lines =
+        match lanes_along_m * kernel.vector_width * kernel.problem.types.output.size() {
+            run @ 1..64 if kernel.adaptive => {
+                0.7 * output_bytes * 64.0 / f64::from(run) / card.store_rate
+            }
+            _ => 0.0,
+        };
     let halves = f64::from(unit.halves.min(waves));
     KernelProfile {
         k_is_fastest: kernel
@@ -135,7 +147,7 @@ pub fn profile(kernel: &KernelParameters, processor: Processor) -> KernelProfile
         setup: (issue * vector_setup) as f32,
         setup_latency: (of(setup.waits) + card.memory_latency + unit.issue * of(setup.scalar))
             as f32,
-        store: (output_bytes / 32.0 / halves) as f32,
+        store: (output_bytes / 32.0 / halves).max(partial_lines) as f32,
         guarded: (issue * 7.5 * counts.loaded_elements) as f32,
     }
 }
@@ -251,7 +263,8 @@ impl IterationCounts {
             counts.loads += loads;
             counts.loaded_elements += elements;
             counts.staging_words += loads * (load_words + 1.0);
-            counts.others += 0.75 * loads;
+            // An address of 64 bits is computed anew for each load.
+            counts.others += if kernel.narrow_offsets { 0.75 } else { 7.2 } * loads;
             if direct {
                 continue;
             }

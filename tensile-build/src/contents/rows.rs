@@ -31,7 +31,7 @@ pub(super) fn table(
         let profiled = solutions.iter().zip(&profiles);
         let fitting = profiled.filter(|((_, kernel, mapping), _)| fits(kernel, mapping, [m, n]));
         let timed = fitting.map(|(&(index, kernel, mapping), profile)| {
-            let work = Workload::new(&kernel.problem, [m, n, 1, k], WORKSPACE_LIMIT);
+            let work = Workload::new(kernel.problem.types, [m, n, 1, k], WORKSPACE_LIMIT);
             (index, estimate(&card, mapping, profile, &work).seconds)
         });
         let (index, seconds) = timed.min_by(|a, b| a.1.total_cmp(&b.1))?;

@@ -2,8 +2,8 @@
 
 use tensile_model::{CardCosts, Estimate, Workload};
 
+use crate::Solution;
 use crate::problem::{Query, Role, ScalarCase};
-use crate::{Operand, Solution};
 
 /// A problem on a card, in the cost model's terms.
 pub(crate) struct CostQuery {
@@ -14,21 +14,13 @@ pub(crate) struct CostQuery {
 impl CostQuery {
     pub fn new(Query { hardware, shape }: Query<'_>) -> Self {
         let roles = [Role::FreeA, Role::FreeB, Role::Batch, Role::Sum];
-        let bytes = |operand| shape.kind.types.of(operand).size();
-        let accumulator = shape.kind.types.compute.size().max(4);
+        let sizes = roles.map(|role| shape.volume(role).max(1));
         CostQuery {
             card: CardCosts::of(hardware.target.processor).with_units(hardware.units() as u32),
             work: Workload {
-                sizes: roles.map(|role| shape.volume(role).max(1)),
-                element_bytes: [
-                    bytes(Operand::A),
-                    bytes(Operand::B),
-                    bytes(Operand::D),
-                    accumulator,
-                ],
                 reads_c: shape.beta != ScalarCase::Zero,
-                workspace_limit: shape.workspace_limit,
                 splits: shape.splits,
+                ..Workload::new(shape.kind.types, sizes, shape.workspace_limit)
             },
         }
     }

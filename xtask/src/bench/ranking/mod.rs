@@ -102,7 +102,7 @@ fn seconds(contest: &Contest, position: usize) -> f64 {
     let (win, solution) = (&contest.win, contest.solution(position));
     let (processor, problem) = (win.hardware.target.processor, &solution.kernel.problem);
     let sizes = [0, 1, 2, 3].map(|x| win.sizes[x].max(1));
-    let work = Workload::new(problem, sizes, u64::MAX);
+    let work = Workload::new(problem.types, sizes, u64::MAX);
     let card = CardCosts::of(processor).with_units(win.hardware.compute_units);
     let profile = tensile_model::profile(&solution.kernel, processor);
     tensile_model::estimate(&card, &solution.record.size_mapping, &profile, &work).seconds

@@ -15,12 +15,31 @@ pub struct Bounds {
     pub k: Reg,
     /// A known divisor of the size of the tensor's first dimension.
     pub multiple: u32,
+    /// Whether to spend code on a path that loads whole vectors when the bounds cut none.
+    pub has_fast_path: bool,
 }
 
 impl Loader<'_> {
     pub fn load_guarded(&self, b: &mut KernelBuilder, staging: &Staging, bounds: Bounds) {
-        let (width, size) = (self.input.loads.width, self.input.stored.size());
+        let width = self.input.loads.width;
         let piece = common_power_of_two(&[width, bounds.multiple.max(1)]);
+        let in_pieces = |b: &mut KernelBuilder| self.load_pieces(b, staging, bounds, piece);
+        if piece == width || !bounds.has_fast_path {
+            return in_pieces(b);
+        }
+        let length = if self.input.k_first {
+            bounds.k
+        } else {
+            bounds.rows
+        };
+        let cut = b.make(Op::SAnd, (length, width - 1));
+        let whole = |b: &mut KernelBuilder| self.load_pieces(b, staging, bounds, width);
+        b.either(Op::SCmpEq, (cut, 0), whole, in_pieces);
+    }
+
+    /// Loads each vector in pieces of `piece` elements, none of which the bounds cut.
+    fn load_pieces(&self, b: &mut KernelBuilder, staging: &Staging, bounds: Bounds, piece: u32) {
+        let (width, size) = (self.input.loads.width, self.input.stored.size());
         let piece_bytes = piece * size;
         let is_loose = piece_bytes < 4 && piece < width;
 

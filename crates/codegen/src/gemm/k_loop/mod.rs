@@ -78,6 +78,8 @@ fn load_first_k_tile(
                 rows: tile.extent[input],
                 k: length,
                 multiple,
+                // These few kernels serve every size, while those of logic are many and must be small.
+                has_fast_path: plan.solution.adaptive,
             };
             loader.load_guarded(b, staging, bounds);
         }
