@@ -9,6 +9,7 @@ mod defaults;
 mod encoding;
 mod example;
 mod float8;
+mod ggml;
 mod hazards;
 mod hip_headers;
 mod hip_source;
@@ -77,6 +78,8 @@ pub enum ConformPart {
     ReplayCaller,
     /// Debian's rocblas-test passes on our library.
     RocblasTest(rocblas_test::RocblasTestArgs),
+    /// The float products of ggml's tests pass on our default kernels for rocBLAS.
+    Ggml(ggml::GgmlArgs),
     /// The simulator's hazard rules agree with LLVM's hazard pass.
     Hazards(CheckOptions),
     /// C functions give the same results on the simulator as on the host. `--sample` counts builds.
@@ -130,6 +133,7 @@ impl ConformPart {
             Self::Replay(args) => replay::run(&args),
             Self::ReplayCaller => return replay::caller::serve(),
             Self::RocblasTest(args) => rocblas_test::run(&args),
+            Self::Ggml(args) => ggml::run(&args),
             Self::Hazards(options) => hazards::run(&options),
             Self::Compiled(options) => compiled::run(&options),
             Self::MatrixLayouts(options) => matrix_layouts::run(&options),

@@ -93,8 +93,10 @@ pub enum Packages {
     Clients,
     /// hipBLASLt and its kernels.
     Hipblaslt,
-    /// rocBLAS 7, whose library has kernels for gfx942.
+    /// rocBLAS 7, whose library has kernels for gfx942, with its `rocblas-test`.
     Rocblas7,
+    /// rocBLAS, ggml's HIP backend, and ggml's tests.
+    Ggml,
 }
 
 /// Unpacks these packages if necessary, and returns their root folder.
@@ -103,7 +105,8 @@ pub fn debian(packages: Packages) -> Result<PathBuf> {
         Packages::Rocblas => ("rocblas", "libroctx64-4", "rocm"),
         Packages::Clients => ("clients", "libquadmath0", "rocm"),
         Packages::Hipblaslt => ("hipblaslt", "libhipblaslt1", "rocm"),
-        Packages::Rocblas7 => ("rocblas-7", "librocblas5", "rocm-7"),
+        Packages::Rocblas7 => ("rocblas-7", "librocblas5-tests-data", "rocm-7"),
+        Packages::Ggml => ("ggml", "llama.cpp-tests", "rocm"),
     };
     let rocm = folder()?.join(place);
     if !rocm.join("done").join(last_package).exists() {

@@ -8,10 +8,10 @@ use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSection};
 use tensile_core::{Family, Processor};
 
-use crate::support::data;
+use super::data;
 
 /// Copies a target's files, with every instruction replaced by `s_endpgm`.
-pub fn idle_copy(library: &Path, processor: Processor) -> Result<tempfile::TempDir> {
+pub fn copy(library: &Path, processor: Processor) -> Result<tempfile::TempDir> {
     let end_program: u32 = match processor.family() {
         Family::Rdna3 | Family::Rdna4 => 0xbfb0_0000,
         _ => 0xbf81_0000,

@@ -5,6 +5,7 @@ pub mod command;
 pub mod corpus;
 pub mod data;
 pub mod files;
+pub mod idle_library;
 mod journal;
 pub mod library;
 mod options;

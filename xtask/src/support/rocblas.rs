@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 use tensile_build::Backend;
 use tensile_build::folder::IndexLayout;
-use tensile_core::Processor;
+use tensile_rt::{Hardware, Processor, Target};
 
 use super::data::{self, Packages};
 use super::library;
@@ -33,8 +33,7 @@ impl LibraryChoice {
             return Ok(std::path::absolute(given)?);
         }
         if self.default_kernels {
-            let out = data::folder()?.join(format!("libraries/{processor}-default"));
-            return library::defaults_for_rocblas(processor, self.backend, &out);
+            return default_library(processor, self.backend);
         }
         let name = format!("libraries/{processor}-{layout:?}-{:?}", self.backend);
         let out = data::folder()?.join(name.to_lowercase());
@@ -43,10 +42,24 @@ impl LibraryChoice {
     }
 }
 
+/// Builds what `tensile build --for rocblas` does, unless it is up to date, and returns its folder.
+pub fn default_library(processor: Processor, backend: Backend) -> Result<PathBuf> {
+    let out = data::folder()?.join(format!("libraries/{processor}-default"));
+    library::defaults_for_rocblas(processor, backend, &out)
+}
+
+/// Returns the usual card with this processor, as the stand-in takes it.
+pub fn card(processor: Processor) -> String {
+    let mut target = Target::from(processor);
+    target.xnack = processor.has_xnack().then_some(false);
+    Hardware::from(target).to_string()
+}
+
 /// Debian's rocBLAS and the stand-in HIP runtime.
 pub struct DebianRocblas {
     pub root: PathBuf,
     stand_in: tempfile::TempDir,
+    hip_version: &'static str,
 }
 
 impl DebianRocblas {
@@ -54,7 +67,16 @@ impl DebianRocblas {
         let stand_in = tempfile::tempdir()?;
         link(stand_in.path())?;
         let root = data::debian(packages)?;
-        Ok(DebianRocblas { root, stand_in })
+        let hip_version = if matches!(packages, Packages::Rocblas7) {
+            "7"
+        } else {
+            "6"
+        };
+        Ok(DebianRocblas {
+            root,
+            stand_in,
+            hip_version,
+        })
     }
 
     /// Returns a command that runs `program` with Debian's loader and C library, on one simulated
@@ -68,6 +90,7 @@ impl DebianRocblas {
             .arg(std::env::join_paths(path)?)
             .arg(program)
             .env("TENSILE_SIM_DEVICES", device)
+            .env("TENSILE_SIM_HIP_VERSION", self.hip_version)
             .env("ROCBLAS_TENSILE_LIBPATH", library);
         Ok(command)
     }

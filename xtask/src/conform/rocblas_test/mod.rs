@@ -1,6 +1,5 @@
 //! Runs Debian's unmodified `rocblas-test` on our library, with the stand-in HIP runtime.
 
-mod control;
 mod log;
 mod records;
 
@@ -11,11 +10,11 @@ use log::TestOutcome;
 use rayon::prelude::*;
 use records::{TestFile, TestSample};
 use tensile_build::folder::IndexLayout;
-use tensile_rt::{Hardware, Processor, Target};
+use tensile_rt::Processor;
 
 use crate::support::data::Packages;
-use crate::support::rocblas::{DebianRocblas, LibraryChoice};
-use crate::support::{CheckOptions, CheckTally, tools, total};
+use crate::support::rocblas::{DebianRocblas, LibraryChoice, card};
+use crate::support::{CheckOptions, CheckTally, idle_library, tools, total};
 
 /// Records for each target. `rocblas-test` makes no test of some, and skips others.
 const DEFAULT_SAMPLE: usize = 3600;
@@ -35,6 +34,9 @@ pub struct RocblasTestArgs {
         default_value = "gfx906,gfx90a,gfx942,gfx1030,gfx1100"
     )]
     target: Vec<Processor>,
+    /// The major version of rocBLAS and its tests.
+    #[arg(long, value_name = "MAJOR", default_value_t = 6, value_parser = clap::value_parser!(u8).range(6..=7))]
+    rocblas: u8,
     /// Turns off the simulator's strict checks, which some of AMD's own kernels do not pass.
     #[arg(long)]
     lenient: bool,
@@ -42,8 +44,13 @@ pub struct RocblasTestArgs {
 
 pub fn run(args: &RocblasTestArgs) -> Result<CheckTally> {
     let options = &args.options;
-    let rocblas = DebianRocblas::new(Packages::Clients)?;
-    let folder = options.data_or(|| Ok(rocblas.root.join("usr/share/librocblas4-tests/data")))?;
+    let (packages, package) = match args.rocblas {
+        6 => (Packages::Clients, "librocblas4-tests"),
+        _ => (Packages::Rocblas7, "librocblas5-tests"),
+    };
+    let rocblas = DebianRocblas::new(packages)?;
+    let folder = options.data_or(|| Ok(rocblas.root.join(format!("usr/share/{package}/data"))))?;
+    let program = &(rocblas.root).join(format!("usr/libexec/rocm/{package}/rocblas-test"));
     let count = options.sample.unwrap_or(DEFAULT_SAMPLE);
     let file = folder.join("rocblas_gtest.data");
     let sample = TestSample::draw(&file, count, &mut options.rng())?;
@@ -54,6 +61,7 @@ pub fn run(args: &RocblasTestArgs) -> Result<CheckTally> {
         let library = args.choice.library(processor, IndexLayout::Lazy)?;
         let runner = TestRunner {
             rocblas: &rocblas,
+            program,
             processor,
             lenient: args.lenient,
         };
@@ -75,6 +83,7 @@ pub fn run(args: &RocblasTestArgs) -> Result<CheckTally> {
 
 struct TestRunner<'a> {
     rocblas: &'a DebianRocblas,
+    program: &'a Path,
     processor: Processor,
     lenient: bool,
 }
@@ -103,7 +112,7 @@ impl TestRunner<'_> {
     /// Checks that rocBLAS's own comparisons fail with kernels that store nothing. A third of the
     /// tests must fail; many have an empty D or leave it unchanged.
     fn control(&self, library: &Path, tests: &TestFile) -> Result<()> {
-        let idle = control::idle_copy(library, self.processor)?;
+        let idle = idle_library::copy(library, self.processor)?;
         let log = self.log(idle.path(), tests)?;
         let mut outcomes = log::outcomes(&log);
         outcomes.retain(|(name, _)| !name.contains("get_solutions"));
@@ -120,17 +129,14 @@ impl TestRunner<'_> {
     fn log(&self, library: &Path, tests: &TestFile) -> Result<String> {
         let data = tempfile::NamedTempFile::new()?;
         std::fs::write(&data, &tests.bytes)?;
-        let root = &self.rocblas.root;
-        let program = root.join("usr/libexec/rocm/librocblas4-tests/rocblas-test");
-        let mut target = Target::from(self.processor);
-        target.xnack = self.processor.has_xnack().then_some(false);
-        let device = Hardware::from(target).to_string();
         let checks = match (self.lenient, tests.bad_arguments) {
             (true, _) => "lenient",
             (false, true) => "unset-inputs",
             (false, false) => "strict",
         };
-        let mut command = self.rocblas.command(&program, &device, library)?;
+        let mut command = self
+            .rocblas
+            .command(self.program, &card(self.processor), library)?;
         command
             .arg("--data")
             .arg(data.path())

@@ -67,7 +67,7 @@ impl TestSample {
         file.read_exact(&mut signature)?;
         ensure!(
             signature.starts_with(b"rocBLAS\0") && signature.ends_with(b"ROCblas\0"),
-            "{} does not have the records of rocBLAS 6.4",
+            "{} does not have the records of rocBLAS 6.4 or 7.2",
             data.display()
         );
 
