@@ -50,6 +50,7 @@ fn order(leaf: &RootLeaf) -> impl Ord + use<> {
         (
             Reverse((hardware.apu, hardware.compute_units)),
             processor.is_generic(),
+            Reverse(processor.is_cuda().then_some(processor)),
             processor.name(),
         )
     });

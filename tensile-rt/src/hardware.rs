@@ -53,7 +53,7 @@ impl FromStr for Hardware {
     fn from_str(text: &str) -> Result<Self, Error> {
         let unknown = |reason: String| Error::unknown_device(text, reason);
         let mut parts = text.split(',');
-        let target = parts.next().unwrap_or_default().parse::<Target>();
+        let target = Target::of_device(parts.next().unwrap_or_default());
         let mut hardware = Hardware::from(target.map_err(|error| unknown(error.to_string()))?);
         for option in parts {
             match option.strip_prefix("cus=").map(str::parse) {

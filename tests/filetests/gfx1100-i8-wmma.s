@@ -7,6 +7,9 @@
 .type kernel,@function
 kernel:
 	v_mov_b32_e32 v1, v0
+	s_mov_b32 s2, s13
+	s_mov_b32 s3, s14
+	s_mov_b32 s4, s15
 	s_load_b128 s[12:15], s[0:1], 0x10
 	s_load_b128 s[20:23], s[0:1], 0x20
 	s_load_b128 s[8:11], s[0:1], 0x30
@@ -625,6 +628,7 @@ kernel:
 	.amdhsa_kernarg_size 96
 	.amdhsa_user_sgpr_dispatch_ptr 0
 	.amdhsa_user_sgpr_kernarg_segment_ptr 1
+	.amdhsa_user_sgpr_count 13
 	.amdhsa_system_sgpr_workgroup_id_y 1
 	.amdhsa_system_sgpr_workgroup_id_z 1
 	.amdhsa_next_free_vgpr 34

@@ -638,21 +638,21 @@ kernel:
 	v_fma_f32 v19, s8, v19, v10
 	s_cmp_eq_u32 s16, 0
 	s_cbranch_scc1 .L0_23
-	v_cvt_f32_f16_e64 v6, v5
+	.long 0xd58b0006, 0x105 // v_cvt_f32_f16_e64 v6, v5
 	v_fmac_f32_e32 v12, s9, v6
-	v_cvt_f32_f16_e64 v5, v11
+	.long 0xd58b0005, 0x10b // v_cvt_f32_f16_e64 v5, v11
 	v_fmac_f32_e32 v13, s9, v5
-	v_cvt_f32_f16_e64 v5, v20
+	.long 0xd58b0005, 0x114 // v_cvt_f32_f16_e64 v5, v20
 	v_fmac_f32_e32 v14, s9, v5
-	v_cvt_f32_f16_e64 v5, v21
+	.long 0xd58b0005, 0x115 // v_cvt_f32_f16_e64 v5, v21
 	v_fmac_f32_e32 v15, s9, v5
-	v_cvt_f32_f16_e64 v5, v22
+	.long 0xd58b0005, 0x116 // v_cvt_f32_f16_e64 v5, v22
 	v_fmac_f32_e32 v16, s9, v5
-	v_cvt_f32_f16_e64 v5, v23
+	.long 0xd58b0005, 0x117 // v_cvt_f32_f16_e64 v5, v23
 	v_fmac_f32_e32 v17, s9, v5
-	v_cvt_f32_f16_e64 v5, v24
+	.long 0xd58b0005, 0x118 // v_cvt_f32_f16_e64 v5, v24
 	v_fmac_f32_e32 v18, s9, v5
-	v_cvt_f32_f16_e64 v5, v4
+	.long 0xd58b0005, 0x104 // v_cvt_f32_f16_e64 v5, v4
 	v_fmac_f32_e32 v19, s9, v5
 .L0_23:
 	v_cmp_lt_f32_e64 vcc_lo, v12, 0
@@ -687,14 +687,14 @@ kernel:
 	v_add_co_u32_e64 v6, vcc_lo, s22, v0
 	s_wait_alu 0xfffd
 	v_add_co_ci_u32_e64 v7, vcc_lo, s23, v1, vcc_lo
-	v_cvt_f16_f32_e64 v12, v12
-	v_cvt_f16_f32_e64 v13, v13
-	v_cvt_f16_f32_e64 v14, v14
-	v_cvt_f16_f32_e64 v15, v15
-	v_cvt_f16_f32_e64 v16, v16
-	v_cvt_f16_f32_e64 v17, v17
-	v_cvt_f16_f32_e64 v18, v18
-	v_cvt_f16_f32_e64 v19, v19
+	.long 0xd58a000c, 0x10c // v_cvt_f16_f32_e64 v12, v12
+	.long 0xd58a000d, 0x10d // v_cvt_f16_f32_e64 v13, v13
+	.long 0xd58a000e, 0x10e // v_cvt_f16_f32_e64 v14, v14
+	.long 0xd58a000f, 0x10f // v_cvt_f16_f32_e64 v15, v15
+	.long 0xd58a0010, 0x110 // v_cvt_f16_f32_e64 v16, v16
+	.long 0xd58a0011, 0x111 // v_cvt_f16_f32_e64 v17, v17
+	.long 0xd58a0012, 0x112 // v_cvt_f16_f32_e64 v18, v18
+	.long 0xd58a0013, 0x113 // v_cvt_f16_f32_e64 v19, v19
 	v_cmp_lt_i32_e32 vcc_lo, 0, v3
 	s_wait_alu 0xfffd
 	v_cndmask_b32_e32 v0, 0, v2, vcc_lo

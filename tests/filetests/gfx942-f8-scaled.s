@@ -6,112 +6,115 @@
 .p2align 8
 .type kernel,@function
 kernel:
-	s_mov_b32 s37, 0xc0c0400
-	s_mov_b32 s36, 0x5040100
+	s_mov_b32 s40, 0xc0c0400
+	s_mov_b32 s39, 0x5040100
+	s_mov_b32 s29, 0xc3700000
+	s_mov_b32 s28, 0x43700000
+	s_mov_b32 s5, 0x207
 	v_mov_b32_e32 v6, v0
-	s_mov_b32 s5, s2
+	s_mov_b32 s6, s2
 	s_load_dwordx4 s[12:15], s[0:1], 0x10
 	s_load_dwordx4 s[24:27], s[0:1], 0x20
 	s_load_dwordx4 s[8:11], s[0:1], 0x30
 	s_load_dwordx4 s[16:19], s[0:1], 0x40
 	s_load_dwordx4 s[20:23], s[0:1], 0x50
-	s_load_dword s6, s[0:1], 0x60
+	s_load_dword s7, s[0:1], 0x60
 	s_waitcnt lgkmcnt(0)
-	s_mov_b32 s6, 0
-	s_and_b32 s7, s8, 0x7fffffff
-	s_or_b32 s6, s6, s7
-	s_cmp_eq_u32 s6, 0
+	s_mov_b32 s7, 0
+	s_and_b32 s30, s8, 0x7fffffff
+	s_or_b32 s7, s7, s30
+	s_cmp_eq_u32 s7, 0
 	s_cselect_b32 s20, 0, s20
 	s_cmp_eq_u32 s20, 0
 	s_cselect_b32 s8, 0, s8
-	v_mov_b32_e32 v0, s5
+	v_mov_b32_e32 v0, s6
 	v_cvt_f32_u32_e32 v1, s21
 	v_rcp_iflag_f32_e32 v1, v1
 	s_nop 0
 	v_mul_f32_e32 v1, 0x4f7ffffe, v1
 	v_cvt_u32_f32_e32 v1, v1
-	s_sub_u32 s5, 0, s21
-	v_mul_lo_u32 v2, s5, v1
+	s_sub_u32 s6, 0, s21
+	v_mul_lo_u32 v2, s6, v1
 	v_mul_hi_u32 v2, v1, v2
 	v_add_u32_e32 v1, v1, v2
 	v_mul_hi_u32 v2, v0, v1
 	v_mul_lo_u32 v1, v2, s21
 	v_sub_u32_e32 v1, v0, v1
 	v_add_u32_e32 v4, 1, v2
-	v_add_u32_e32 v3, s5, v1
+	v_add_u32_e32 v3, s6, v1
 	v_cmp_le_u32_e32 vcc, s21, v1
 	s_nop 1
 	v_cndmask_b32_e32 v0, v2, v4, vcc
 	v_cndmask_b32_e32 v2, v1, v3, vcc
 	v_add_u32_e32 v4, 1, v0
-	v_add_u32_e32 v3, s5, v2
+	v_add_u32_e32 v3, s6, v2
 	v_cmp_le_u32_e32 vcc, s21, v2
 	s_nop 1
 	v_cndmask_b32_e32 v1, v0, v4, vcc
 	v_cndmask_b32_e32 v0, v2, v3, vcc
-	v_readfirstlane_b32 s5, v1
-	v_readfirstlane_b32 s6, v0
-	s_mov_b32 s28, 0
-	s_cmp_lt_u32 s5, s22
+	v_readfirstlane_b32 s6, v1
+	v_readfirstlane_b32 s7, v0
+	s_mov_b32 s31, 0
+	s_cmp_lt_u32 s6, s22
 	s_cbranch_scc1 .L0_0
-	v_mov_b32_e32 v0, s5
+	v_mov_b32_e32 v0, s6
 	v_cvt_f32_u32_e32 v1, s22
 	v_rcp_iflag_f32_e32 v1, v1
 	s_nop 0
 	v_mul_f32_e32 v1, 0x4f7ffffe, v1
 	v_cvt_u32_f32_e32 v1, v1
-	s_sub_u32 s7, 0, s22
-	v_mul_lo_u32 v2, s7, v1
+	s_sub_u32 s30, 0, s22
+	v_mul_lo_u32 v2, s30, v1
 	v_mul_hi_u32 v2, v1, v2
 	v_add_u32_e32 v1, v1, v2
 	v_mul_hi_u32 v2, v0, v1
 	v_mul_lo_u32 v1, v2, s22
 	v_sub_u32_e32 v1, v0, v1
 	v_add_u32_e32 v4, 1, v2
-	v_add_u32_e32 v3, s7, v1
+	v_add_u32_e32 v3, s30, v1
 	v_cmp_le_u32_e32 vcc, s22, v1
 	s_nop 1
 	v_cndmask_b32_e32 v0, v2, v4, vcc
 	v_cndmask_b32_e32 v2, v1, v3, vcc
 	v_add_u32_e32 v4, 1, v0
-	v_add_u32_e32 v3, s7, v2
+	v_add_u32_e32 v3, s30, v2
 	v_cmp_le_u32_e32 vcc, s22, v2
 	s_nop 1
 	v_cndmask_b32_e32 v1, v0, v4, vcc
 	v_cndmask_b32_e32 v0, v2, v3, vcc
-	v_readfirstlane_b32 s29, v1
-	v_readfirstlane_b32 s7, v0
-	s_mov_b32 s28, s29
-	s_mov_b32 s5, s7
+	v_readfirstlane_b32 s32, v1
+	v_readfirstlane_b32 s30, v0
+	s_mov_b32 s31, s32
+	s_mov_b32 s6, s30
 .L0_0:
-	s_mul_i32 s30, s6, 16
-	s_mul_i32 s29, s5, 16
-	s_sub_u32 s5, s18, s30
-	s_min_u32 s28, s5, 16
-	s_sub_u32 s6, s19, s29
-	s_min_u32 s5, s6, 16
-	v_readfirstlane_b32 s31, v6
+	s_mul_i32 s33, s7, 16
+	s_mul_i32 s32, s6, 16
+	s_sub_u32 s6, s18, s33
+	s_min_u32 s31, s6, 16
+	s_sub_u32 s6, s19, s32
+	s_min_u32 s30, s6, 16
+	v_readfirstlane_b32 s34, v6
 	s_lshr_b32 s6, s20, 5
 	s_and_b32 s7, s20, 31
-	s_mul_i32 s32, s6, 32
+	s_mul_i32 s35, s6, 32
 	s_cmp_lt_u32 0, 0
-	s_addc_u32 s33, s6, 0
-	s_add_u32 s34, 0, 0
-	s_sub_u32 s35, s20, s32
-	s_cmp_lg_u32 s35, 0
-	s_addc_u32 s33, s33, 0
-	s_cmp_eq_u32 s33, 0
+	s_addc_u32 s36, s6, 0
+	s_add_u32 s37, 0, 0
+	s_sub_u32 s38, s20, s35
+	s_cmp_lg_u32 s38, 0
+	s_addc_u32 s36, s36, 0
+	s_cmp_eq_u32 s36, 0
 	s_cbranch_scc1 .L0_1
 	s_mov_b32 s6, s24
 	s_mov_b32 s7, s25
-	s_mul_i32 s20, s30, s16
-	s_mul_hi_u32 s21, s30, s16
+	s_mul_i32 s20, s33, s16
+	s_mul_hi_u32 s21, s33, s16
 	s_add_u32 s6, s6, s20
 	s_addc_u32 s7, s7, s21
 	v_bfe_u32 v5, v6, 2, 4
 	v_bfe_u32 v0, v6, 0, 2
 	v_mul_u32_u24_e32 v13, 8, v0
-	s_sub_u32 s21, s28, 1
+	s_sub_u32 s21, s31, 1
 	v_mul_lo_u32 v1, v5, s16
 	s_mul_i32 s20, s21, s16
 	v_add_u32_e32 v0, v1, v13
@@ -119,23 +122,23 @@ kernel:
 	v_min_u32_e32 v20, v0, v1
 	s_mov_b32 s22, s26
 	s_mov_b32 s23, s27
-	s_mul_i32 s20, s29, s17
-	s_mul_hi_u32 s21, s29, s17
+	s_mul_i32 s20, s32, s17
+	s_mul_hi_u32 s21, s32, s17
 	s_add_u32 s22, s22, s20
 	s_addc_u32 s23, s23, s21
 	v_bfe_u32 v4, v6, 2, 4
 	v_bfe_u32 v0, v6, 0, 2
 	v_mul_u32_u24_e32 v7, 8, v0
-	s_sub_u32 s21, s5, 1
+	s_sub_u32 s21, s30, 1
 	v_mul_lo_u32 v1, v4, s17
 	s_mul_i32 s20, s21, s17
 	v_add_u32_e32 v0, v1, v7
 	v_add_u32_e32 v1, s20, v7
 	v_min_u32_e32 v21, v0, v1
-	s_cmp_eq_u32 s35, 0
+	s_cmp_eq_u32 s38, 0
 	s_cbranch_scc1 .L0_3
-	s_mul_i32 s24, s32, 1
-	s_mul_hi_u32 s25, s32, 1
+	s_mul_i32 s24, s35, 1
+	s_mul_hi_u32 s25, s35, 1
 	s_add_u32 s20, s6, s24
 	s_addc_u32 s21, s7, s25
 	v_mov_b32_e32 v9, 0
@@ -146,7 +149,7 @@ kernel:
 	v_mov_b32_e32 v8, 0
 	v_mov_b32_e32 v2, 0
 	v_mov_b32_e32 v3, 0
-	v_sub_u32_e32 v0, s35, v13
+	v_sub_u32_e32 v0, s38, v13
 	v_cmp_lt_i32_e32 vcc, 0, v0
 	s_mov_b64 exec, vcc
 	global_load_ubyte v9, v20, s[20:21]
@@ -173,17 +176,17 @@ kernel:
 	global_load_ubyte v3, v20, s[20:21] offset:7
 	s_mov_b64 exec, -1
 	s_waitcnt vmcnt(6)
-	v_perm_b32 v0, v12, v9, s37
+	v_perm_b32 v0, v12, v9, s40
 	s_waitcnt vmcnt(4)
-	v_perm_b32 v9, v11, v10, s37
-	v_perm_b32 v10, v9, v0, s36
+	v_perm_b32 v9, v11, v10, s40
+	v_perm_b32 v10, v9, v0, s39
 	s_waitcnt vmcnt(2)
-	v_perm_b32 v0, v8, v1, s37
+	v_perm_b32 v0, v8, v1, s40
 	s_waitcnt vmcnt(0)
-	v_perm_b32 v1, v3, v2, s37
-	v_perm_b32 v11, v1, v0, s36
-	s_mul_i32 s26, s32, 1
-	s_mul_hi_u32 s27, s32, 1
+	v_perm_b32 v1, v3, v2, s40
+	v_perm_b32 v11, v1, v0, s39
+	s_mul_i32 s26, s35, 1
+	s_mul_hi_u32 s27, s35, 1
 	s_add_u32 s24, s22, s26
 	s_addc_u32 s25, s23, s27
 	v_mov_b32_e32 v14, 0
@@ -194,7 +197,7 @@ kernel:
 	v_mov_b32_e32 v12, 0
 	v_mov_b32_e32 v2, 0
 	v_mov_b32_e32 v3, 0
-	v_sub_u32_e32 v0, s35, v7
+	v_sub_u32_e32 v0, s38, v7
 	v_cmp_lt_i32_e32 vcc, 0, v0
 	s_mov_b64 exec, vcc
 	global_load_ubyte v14, v21, s[24:25]
@@ -221,38 +224,38 @@ kernel:
 	global_load_ubyte v3, v21, s[24:25] offset:7
 	s_mov_b64 exec, -1
 	s_waitcnt vmcnt(6)
-	v_perm_b32 v0, v15, v14, s37
+	v_perm_b32 v0, v15, v14, s40
 	s_waitcnt vmcnt(4)
-	v_perm_b32 v14, v9, v8, s37
-	v_perm_b32 v8, v14, v0, s36
+	v_perm_b32 v14, v9, v8, s40
+	v_perm_b32 v8, v14, v0, s39
 	s_waitcnt vmcnt(2)
-	v_perm_b32 v0, v12, v1, s37
+	v_perm_b32 v0, v12, v1, s40
 	s_waitcnt vmcnt(0)
-	v_perm_b32 v1, v3, v2, s37
-	v_perm_b32 v9, v1, v0, s36
+	v_perm_b32 v1, v3, v2, s40
+	v_perm_b32 v9, v1, v0, s39
 	s_branch .L0_2
 .L0_3:
-	s_mul_i32 s26, s34, 1
-	s_mul_hi_u32 s27, s34, 1
+	s_mul_i32 s26, s37, 1
+	s_mul_hi_u32 s27, s37, 1
 	s_add_u32 s20, s6, s26
 	s_addc_u32 s21, s7, s27
 	global_load_dwordx2 v[10:11], v20, s[20:21]
-	s_mul_i32 s26, s34, 1
-	s_mul_hi_u32 s27, s34, 1
+	s_mul_i32 s26, s37, 1
+	s_mul_hi_u32 s27, s37, 1
 	s_add_u32 s24, s22, s26
 	s_addc_u32 s25, s23, s27
 	global_load_dwordx2 v[8:9], v21, s[24:25]
-	s_sub_u32 s26, s32, s34
-	s_add_u32 s34, s34, 32
+	s_sub_u32 s26, s35, s37
+	s_add_u32 s37, s37, 32
 	s_cmp_lt_u32 32, s26
-	s_cselect_b32 s34, s34, 0
+	s_cselect_b32 s37, s37, 0
 .L0_2:
 .L0_1:
 	v_mov_b32_e32 v0, 0
 	v_mov_b32_e32 v1, 0
 	v_mov_b32_e32 v2, 0
 	v_mov_b32_e32 v3, 0
-	s_cmp_eq_u32 s33, 0
+	s_cmp_eq_u32 s36, 0
 	s_cbranch_scc1 .L0_4
 	v_lshrrev_b32_e32 v12, 1, v13
 	v_and_b32_e32 v14, 12, v12
@@ -293,58 +296,58 @@ kernel:
 	ds_write_b64 v19, v[10:11]
 	s_waitcnt vmcnt(0)
 	ds_write_b64 v18, v[8:9] offset:512
-	s_cmp_eq_u32 s33, 1
-	s_cselect_b32 s27, s35, 0
+	s_cmp_eq_u32 s36, 1
+	s_cselect_b32 s27, s38, 0
 	s_cmp_eq_u32 s27, 0
-	s_cselect_b32 s35, 32, s27
+	s_cselect_b32 s38, 32, s27
 	v_add_u32_e32 v19, s26, v19
 	v_add_u32_e32 v18, s26, v18
-	s_cmp_eq_u32 s33, 1
+	s_cmp_eq_u32 s36, 1
 	s_cbranch_scc1 .L0_5
-	s_mul_i32 s36, s34, 1
-	s_mul_hi_u32 s37, s34, 1
-	s_add_u32 s20, s6, s36
-	s_addc_u32 s21, s7, s37
+	s_mul_i32 s38, s37, 1
+	s_mul_hi_u32 s39, s37, 1
+	s_add_u32 s20, s6, s38
+	s_addc_u32 s21, s7, s39
 	global_load_dwordx2 v[10:11], v20, s[20:21]
-	s_mul_i32 s36, s34, 1
-	s_mul_hi_u32 s37, s34, 1
-	s_add_u32 s24, s22, s36
-	s_addc_u32 s25, s23, s37
+	s_mul_i32 s38, s37, 1
+	s_mul_hi_u32 s39, s37, 1
+	s_add_u32 s24, s22, s38
+	s_addc_u32 s25, s23, s39
 	global_load_dwordx2 v[8:9], v21, s[24:25]
 .L0_5:
 	ds_read_b64 v[6:7], v17 offset:512
 	ds_read_b64 v[4:5], v16
-	s_cmp_eq_u32 s33, 1
+	s_cmp_eq_u32 s36, 1
 	s_cbranch_scc1 .L0_6
-	s_cmp_lt_u32 s33, 4
+	s_cmp_lt_u32 s36, 4
 	s_cbranch_scc1 .L0_7
-	s_sub_u32 s27, s32, s34
-	s_add_u32 s34, s34, 32
+	s_sub_u32 s27, s35, s37
+	s_add_u32 s37, s37, 32
 	s_cmp_lt_u32 32, s27
-	s_cselect_b32 s34, s34, 0
-	s_mul_i32 s36, s34, 1
-	s_mul_hi_u32 s37, s34, 1
-	s_add_u32 s20, s6, s36
-	s_addc_u32 s21, s7, s37
+	s_cselect_b32 s37, s37, 0
+	s_mul_i32 s38, s37, 1
+	s_mul_hi_u32 s39, s37, 1
+	s_add_u32 s20, s6, s38
+	s_addc_u32 s21, s7, s39
 	global_load_dwordx2 v[14:15], v20, s[20:21]
-	s_mul_i32 s36, s34, 1
-	s_mul_hi_u32 s37, s34, 1
-	s_add_u32 s24, s22, s36
-	s_addc_u32 s25, s23, s37
+	s_mul_i32 s38, s37, 1
+	s_mul_hi_u32 s39, s37, 1
+	s_add_u32 s24, s22, s38
+	s_addc_u32 s25, s23, s39
 	global_load_dwordx2 v[12:13], v21, s[24:25]
 .L0_8:
-	s_sub_u32 s27, s32, s34
-	s_add_u32 s34, s34, 32
+	s_sub_u32 s27, s35, s37
+	s_add_u32 s37, s37, 32
 	s_cmp_lt_u32 32, s27
-	s_cselect_b32 s34, s34, 0
-	s_mul_i32 s36, s34, 1
-	s_mul_hi_u32 s37, s34, 1
-	s_add_u32 s20, s6, s36
-	s_addc_u32 s21, s7, s37
-	s_mul_i32 s36, s34, 1
-	s_mul_hi_u32 s37, s34, 1
-	s_add_u32 s24, s22, s36
-	s_addc_u32 s25, s23, s37
+	s_cselect_b32 s37, s37, 0
+	s_mul_i32 s38, s37, 1
+	s_mul_hi_u32 s39, s37, 1
+	s_add_u32 s20, s6, s38
+	s_addc_u32 s21, s7, s39
+	s_mul_i32 s38, s37, 1
+	s_mul_hi_u32 s39, s37, 1
+	s_add_u32 s24, s22, s38
+	s_addc_u32 s25, s23, s39
 	s_waitcnt vmcnt(3)
 	ds_write_b64 v19, v[10:11]
 	s_waitcnt vmcnt(2)
@@ -360,21 +363,21 @@ kernel:
 	v_add_u32_e32 v18, s26, v18
 	ds_read_b64 v[6:7], v17 offset:512
 	ds_read_b64 v[4:5], v16
-	s_sub_u32 s33, s33, 2
-	s_cmp_lt_u32 s33, 4
+	s_sub_u32 s36, s36, 2
+	s_cmp_lt_u32 s36, 4
 	s_cbranch_scc1 .L0_9
-	s_sub_u32 s27, s32, s34
-	s_add_u32 s34, s34, 32
+	s_sub_u32 s27, s35, s37
+	s_add_u32 s37, s37, 32
 	s_cmp_lt_u32 32, s27
-	s_cselect_b32 s34, s34, 0
-	s_mul_i32 s36, s34, 1
-	s_mul_hi_u32 s37, s34, 1
-	s_add_u32 s20, s6, s36
-	s_addc_u32 s21, s7, s37
-	s_mul_i32 s36, s34, 1
-	s_mul_hi_u32 s37, s34, 1
-	s_add_u32 s24, s22, s36
-	s_addc_u32 s25, s23, s37
+	s_cselect_b32 s37, s37, 0
+	s_mul_i32 s38, s37, 1
+	s_mul_hi_u32 s39, s37, 1
+	s_add_u32 s20, s6, s38
+	s_addc_u32 s21, s7, s39
+	s_mul_i32 s38, s37, 1
+	s_mul_hi_u32 s39, s37, 1
+	s_add_u32 s24, s22, s38
+	s_addc_u32 s25, s23, s39
 	s_waitcnt vmcnt(3)
 	ds_write_b64 v19, v[14:15]
 	s_waitcnt vmcnt(2)
@@ -406,21 +409,21 @@ kernel:
 	ds_read_b64 v[6:7], v17 offset:512
 	ds_read_b64 v[4:5], v16
 .L0_7:
-	s_cmp_eq_u32 s33, 2
+	s_cmp_eq_u32 s36, 2
 	s_cbranch_scc1 .L0_10
 .L0_11:
-	s_sub_u32 s27, s32, s34
-	s_add_u32 s34, s34, 32
+	s_sub_u32 s27, s35, s37
+	s_add_u32 s37, s37, 32
 	s_cmp_lt_u32 32, s27
-	s_cselect_b32 s34, s34, 0
-	s_mul_i32 s36, s34, 1
-	s_mul_hi_u32 s37, s34, 1
-	s_add_u32 s20, s6, s36
-	s_addc_u32 s21, s7, s37
-	s_mul_i32 s36, s34, 1
-	s_mul_hi_u32 s37, s34, 1
-	s_add_u32 s24, s22, s36
-	s_addc_u32 s25, s23, s37
+	s_cselect_b32 s37, s37, 0
+	s_mul_i32 s38, s37, 1
+	s_mul_hi_u32 s39, s37, 1
+	s_add_u32 s20, s6, s38
+	s_addc_u32 s21, s7, s39
+	s_mul_i32 s38, s37, 1
+	s_mul_hi_u32 s39, s37, 1
+	s_add_u32 s24, s22, s38
+	s_addc_u32 s25, s23, s39
 	s_waitcnt vmcnt(1)
 	ds_write_b64 v19, v[10:11]
 	s_waitcnt vmcnt(0)
@@ -436,8 +439,8 @@ kernel:
 	v_add_u32_e32 v18, s26, v18
 	ds_read_b64 v[6:7], v17 offset:512
 	ds_read_b64 v[4:5], v16
-	s_sub_u32 s33, s33, 1
-	s_cmp_lg_u32 s33, 2
+	s_sub_u32 s36, s36, 1
+	s_cmp_lg_u32 s36, 2
 	s_cbranch_scc1 .L0_11
 .L0_10:
 	s_waitcnt vmcnt(1)
@@ -458,7 +461,7 @@ kernel:
 	v_mfma_f32_16x16x32_fp8_fp8 v[0:3], v[6:7], v[4:5], v[0:3]
 .L0_12:
 .L0_4:
-	v_mbcnt_lo_u32_b32 v4, -1, s31
+	v_mbcnt_lo_u32_b32 v4, -1, s34
 	v_mbcnt_hi_u32_b32 v4, -1, v4
 	v_bfe_u32 v5, v4, 0, 4
 	v_bfe_u32 v6, v4, 4, 2
@@ -507,10 +510,10 @@ kernel:
 	v_mov_b32_e32 v8, v2
 	v_mov_b32_e32 v9, v3
 .L0_18:
-	s_add_u32 s15, s30, s13
-	s_add_u32 s20, s29, s14
-	s_sub_u32 s21, s28, s13
-	s_sub_u32 s13, s5, s14
+	s_add_u32 s15, s33, s13
+	s_add_u32 s20, s32, s14
+	s_sub_u32 s21, s31, s13
+	s_sub_u32 s13, s30, s14
 	v_add_u32_e32 v0, s15, v5
 	v_add_u32_e32 v1, s20, v4
 	v_sub_u32_e32 v2, s21, v5
@@ -520,7 +523,7 @@ kernel:
 	v_mov_b32_e32 v4, s11
 	v_mad_u64_u32_e64 v[10:11], vcc, v0, 1, 0
 	v_mad_u64_u32_e64 v[12:13], vcc, v1, v4, v[10:11]
-	v_lshlrev_b64 v[10:11], 1, v[12:13]
+	v_lshlrev_b64 v[10:11], 0, v[12:13]
 	v_add_co_u32_e64 v12, vcc, s16, v10
 	v_mov_b32_e32 v5, s17
 	s_nop 0
@@ -530,31 +533,31 @@ kernel:
 	v_cndmask_b32_e32 v5, 0, v2, vcc
 	v_cmp_lt_i32_e32 vcc, 0, v5
 	s_mov_b64 exec, vcc
-	global_load_ushort v5, v[12:13], off
+	global_load_ubyte v5, v[12:13], off
 	s_mov_b64 exec, -1
-	v_mad_u64_u32_e64 v[10:11], vcc, v4, 2, v[12:13]
+	v_mad_u64_u32_e64 v[10:11], vcc, v4, 1, v[12:13]
 	v_cmp_lt_i32_e32 vcc, 1, v3
 	s_nop 1
 	v_cndmask_b32_e32 v14, 0, v2, vcc
 	v_cmp_lt_i32_e32 vcc, 0, v14
 	s_mov_b64 exec, vcc
-	global_load_ushort v14, v[10:11], off
+	global_load_ubyte v14, v[10:11], off
 	s_mov_b64 exec, -1
-	v_mad_u64_u32_e64 v[10:11], vcc, v4, 4, v[12:13]
+	v_mad_u64_u32_e64 v[10:11], vcc, v4, 2, v[12:13]
 	v_cmp_lt_i32_e32 vcc, 2, v3
 	s_nop 1
 	v_cndmask_b32_e32 v15, 0, v2, vcc
 	v_cmp_lt_i32_e32 vcc, 0, v15
 	s_mov_b64 exec, vcc
-	global_load_ushort v15, v[10:11], off
+	global_load_ubyte v15, v[10:11], off
 	s_mov_b64 exec, -1
-	v_mad_u64_u32_e64 v[10:11], vcc, v4, 6, v[12:13]
+	v_mad_u64_u32_e64 v[10:11], vcc, v4, 3, v[12:13]
 	v_cmp_lt_i32_e32 vcc, 3, v3
 	s_nop 1
 	v_cndmask_b32_e32 v4, 0, v2, vcc
 	v_cmp_lt_i32_e32 vcc, 0, v4
 	s_mov_b64 exec, vcc
-	global_load_ushort v4, v[10:11], off
+	global_load_ubyte v4, v[10:11], off
 	s_mov_b64 exec, -1
 .L0_19:
 	v_mul_f32_e32 v6, s6, v6
@@ -564,61 +567,81 @@ kernel:
 	s_cmp_eq_u32 s7, 0
 	s_cbranch_scc1 .L0_20
 	s_waitcnt vmcnt(3)
-	v_cvt_f32_f16_e32 v10, v5
+	v_cvt_f32_fp8_sdwa v10, v5 src0_sel:BYTE_0
 	v_fmac_f32_e32 v6, s9, v10
 	s_waitcnt vmcnt(2)
-	v_cvt_f32_f16_e32 v5, v14
+	v_cvt_f32_fp8_sdwa v5, v14 src0_sel:BYTE_0
 	v_fmac_f32_e32 v7, s9, v5
 	s_waitcnt vmcnt(1)
-	v_cvt_f32_f16_e32 v5, v15
+	v_cvt_f32_fp8_sdwa v5, v15 src0_sel:BYTE_0
 	v_fmac_f32_e32 v8, s9, v5
 	s_waitcnt vmcnt(0)
-	v_cvt_f32_f16_e32 v5, v4
+	v_cvt_f32_fp8_sdwa v5, v4 src0_sel:BYTE_0
 	v_fmac_f32_e32 v9, s9, v5
 .L0_20:
 	s_waitcnt vmcnt(0)
 	v_mov_b32_e32 v4, s10
 	v_mad_u64_u32_e64 v[10:11], vcc, v0, 1, 0
 	v_mad_u64_u32_e64 v[12:13], vcc, v1, v4, v[10:11]
-	v_lshlrev_b64 v[0:1], 1, v[12:13]
+	v_lshlrev_b64 v[0:1], 0, v[12:13]
 	v_add_co_u32_e64 v10, vcc, s18, v0
 	v_mov_b32_e32 v5, s19
 	s_nop 0
 	v_addc_co_u32_e64 v11, vcc, v5, v1, vcc
-	v_cvt_f16_f32_e32 v6, v6
-	v_cvt_f16_f32_e32 v7, v7
-	v_cvt_f16_f32_e32 v8, v8
-	v_cvt_f16_f32_e32 v9, v9
+	v_mov_b32_e32 v0, s29
+	v_med3_f32 v1, v6, v0, s28
+	v_cmp_class_f32_e64 vcc, v6, s5
+	s_nop 1
+	v_cndmask_b32_e32 v0, v1, v6, vcc
+	v_cvt_pk_fp8_f32 v0, v0, v0
+	v_mov_b32_e32 v1, s29
+	v_med3_f32 v5, v7, v1, s28
+	v_cmp_class_f32_e64 vcc, v7, s5
+	s_nop 1
+	v_cndmask_b32_e32 v1, v5, v7, vcc
+	v_cvt_pk_fp8_f32 v1, v1, v1
+	v_mov_b32_e32 v5, s29
+	v_med3_f32 v12, v8, v5, s28
+	v_cmp_class_f32_e64 vcc, v8, s5
+	s_nop 1
+	v_cndmask_b32_e32 v5, v12, v8, vcc
+	v_cvt_pk_fp8_f32 v5, v5, v5
+	v_mov_b32_e32 v12, s29
+	v_med3_f32 v13, v9, v12, s28
+	v_cmp_class_f32_e64 vcc, v9, s5
+	s_nop 1
+	v_cndmask_b32_e32 v12, v13, v9, vcc
+	v_cvt_pk_fp8_f32 v12, v12, v12
 	v_cmp_lt_i32_e32 vcc, 0, v3
+	s_nop 1
+	v_cndmask_b32_e32 v6, 0, v2, vcc
+	v_cmp_lt_i32_e32 vcc, 0, v6
+	s_mov_b64 exec, vcc
+	global_store_byte v[10:11], v0, off
+	s_mov_b64 exec, -1
+	v_mad_u64_u32_e64 v[6:7], vcc, v4, 1, v[10:11]
+	v_cmp_lt_i32_e32 vcc, 1, v3
 	s_nop 1
 	v_cndmask_b32_e32 v0, 0, v2, vcc
 	v_cmp_lt_i32_e32 vcc, 0, v0
 	s_mov_b64 exec, vcc
-	global_store_short v[10:11], v6, off
+	global_store_byte v[6:7], v1, off
 	s_mov_b64 exec, -1
 	v_mad_u64_u32_e64 v[0:1], vcc, v4, 2, v[10:11]
-	v_cmp_lt_i32_e32 vcc, 1, v3
-	s_nop 1
-	v_cndmask_b32_e32 v5, 0, v2, vcc
-	v_cmp_lt_i32_e32 vcc, 0, v5
-	s_mov_b64 exec, vcc
-	global_store_short v[0:1], v7, off
-	s_mov_b64 exec, -1
-	v_mad_u64_u32_e64 v[0:1], vcc, v4, 4, v[10:11]
 	v_cmp_lt_i32_e32 vcc, 2, v3
 	s_nop 1
-	v_cndmask_b32_e32 v5, 0, v2, vcc
-	v_cmp_lt_i32_e32 vcc, 0, v5
+	v_cndmask_b32_e32 v6, 0, v2, vcc
+	v_cmp_lt_i32_e32 vcc, 0, v6
 	s_mov_b64 exec, vcc
-	global_store_short v[0:1], v8, off
+	global_store_byte v[0:1], v5, off
 	s_mov_b64 exec, -1
-	v_mad_u64_u32_e64 v[0:1], vcc, v4, 6, v[10:11]
+	v_mad_u64_u32_e64 v[0:1], vcc, v4, 3, v[10:11]
 	v_cmp_lt_i32_e32 vcc, 3, v3
 	s_nop 1
 	v_cndmask_b32_e32 v3, 0, v2, vcc
 	v_cmp_lt_i32_e32 vcc, 0, v3
 	s_mov_b64 exec, vcc
-	global_store_short v[0:1], v9, off
+	global_store_byte v[0:1], v12, off
 	s_mov_b64 exec, -1
 	s_add_u32 s12, s12, 1
 .L0_16:
@@ -634,7 +657,7 @@ kernel:
 	.amdhsa_system_sgpr_workgroup_id_y 1
 	.amdhsa_system_sgpr_workgroup_id_z 1
 	.amdhsa_next_free_vgpr 22
-	.amdhsa_next_free_sgpr 38
+	.amdhsa_next_free_sgpr 41
 	.amdhsa_float_denorm_mode_32 3
 	.amdhsa_accum_offset 24
 .end_amdhsa_kernel
@@ -653,7 +676,7 @@ amdhsa.kernels:
   .group_segment_fixed_size: 2048
   .private_segment_fixed_size: 0
   .wavefront_size: 64
-  .sgpr_count: 38
+  .sgpr_count: 41
   .vgpr_count: 22
   .max_flat_workgroup_size: 64
   .args:

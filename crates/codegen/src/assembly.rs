@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use tensile_core::Target;
 
-use crate::capabilities::Capabilities;
+use crate::capabilities::{Capabilities, Encoding};
 use crate::isa::{Op, Printer};
 use crate::object::tails::{self, Jump};
 use crate::object::{self, metadata};
@@ -104,6 +104,13 @@ fn code(
         if inst.op != Op::Label {
             out.push('\t');
         }
+        // LLVM 23 needs `v1.l` for a 16-bit operand from gfx11 on, and LLVM 19 needs `v1`.
+        if matches!(inst.op, Op::F16ToF32 | Op::F32ToF16)
+            && capabilities.encoding >= Encoding::Gfx11
+            && let Ok([first, second]) = object::words(inst, capabilities).as_deref()
+        {
+            write!(out, ".long {first:#x}, {second:#x} // ")?;
+        }
         printer.print(out, inst)?;
         out.push('\n');
     }
@@ -124,6 +131,10 @@ fn descriptor(
     field("kernarg_size", kernel.arguments.size())?;
     field("user_sgpr_dispatch_ptr", resources.dispatch_packet.into())?;
     field("user_sgpr_kernarg_segment_ptr", 1)?;
+    if capabilities.pads_user_scalars {
+        let count = capabilities.user_scalars(resources.wave_size, resources.dispatch_packet);
+        field("user_sgpr_count", count)?;
+    }
     field("system_sgpr_workgroup_id_y", 1)?;
     field("system_sgpr_workgroup_id_z", 1)?;
     field("next_free_vgpr", resources.total_vector_registers(unified))?;

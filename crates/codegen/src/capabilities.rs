@@ -3,6 +3,7 @@
 use tensile_core::{DataType, Family, Processor};
 
 use crate::Error;
+use crate::isa::{MatrixInput, MatrixOp};
 
 /// Bytes that the LDS banks span together, and so the bytes that LDS serves in one cycle.
 pub(crate) const BANKS_BYTES: u32 = 128;
@@ -82,6 +83,15 @@ pub struct Capabilities {
     pub dot_products: bool,
     /// `v_fmac_f32`.
     pub fmac: bool,
+    /// `v_pk_fma_f32`, where it is reliable.
+    pub packed_f32: bool,
+    /// Scalar registers that a kernel may use, besides `vcc` and the trap handler's.
+    pub scalar_registers: u32,
+    /// Whether every kernel must declare all of those: LLVM's `sgpr-init-bug`.
+    pub declares_all_scalars: bool,
+    /// Whether a wave of 32 lanes must start with 16 scalar registers set: LLVM's
+    /// `user-sgpr-init16-bug`.
+    pub pads_user_scalars: bool,
     /// Bytes of LDS that a work-group may have.
     pub lds_bytes: u32,
     /// Vector registers of one SIMD, in waves of 64 lanes.
@@ -95,8 +105,8 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
-    /// Scalar registers that a kernel may use, besides `vcc` and the trap handler's.
-    pub const SCALAR_REGISTERS: u32 = 96;
+    /// `vcc`, `xnack_mask` and `flat_scratch`, which follow a kernel's own scalar registers up to gfx9.
+    pub(crate) const SPECIAL_SCALARS: u32 = 6;
     /// Vector registers that an instruction can name. Accumulation registers have the same limit.
     pub(crate) const VECTOR_REGISTERS: u32 = 256;
 
@@ -122,7 +132,7 @@ impl Capabilities {
             Family::Cuda  => panic!("{processor} is not an AMD processor"),
         };
         let (simd_registers, register_granule) = match processor {
-            Gfx1100 | Gfx1101 | Gfx1151 | Gfx1200 | Gfx1201 => (768, 12),
+            Gfx1100 | Gfx1101 | Gfx1151 | Gfx1200 | Gfx1201 | Gfx12Generic => (768, 12),
             _ => usual_file,
         };
         let lds_kibibytes = if processor == Gfx950 { 160 } else { 64 };
@@ -131,8 +141,12 @@ impl Capabilities {
             encoding,
             matrix,
             hazards,
-            dot_products: !matches!(processor, Gfx803 | Gfx900 | Gfx1010),
-            fmac: !matches!(processor, Gfx803 | Gfx900),
+            dot_products: processor.has_dot_products(),
+            fmac: processor.has_dot_products() || encoding >= Gfx10,
+            packed_f32: processor.has_packed_f32(),
+            scalar_registers: 96 - Self::SPECIAL_SCALARS * u32::from(processor == Gfx805),
+            declares_all_scalars: processor == Gfx805,
+            pads_user_scalars: matches!(processor, Gfx1100 | Gfx1102 | Gfx11Generic),
             lds_bytes: lds_kibibytes << 10,
             simd_registers,
             register_granule,
@@ -191,6 +205,8 @@ impl Capabilities {
     /// The 8-bit floats that the processor supports: the one with 4 exponent bits, then with 5.
     pub fn float8(&self) -> Option<[DataType; 2]> {
         match self.matrix? {
+            // gfx942 and gfx950 read the same instructions' bytes differently.
+            _ if self.processor == Processor::Gfx94Generic => None,
             MatrixUnit::Mfma3 => Some([DataType::F8, DataType::Bf8]),
             MatrixUnit::Mfma4 | MatrixUnit::Wmma2 => Some([DataType::F8Ocp, DataType::Bf8Ocp]),
             _ => None,
@@ -200,6 +216,21 @@ impl Capabilities {
     /// Whether a type is one of [`Capabilities::float8`].
     pub fn has_float8(&self, data_type: DataType) -> bool {
         self.float8().is_some_and(|both| both.contains(&data_type))
+    }
+
+    /// Whether the processor has a matrix instruction.
+    pub fn has_matrix_op(&self, op: MatrixOp) -> bool {
+        let is_shared = !matches!(op.input, MatrixInput::Xf32 | MatrixInput::Float8(_));
+        self.matrix.is_some_and(|unit| op.exists_on(unit))
+            && (is_shared || self.processor != Processor::Gfx94Generic)
+    }
+
+    /// Returns how many scalar registers precede the work-group's three IDs when a wave starts.
+    pub(crate) fn user_scalars(&self, wave_size: u32, dispatch_packet: bool) -> u32 {
+        match self.pads_user_scalars && wave_size == 32 {
+            true => 13,
+            false => 2 + 2 * u32::from(dispatch_packet),
+        }
     }
 
     /// Whether each counter has its own wait instruction, and a barrier is a signal plus a wait.

@@ -7,9 +7,9 @@ use std::str::FromStr;
 /// compile in each table that must know it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Family {
-    /// gfx803.
+    /// gfx803 to gfx810.
     Gcn3,
-    /// gfx900 and gfx906.
+    /// gfx900 to gfx906, gfx909 and gfx90c.
     Gcn5,
     /// gfx908.
     Cdna1,
@@ -82,10 +82,16 @@ macro_rules! processors {
 
 processors! {
     Gfx803 "gfx803" Gcn3 0x2a;
+    Gfx805 "gfx805" Gcn3 0x3c;
+    Gfx810 "gfx810" Gcn3 0x2b;
     Gfx900 "gfx900" Gcn5 0x2c;
+    Gfx902 "gfx902" Gcn5 0x2d;
+    Gfx904 "gfx904" Gcn5 0x2e;
     Gfx906 "gfx906" Gcn5 0x2f;
     Gfx908 "gfx908" Cdna1 0x30;
+    Gfx909 "gfx909" Gcn5 0x31;
     Gfx90a "gfx90a" Cdna2 0x3f;
+    Gfx90c "gfx90c" Gcn5 0x32;
     Gfx940 "gfx940" Cdna3 0x40;
     Gfx941 "gfx941" Cdna3 0x4b;
     Gfx942 "gfx942" Cdna3 0x4c;
@@ -93,6 +99,7 @@ processors! {
     Gfx1010 "gfx1010" Rdna1 0x33;
     Gfx1011 "gfx1011" Rdna1 0x34;
     Gfx1012 "gfx1012" Rdna1 0x35;
+    Gfx1013 "gfx1013" Rdna1 0x42;
     Gfx1030 "gfx1030" Rdna2 0x36;
     Gfx1031 "gfx1031" Rdna2 0x37;
     Gfx1032 "gfx1032" Rdna2 0x38;
@@ -107,10 +114,16 @@ processors! {
     Gfx1150 "gfx1150" Rdna3 0x43;
     Gfx1151 "gfx1151" Rdna3 0x4a;
     Gfx1152 "gfx1152" Rdna3 0x55;
+    Gfx1153 "gfx1153" Rdna3 0x58;
+    Gfx1154 "gfx1154" Rdna3 0x57;
     Gfx1200 "gfx1200" Rdna4 0x48;
     Gfx1201 "gfx1201" Rdna4 0x4e;
+    Gfx9Generic "gfx9-generic" Gcn5 0x51;
+    Gfx94Generic "gfx9-4-generic" Cdna3 0x5f;
+    Gfx101Generic "gfx10-1-generic" Rdna1 0x52;
     Gfx103Generic "gfx10-3-generic" Rdna2 0x53;
     Gfx11Generic "gfx11-generic" Rdna3 0x54;
+    Gfx12Generic "gfx12-generic" Rdna4 0x59;
     @cuda Sm75 75 Sm80 80 Sm86 86 Sm89 89 Sm90 90 Sm100 100 Sm120 120
 }
 
@@ -124,14 +137,65 @@ impl Processor {
     /// 6.
     #[doc(hidden)]
     pub const fn is_generic(self) -> bool {
-        matches!(self, Processor::Gfx103Generic | Processor::Gfx11Generic)
+        matches!(self.generic(), Some(generic) if generic as u8 == self as u8)
+    }
+
+    /// The generic target whose code it runs, if LLVM has one.
+    #[doc(hidden)]
+    pub const fn generic(self) -> Option<Processor> {
+        use {Family::*, Processor::*};
+        match (self.family(), self) {
+            (Gcn3 | Cdna1 | Cdna2 | Cuda, _) | (_, Gfx940 | Gfx941) => None,
+            (Gcn5, _) => Some(Gfx9Generic),
+            (Cdna3 | Cdna4, _) => Some(Gfx94Generic),
+            (Rdna1, _) => Some(Gfx101Generic),
+            (Rdna2, _) => Some(Gfx103Generic),
+            (Rdna3, _) => Some(Gfx11Generic),
+            (Rdna4, _) => Some(Gfx12Generic),
+        }
+    }
+
+    /// Whether its code runs on `device`. A cubin runs on later minor versions too.
+    fn runs_on(self, device: Processor) -> bool {
+        let major = |x: Processor| x.is_cuda().then_some((x.elf_machine() & 0x7f) / 10);
+        self == device
+            || device.generic() == Some(self)
+            || self.is_cuda() && major(self) == major(device) && self < device
+    }
+
+    /// Returns the processor whose code an unlisted card runs. The last digit of a name is the
+    /// stepping or the minor version, and the digits before it name the family.
+    fn for_unlisted(name: &str) -> Option<Processor> {
+        let stem = name.strip_suffix(|last: char| last.is_ascii_hexdigit())?;
+        let is_relative =
+            |x: &Processor| x.name().len() == name.len() && x.name().starts_with(stem);
+        let relatives = every_processor().filter(is_relative);
+        match name.starts_with("sm_") {
+            true => relatives.filter(|x| x.name() < name).last(),
+            false => relatives.filter_map(Processor::generic).next(),
+        }
+    }
+
+    /// Whether it has `v_dot2_f32_f16` and `v_dot4_i32_i8`.
+    #[doc(hidden)]
+    pub const fn has_dot_products(self) -> bool {
+        use {Family::*, Processor::*};
+        !matches!(self.family(), Gcn3 | Gcn5 | Rdna1 | Cuda)
+            || matches!(self, Gfx906 | Gfx1011 | Gfx1012)
+    }
+
+    /// Whether kernels may use `v_pk_fma_f32`. gfx950 has it, but is reported to lose sums in it.
+    #[doc(hidden)]
+    pub const fn has_packed_f32(self) -> bool {
+        matches!(self.family(), Family::Cdna2 | Family::Cdna3) && !self.is_generic()
     }
 
     /// Whether it can retry memory accesses that fault, so that `xnack+` and `xnack-` differ.
     #[doc(hidden)]
     pub const fn has_xnack(self) -> bool {
         use Family::{Cuda, Gcn3, Rdna2, Rdna3, Rdna4};
-        !matches!(self.family(), Gcn3 | Rdna2 | Rdna3 | Rdna4 | Cuda)
+        matches!(self, Processor::Gfx810)
+            || !matches!(self.family(), Gcn3 | Rdna2 | Rdna3 | Rdna4 | Cuda)
     }
 
     /// Whether its registers can have error correction, so that `sramecc+` and `sramecc-` differ.
@@ -154,7 +218,10 @@ impl FromStr for Processor {
     fn from_str(name: &str) -> Result<Self, TargetError> {
         every_processor()
             .find(|processor| processor.name().eq_ignore_ascii_case(name))
-            .ok_or_else(|| TargetError::UnknownProcessor(name.to_owned()))
+            .ok_or_else(|| match is_too_new(&name.to_ascii_lowercase()) {
+                true => TargetError::NotSupportedYet(name.to_owned()),
+                false => TargetError::UnknownProcessor(name.to_owned()),
+            })
     }
 }
 
@@ -184,12 +251,33 @@ impl Target {
         }
     }
 
+    /// Parses the name that a device reports. An AMD card that is not listed counts as its family's
+    /// generic target, and an NVIDIA card as the last listed minor version before its own.
+    #[doc(hidden)]
+    pub fn of_device(text: &str) -> Result<Self, TargetError> {
+        let error = match text.parse() {
+            Err(error @ TargetError::UnknownProcessor(_)) => error,
+            other => return other,
+        };
+        let text = text.trim().to_ascii_lowercase();
+        let mut parts = text.split(':');
+        let processor = parts
+            .next()
+            .and_then(Processor::for_unlisted)
+            .ok_or(error)?;
+        // No code for that processor depends on a feature that only the card has.
+        let is_shared = |feature: &&str| format!("{processor}:{feature}").parse::<Target>().is_ok();
+        let features = parts.filter(is_shared);
+        Vec::from_iter([processor.name()].into_iter().chain(features))
+            .join(":")
+            .parse()
+    }
+
     /// Whether code built for this target runs on `device`.
     pub fn runs_on(self, device: Target) -> bool {
         let agree =
             |code: Option<bool>, card: Option<bool>| code.zip(card).is_none_or(|(a, b)| a == b);
-        let same_family = self.processor.family() == device.processor.family();
-        (self.processor == device.processor || self.processor.is_generic() && same_family)
+        self.processor.runs_on(device.processor)
             && agree(self.sramecc, device.sramecc)
             && agree(self.xnack, device.xnack)
     }
@@ -245,8 +333,13 @@ impl FromStr for Target {
 #[non_exhaustive]
 pub enum TargetError {
     /// No processor has this name.
-    #[error("unknown target `{0}`; the targets are {known}", known = known_processors())]
+    #[error("unknown target `{0}`; {known}", known = known_processors(.0))]
     UnknownProcessor(String),
+    /// The processor's instruction set is newer than any that we generate.
+    #[error(
+        "{0} is not supported yet: its instruction set differs from that of every target up to gfx1201"
+    )]
+    NotSupportedYet(String),
     /// The processor does not have the feature, or it is misspelt.
     #[error("{0} has no feature `{1}`; {known}", known = known_features(*.0))]
     UnknownFeature(Processor, String),
@@ -259,8 +352,24 @@ fn every_processor() -> impl Iterator<Item = Processor> {
     Processor::ALL.iter().chain(Processor::CUDA).copied()
 }
 
-fn known_processors() -> String {
-    Vec::from_iter(every_processor().map(Processor::name)).join(", ")
+/// Whether a name is that of gfx117x, gfx125x or gfx13, or of one of their generic targets.
+fn is_too_new(name: &str) -> bool {
+    let digits = name
+        .strip_suffix("-generic")
+        .unwrap_or(name)
+        .replace('-', "");
+    let is_card = digits.len() == "gfx1170".len();
+    ["gfx117", "gfx125", "gfx13"]
+        .iter()
+        .any(|stem| digits.starts_with(stem) && (is_card || name.ends_with("-generic")))
+}
+
+fn known_processors(unknown: &str) -> String {
+    let all = Vec::from_iter(every_processor().map(Processor::name)).join(", ");
+    match Processor::for_unlisted(unknown) {
+        Some(other) => format!("such a card would run the code of {other}; the targets are {all}"),
+        None => format!("the targets are {all}"),
+    }
 }
 
 fn known_features(processor: Processor) -> &'static str {
@@ -299,6 +408,10 @@ mod tests {
                 "gfx9000",
                 "unknown target `gfx9000`; the targets are gfx803,",
             ),
+            ("gfx1155", "would run the code of gfx11-generic"),
+            ("gfx1170", "gfx1170 is not supported yet"),
+            ("gfx1250:xnack+", "gfx1250 is not supported yet"),
+            ("gfx12-5-generic", "is not supported yet"),
             ("gfx1030:xnack-", "gfx1030 has no feature `xnack-`"),
             ("gfx90a:xnack+:xnack-", "both on and off"),
         ] {
@@ -314,5 +427,36 @@ mod tests {
         assert!(!target("gfx942:xnack+").runs_on(card));
         assert!(target("gfx11-generic").runs_on(target("gfx1151")));
         assert!(!target("gfx1030").runs_on(target("gfx1031")));
+        assert!(target("gfx9-4-generic").runs_on(target("gfx950")));
+        assert!(!target("gfx9-4-generic").runs_on(target("gfx940")));
+        assert!(!target("gfx9-generic").runs_on(target("gfx908")));
+    }
+
+    #[test]
+    fn a_cubin_runs_on_later_minor_versions_only() {
+        let runs = |code, card| target(code).runs_on(target(card));
+        assert!(runs("sm_80", "sm_89") && runs("sm_86", "sm_89"));
+        assert!(!runs("sm_89", "sm_86") && !runs("sm_89", "sm_90") && !runs("sm_100", "sm_120"));
+    }
+
+    #[test]
+    fn an_unlisted_card_counts_as_its_family() {
+        for (reported, taken) in [
+            ("gfx1151", "gfx1151"),
+            ("gfx1037", "gfx10-3-generic"),
+            ("gfx1155", "gfx11-generic"),
+            ("gfx1202", "gfx12-generic"),
+            ("gfx90d:sramecc+:xnack-", "gfx9-generic:xnack-"),
+            ("gfx943:sramecc+:xnack-", "gfx9-4-generic:sramecc+:xnack-"),
+            ("sm_87", "sm_86"),
+            ("sm_121", "sm_120"),
+        ] {
+            assert_eq!(Target::of_device(reported), Ok(target(taken)));
+        }
+        for name in [
+            "gfx1170", "gfx1250", "gfx801", "gfx9999", "sm_70", "sm_110", "",
+        ] {
+            assert!(Target::of_device(name).is_err(), "{name}");
+        }
     }
 }

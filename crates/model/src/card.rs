@@ -154,7 +154,8 @@ pub(crate) fn matrix_cycles(
 pub(crate) fn vector_rate(processor: Processor, operand: DataType, square: bool) -> (f64, bool) {
     use {DataType::*, Family::*, Processor::*};
     let family = processor.family();
-    let has_dots = !matches!(processor, Gfx803 | Gfx900 | Gfx1010) && family != Cuda;
+    let has_dots = processor.has_dot_products();
+    let has_pairs = processor.has_packed_f32() || matches!(family, Rdna3 | Rdna4);
     let paired = if square { 2.0 } else { 1.0 };
     match (family, operand.component()) {
         (Cdna2 | Cdna3 | Cdna4, F64) => (1.0, false),
@@ -162,7 +163,7 @@ pub(crate) fn vector_rate(processor: Processor, operand: DataType, square: bool)
         (Cdna1 | Cuda, F64) => (0.5, false),
         (_, F64) if processor == Gfx906 => (0.5, false),
         (_, F64) => (1.0 / 16.0, false),
-        (Cdna2 | Cdna3 | Cdna4 | Rdna3 | Rdna4, F32) if !operand.is_complex() => (paired, false),
+        (_, F32) if has_pairs && !operand.is_complex() => (paired, false),
         (_, F32) => (1.0, false),
         (Rdna3, F16) => (2.0 * paired, false),
         (_, F16) if has_dots => (2.0, false),

@@ -14,7 +14,8 @@ pub enum FaultKind {
     Unsupported,
     /// A register or an LDS value is used before its load is waited for.
     MissingWait,
-    /// Too few wait states lie between two instructions that the hardware does not interlock.
+    /// Too few wait states lie between two instructions that the hardware does not interlock, or the
+    /// processor executes an instruction wrongly.
     Hazard,
     /// Two waves touch the same LDS bytes, one of them writing, with no barrier between.
     LdsRace,
@@ -24,7 +25,7 @@ pub enum FaultKind {
     Uninitialised,
     /// Registers, LDS or scratch memory beyond what the kernel descriptor declares.
     BeyondDescriptor,
-    /// A wave ran past the step limit.
+    /// A wave made no progress within the step limit.
     NeverEnds,
     /// The kernel executed `s_trap`, as a failed assertion does.
     Trap,

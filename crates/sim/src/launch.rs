@@ -36,7 +36,8 @@ pub struct Options {
     pub groups: Option<Vec<[u32; 3]>>,
     /// Threads to run work-groups on; 0 means one for each core.
     pub threads: usize,
-    /// A wave that executes more instructions than this faults as an endless loop.
+    /// A wave faults as an endless loop once it has executed this many instructions without loading
+    /// from new addresses.
     pub step_limit: u64,
     /// The checks to make.
     pub checks: Checks,

@@ -19,6 +19,8 @@ pub struct Arithmetic {
     pub terms: usize,
     /// The number of partial sums, which may be scaled by alpha before they are added.
     pub splits: usize,
+    /// Whether the adder errs even where a sum is representable, as gfx11's does for 16-bit floats.
+    pub is_inexact: bool,
 }
 
 /// The error allowed in one number of D.
@@ -79,6 +81,12 @@ pub(super) const DEVIATIONS: f64 = 8.0;
 /// The largest error allowed in the sum over k: a quarter of the smallest product.
 const MAX_SUM_ERROR: f64 = 1.0 / 16.0;
 
+/// The error of gfx11's adder, in units of f32's epsilon times the largest partial sum.
+///
+/// The adder misses by at most a quarter of the accumulator's last place. With exact sums, rounding
+/// undoes that unless the accumulator is near zero, so the errors add up only as a random walk.
+const INEXACT_ADDER_ERROR: f64 = 4.0;
+
 impl ErrorBound {
     /// Chooses the precision of the inputs, and derives the bound.
     pub fn new(arithmetic: Arithmetic) -> Self {
@@ -89,17 +97,19 @@ impl ErrorBound {
         let precision = arithmetic.accumulator.precision();
         let sums_exactly = |&bits: &i32| largest_sum(bits) <= 2f64.powi(precision - 2 * bits);
 
+        let adder = f64::from(arithmetic.is_inexact) * INEXACT_ADDER_ERROR * Number::F32.epsilon();
         let all_bits = Number::F64.precision();
-        let (input_bits, roundings) = if terms * epsilon * max_terms <= MAX_SUM_ERROR {
+        let (input_bits, roundings) = if (terms * epsilon + adder) * max_terms <= MAX_SUM_ERROR {
             (all_bits, terms)
         } else {
             let exact = (1..precision / 2).rev().find(sums_exactly);
             exact.map_or((1, terms), |bits| (bits, 0.0))
         };
+        let roundings = roundings + arithmetic.splits.saturating_sub(1) as f64;
         ErrorBound {
             input_bits,
             largest_sum: largest_sum(input_bits),
-            sum_error: epsilon * (roundings + arithmetic.splits.saturating_sub(1) as f64),
+            sum_error: epsilon * roundings + adder,
             scale_error: 2.0 * arithmetic.compute.epsilon(),
             arithmetic,
         }
@@ -156,6 +166,7 @@ mod tests {
                     compute: accumulator,
                     terms: terms.min(longest),
                     splits: 1,
+                    is_inexact: true,
                 });
                 assert!(
                     bound.sum_error * bound.largest_sum <= MAX_SUM_ERROR,

@@ -187,7 +187,7 @@ impl Verifier {
         let seeds = (0..).map(|number| self.seed_of(solution).wrapping_add(number));
         let calls = problems()
             .zip(seeds)
-            .map(|(x, seed)| prepare(solution, x, seed));
+            .map(|(x, seed)| prepare(solution, x, hardware.target.processor.family(), seed));
         let calls = calls.collect::<Result<Vec<_>, _>>()?;
         let outputs = call::run(&self.device, solution, &hardware, &calls)?;
         let mut worst = 0.0;
@@ -211,12 +211,13 @@ impl Verifier {
 fn prepare<'a>(
     solution: &'a Solution,
     case: &'a Case,
+    family: tensile_core::Family,
     seed: u64,
 ) -> Result<PreparedCall<'a>, Failure> {
     let (problem_type, mapping) = (solution.problem_type(), solution.size_mapping());
     let seed = case.sizes.iter().fold(seed, |x, &size| mix(x, size as u64));
     let splits = mapping.global_split_u as usize;
-    let reference = Reference::new(problem_type, case, splits, seed)?;
+    let reference = Reference::new(problem_type, case, family, splits, seed)?;
     let mut problem = case
         .problem(problem_type)?
         .alpha([reference.alpha.re, reference.alpha.im])

@@ -114,7 +114,12 @@ impl ResidentProblem {
         // The entries of a pointer-array batch share one buffer too.
         let mut strided = problem_type.clone();
         strided.batching = Batching::Strided;
-        let (reference, sample) = Reference::sampled(&strided, case, init)?;
+        let (reference, sample) = Reference::sampled(
+            &strided,
+            case,
+            device.hardware().target.processor.family(),
+            init,
+        )?;
         for (resident, host) in operands.iter().zip(&reference.tensors[..3]) {
             resident
                 .buffer

@@ -1,10 +1,11 @@
 //! Chooses the compiler for each processor, if it needs one.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use tensile_codegen::{CodeObjectVersion, assembly};
-use tensile_core::{Language, Processor, Target};
+use tensile_codegen::{CodeObjectVersion, Kernel, KernelSpec, SOURCE_DIGEST, assembly, generate};
+use tensile_core::{Abi, DataType, ElementTypes, Language, ProblemType, Processor, Target};
 
 use super::compiler::{Compiler, REMEDY};
 use super::search;
@@ -64,7 +65,7 @@ impl Compilers {
             (chosen, _) => chosen,
         };
         // The backend applies only to AMD's processors. NVIDIA's always need nvcc.
-        let (nvidia, amd): (Vec<_>, _) = targets.processors().partition(|x| x.is_cuda());
+        let (nvidia, amd): (Vec<_>, Vec<_>) = targets.processors().partition(|x| x.is_cuda());
         let with_nvcc = nvidia.into_iter().map(|x| Ok((x, search::nvcc(x)?)));
         let mut chosen = with_nvcc.collect::<Result<BTreeMap<_, _>>>()?;
         let name = settings
@@ -78,17 +79,26 @@ impl Compilers {
             return Ok(Compilers { chosen, on_demand });
         }
         let named = name.as_deref().map(search::named).transpose()?;
-        let installed = if named.is_some() {
-            Vec::new()
-        } else {
-            search::installed()
-        };
-        for processor in amd {
-            let find = || first_capable(&installed, targets.common(processor), settings, cache);
-            let compiler = named.clone().or_else(find);
-            let compiler = compiler.ok_or_else(|| no_compiler(processor, &installed))?;
+        let candidates = named.clone().map_or_else(search::installed, |x| vec![x]);
+        let capable = |x| first_capable(&candidates, targets.common(x), settings, cache);
+        let has_any = LazyCell::new(|| amd.iter().any(|&x| capable(x).is_some()));
+        let mut unknown = Vec::new();
+        for &processor in &amd {
+            // No compiler knows every processor of `all`, so the builtin backend takes the rest.
+            if !targets.is_named(processor) && capable(processor).is_none() && *has_any {
+                unknown.push(processor.name());
+                continue;
+            }
+            let compiler = named.clone().or_else(|| capable(processor));
+            let compiler = compiler.ok_or_else(|| no_compiler(processor, &candidates))?;
             report.detail(&format!("backend for {processor}: {compiler}"));
             chosen.insert(processor, compiler);
+        }
+        if !unknown.is_empty() {
+            let unknown = unknown.join(", ");
+            report.notice(format!(
+                "the compiler cannot build {unknown}; the builtin backend does"
+            ));
         }
         let on_demand = BTreeMap::new();
         Ok(Compilers { chosen, on_demand })
@@ -119,27 +129,35 @@ fn no_compiler(processor: Processor, tried: &[Arc<Compiler>]) -> Error {
     Error::new(ErrorKind::Compiler, message)
 }
 
-/// Whether a compiler can assemble and link for a target. Only success is cached, since
-/// installing a linker may fix a failure.
+/// Whether a compiler can assemble and link a real kernel for a target. Only success is cached,
+/// since installing a linker may fix a failure.
 fn supports(
     compiler: &Compiler,
     target: Target,
     version: CodeObjectVersion,
     cache: Option<&BuildCache>,
 ) -> bool {
-    let key = Digest::of(("knows", compiler, target, version));
+    let key = Digest::of(("assembles", compiler, target, version, SOURCE_DIGEST));
     let probe = || {
+        let kernel = probe_kernel(target)?;
+        let text = assembly(target, version, &[("probe", &kernel)]);
         let session = CompilerSession::new(compiler, target, version)?;
-        let object = session.compile(
-            key,
-            Language::Assembly,
-            false,
-            &assembly(target, version, &[]),
-        )?;
+        let wave64 = kernel.resources.wave_size == 64;
+        let object = session.compile(key, Language::Assembly, wave64, &text)?;
         session.add_object(key, &object)?;
         session.link(&[key]).map(|_| Vec::new())
     };
     cache
         .map_or_else(probe, |cache| cache.get_or(key, probe))
         .is_ok()
+}
+
+/// Generates a default kernel for f16, whose matrix and 16-bit instructions vary most in syntax.
+fn probe_kernel(target: Target) -> Result<Kernel> {
+    let types = ElementTypes::new(DataType::F16, DataType::F16, DataType::F32);
+    let problem = ProblemType::gemm(types, false, false);
+    let kernels = tensile_model::default_kernels(&problem, target.processor, Abi::Native);
+    let smallest = kernels.into_iter().min_by_key(|x| x.macro_tile);
+    let smallest = smallest.expect("every target has default kernels for f16");
+    generate(&KernelSpec::Gemm(smallest), target).map_err(Error::settings)
 }

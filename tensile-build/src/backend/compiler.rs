@@ -24,6 +24,10 @@ pub(super) const HIP_FLAGS: [&str; 11] = [
     "-emit-obj",
 ];
 
+/// Keeps clang from packed f32 arithmetic.
+pub(super) const NO_PACKED_F32: [&str; 4] =
+    ["-Xclang", "-target-feature", "-Xclang", "-packed-fp32-ops"];
+
 /// Device code alone, in a form that can be linked.
 pub(super) const NVCC_FLAGS: [&str; 3] =
     ["-std=c++17", "--cubin", "--relocatable-device-code=true"];
@@ -47,7 +51,13 @@ pub(crate) struct Compiler {
 impl Compiler {
     pub fn new(path: PathBuf, wrapper: Option<PathBuf>) -> Self {
         Compiler {
-            identity: Digest::of((file_identity(&path), TRIPLE, HIP_FLAGS, NVCC_FLAGS)),
+            identity: Digest::of((
+                file_identity(&path),
+                TRIPLE,
+                HIP_FLAGS,
+                NO_PACKED_F32,
+                NVCC_FLAGS,
+            )),
             path: std::path::absolute(&path).unwrap_or(path),
             wrapper,
             clang: OnceLock::new(),

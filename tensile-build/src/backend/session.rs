@@ -6,10 +6,13 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 use tensile_codegen::CodeObjectVersion;
+use tensile_codegen::capabilities::Capabilities;
 use tensile_core::Language;
 use tensile_core::Target;
 
-use super::compiler::{Compiler, HIP_FLAGS, NVCC_FLAGS, NVCC_REMEDY, REMEDY, TRIPLE};
+use super::compiler::{
+    Compiler, HIP_FLAGS, NO_PACKED_F32, NVCC_FLAGS, NVCC_REMEDY, REMEDY, TRIPLE,
+};
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 
@@ -58,6 +61,10 @@ impl<'c> CompilerSession<'c> {
                 .args(HIP_FLAGS)
                 .arg(format!("--offload-arch={}", self.target));
             command.arg(format!("-cuid={name}"));
+            let capabilities = Capabilities::of(self.target.processor);
+            if capabilities.has_unified_registers() && !capabilities.packed_f32 {
+                command.args(NO_PACKED_F32);
+            }
         } else {
             input = format!("{name}.s");
             // The flag says the same, and the LLVM behind a hipcc may predate the directive.

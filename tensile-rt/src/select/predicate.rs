@@ -100,9 +100,9 @@ pub(super) fn admits(predicate: &Predicate, target: Target) -> bool {
 }
 
 fn runs(processor: &str, device: Target) -> bool {
-    let covers = |generic: Processor| Target::from(generic).runs_on(device);
-    let generic = || processor.parse().is_ok_and(covers);
-    processor == device.processor.name() || processor.ends_with("generic") && generic()
+    let covers = |other: Processor| Target::from(other).runs_on(device);
+    let may_cover = processor.ends_with("generic") || device.processor.is_cuda();
+    processor == device.processor.name() || may_cover && processor.parse().is_ok_and(covers)
 }
 
 /// Returns the size of a summation index. A negative `index` counts from the end.

@@ -1,5 +1,6 @@
 //! Interprets a library's file names: which files are root indexes, and which hold a kernel's code.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::FileStore;
@@ -44,6 +45,7 @@ pub fn root(name: &str) -> Option<(Option<Processor>, impl Ord + Copy + use<>)> 
     let rank = (
         processor.is_none(),
         generic,
+        Reverse(processor.filter(|x| x.is_cuda())),
         folder.is_empty(),
         lazy.is_none(),
         format,
@@ -111,8 +113,9 @@ impl IndexLocation {
             if (before == family || loose) && target.runs_on(device) {
                 let file = before.strip_prefix(folder).unwrap_or(before);
                 let named = file.starts_with(kernel);
-                let generic = target.processor.is_generic();
-                files.push((before != family, !named, generic, target.xnack, name));
+                // Of several cubins that run, the latest minor version suits the device best.
+                let distance = (target.processor.is_generic(), Reverse(target.processor));
+                files.push((before != family, !named, distance, target.xnack, name));
             } else if before == family && target.processor == processor {
                 others.push(target);
             }

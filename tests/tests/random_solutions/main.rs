@@ -151,6 +151,7 @@ macro_rules! targets {
 
 targets! {
     gfx803 Gfx803
+    gfx805 Gfx805
     gfx900 Gfx900
     gfx906 Gfx906
     gfx908 Gfx908

@@ -73,6 +73,28 @@ fn generic_code_runs_on_its_family_alone() {
 }
 
 #[test]
+fn each_generic_target_serves_its_oldest_and_newest_card_and_an_unlisted_one() {
+    let logic = TestLogic::new().with("fallback", "f32 NN", &[SOURCE]);
+    for (generic, cards) in [
+        ("gfx9-generic", ["gfx900", "gfx90c", "gfx90d"]),
+        ("gfx9-4-generic", ["gfx942", "gfx950", "gfx943"]),
+        ("gfx10-1-generic", ["gfx1010", "gfx1013", "gfx1014"]),
+        ("gfx10-3-generic", ["gfx1030", "gfx1036", "gfx1037"]),
+        ("gfx11-generic", ["gfx1100", "gfx1154", "gfx1155"]),
+        ("gfx12-generic", ["gfx1200", "gfx1201", "gfx1202"]),
+    ] {
+        let library = library(&logic, &[generic]);
+        for card in cards {
+            product().check(&library, &sim(card));
+        }
+    }
+    assert_fails(
+        Device::open("sim:gfx1250"),
+        &["gfx1250 is not supported yet"],
+    );
+}
+
+#[test]
 fn a_card_that_was_not_built_for_is_named_with_the_remedy() {
     let logic = TestLogic::new().with("fallback", "f32 NN", &[SOURCE]);
     let targets = ["gfx1030", "gfx908"];

@@ -1,7 +1,8 @@
 //! Wrong results that users of upstream have reported, at sizes that are simulated in full.
 
 use tensile_rt::DataType::{self, F16, F32, F64};
-use tensile_rt::{Batching, Device, Library, Solution};
+use tensile_rt::{Batching, Device, ElementTypes, Library, Solution};
+use tensile_verify::{Case, ScalarKind, TestPlan, Verifier};
 
 use crate::logic::{
     ATOMIC_SPLIT, MFMA, SOURCE, TestLogic, VECTOR, WMMA, WORKSPACE_SPLIT, build_for, solutions,
@@ -31,6 +32,37 @@ fn each_kind_of_kernel(transposes: &str, mut check: impl FnMut(TestGemm, &Soluti
             check(product, &solution, &device);
         }
     }
+}
+
+#[test]
+fn the_error_bound_allows_for_gfx11s_inexact_adder_with_room_to_spare() {
+    let types = ElementTypes::new(F16, F32, F32);
+    let worst = |target: &str| {
+        let (library, device) = TestLogic::new().with_defaults(target, |builder| {
+            builder.only_types(types).only_transposes(false, false);
+        });
+        let solutions = solutions(&library, &device).into_iter();
+        let solution = solutions
+            .min_by_key(|x| x.size_mapping().macro_tile[0].abs_diff(16))
+            .unwrap();
+        let mut case = Case::of_gemm(solution.problem_type(), [16, 16, 1, 4096]);
+        (case.alpha, case.beta) = (ScalarKind::One, ScalarKind::Zero);
+        Verifier::new(&device, TestPlan::Quick, 1)
+            .case(&solution, &case)
+            .unwrap()
+    };
+    assert_eq!(worst("gfx1201"), 0.0);
+    let error = worst("gfx1100");
+    assert!(0.0 < error && error < 0.25, "{error}");
+}
+
+#[test]
+fn a_sum_may_take_many_times_the_simulators_step_limit() {
+    let (library, device) = build_for("gfx1030", "f32 NN", &[VECTOR]);
+    let mut options = tensile_sim::Options::default();
+    options.step_limit = 2000;
+    device.simulator().unwrap().set_options(options);
+    TestGemm::new(F32, "NN", 8, 8, 3000).check(&library, &device);
 }
 
 #[test]

@@ -101,7 +101,15 @@ impl SolutionCounts {
 
 /// Follows `docs/targets.md`. Asking the generator instead would hide its own omissions.
 fn is_unsupported(processor: Processor, problem: &ProblemType, abi: Abi) -> bool {
-    processor == Processor::Gfx950
-        && (problem.input_rounding == InputRounding::Xf32
-            || abi == Abi::Rocblas && matches!(problem.types.a, DataType::F8 | DataType::Bf8))
+    let is_xf32 = problem.input_rounding == InputRounding::Xf32;
+    let types = [problem.types.a, problem.types.b, problem.types.output];
+    let has_float8 = types
+        .into_iter()
+        .chain(problem.math_types())
+        .any(DataType::is_float8);
+    match processor {
+        Processor::Gfx950 => is_xf32 || abi == Abi::Rocblas && has_float8,
+        Processor::Gfx94Generic => is_xf32 || has_float8,
+        _ => false,
+    }
 }

@@ -7,11 +7,13 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use tensile_build::{Backend, Builder};
+use tensile_core::{DataType, ElementTypes};
 use tensile_rt::Library;
 use tensile_verify::{TestPlan, Verdict, Verifier};
 
 use crate::support::command::WorkDir;
-use crate::support::tools::{self, LLVM_VERSIONS};
+use crate::support::tools::{self, LLVM_VERSIONS, SID_LLVM};
 use crate::support::{CheckOptions, CheckTally, data};
 
 const TARGETS: [&str; 3] = ["gfx1030", "gfx1100", "gfx90a"];
@@ -33,7 +35,7 @@ type ToolchainCheck = Box<dyn Fn(&WorkDir) -> Result<()>>;
 
 pub fn run(options: &CheckOptions) -> Result<CheckTally> {
     let mut checks: Vec<(String, ToolchainCheck)> = Vec::new();
-    for version in LLVM_VERSIONS {
+    for version in LLVM_VERSIONS.into_iter().chain([SID_LLVM]) {
         for target in TARGETS {
             let check = move |dir: &_| builds(dir, &tools::llvm_version("clang", version)?, target);
             checks.push((format!("clang {version} builds {target}"), Box::new(check)));
@@ -45,6 +47,21 @@ pub fn run(options: &CheckOptions) -> Result<CheckTally> {
     };
     let mut add = |name: &str, check: ToolchainCheck| checks.push((name.into(), check));
     add("hipcc builds gfx90a", Box::new(hipcc));
+    for target in ["gfx950", "gfx1154", "gfx12-generic"] {
+        let check = move |dir: &_| builds_defaults(dir, target);
+        add(
+            &format!("clang {SID_LLVM} builds {target}'s f16 kernels"),
+            Box::new(check),
+        );
+    }
+    add(
+        "a compiler that rejects our code is passed over",
+        Box::new(probe_passes_over),
+    );
+    add(
+        "`all` needs no compiler that knows all",
+        Box::new(builds_all),
+    );
     add("ROCM_PATH's amdclang++ is used", Box::new(rocm_is_used));
     add("only what changed is compiled", Box::new(rebuilds));
     add("ccache serves a second build", Box::new(ccache_serves));
@@ -115,6 +132,73 @@ fn builds(dir: &WorkDir, compiler: &Path, target: &str) -> Result<()> {
     verify(dir, target)
 }
 
+/// Builds the source kernels, and default kernels that have every epilogue.
+fn builds_defaults(dir: &WorkDir, target: &str) -> Result<()> {
+    let mut builder = Builder::new();
+    builder
+        .target(target)
+        .backend(Backend::Toolchain)
+        .cache_dir(dir.path("cache"));
+    builder.compiler(tools::llvm_version("clang", SID_LLVM)?);
+    builder.only_types(ElementTypes::new(
+        DataType::F16,
+        DataType::F16,
+        DataType::F32,
+    ));
+    builder.only_transposes(false, false);
+    builder.logic_dir(dir.path("logic/fallback"));
+    builder.create_container(&dir.path("out"), &|_| {})?;
+    verify(dir, target)
+}
+
+fn write_script(dir: &WorkDir, name: &str, body: &str) -> Result<()> {
+    dir.write(name, format!("#!/bin/sh\n{body}\n"))?;
+    Ok(fs::set_permissions(
+        dir.path(name),
+        fs::Permissions::from_mode(0o755),
+    )?)
+}
+
+fn probe_passes_over(dir: &WorkDir) -> Result<()> {
+    let clang = tools::llvm("clang")?;
+    let body = format!(
+        "grep -qs v_wmma ./*.s && exit 1\nexec '{}' \"$@\"",
+        clang.display()
+    );
+    write_script(dir, "rocm/bin/amdclang++", &body)?;
+    for (target, is_used) in [("gfx1030", true), ("gfx1100", false)] {
+        dir.clear(&["out"]);
+        let mut build = dir.create_library("logic", target)?;
+        build.args(["--backend=toolchain", "-v2"]);
+        let printed = tools::run(build.env("ROCM_PATH", dir.path("rocm")))?;
+        ensure!(
+            printed.contains("amdclang++") == is_used,
+            "it printed: {printed}"
+        );
+    }
+    Ok(())
+}
+
+fn builds_all(dir: &WorkDir) -> Result<()> {
+    let assembly = SPLIT_SOURCE.replace("- fallback", "- gfx1150");
+    let assembly = assembly.replace("DepthU: 4,", "KernelLanguage: Assembly, DepthU: 4,");
+    dir.write("one/split.yaml", assembly)?;
+    let mut build = dir.create_library("one", "all")?;
+    build
+        .arg("--cxx-compiler")
+        .arg(tools::llvm_version("clang", 19)?);
+    let printed = tools::transcript(build)?;
+    let names_it = |line: &str| line.contains("gfx1154") && line.contains("builtin backend");
+    ensure!(printed.lines().any(names_it), "it printed: {printed}");
+    let solutions = Library::open(dir.path("out"))?.solutions("gfx1154".parse()?)?;
+    ensure!(
+        solutions.len() == 2,
+        "gfx1154 has {} solutions",
+        solutions.len()
+    );
+    Ok(())
+}
+
 fn rocm_is_used(dir: &WorkDir) -> Result<()> {
     let rocm = dir.path("Program Files (x86)/ROCm");
     fs::create_dir_all(rocm.join("bin"))?;
@@ -132,12 +216,11 @@ fn rocm_is_used(dir: &WorkDir) -> Result<()> {
 fn rebuilds(dir: &WorkDir) -> Result<()> {
     let (clang, log) = (tools::llvm("clang")?, dir.path("calls"));
     let script = format!(
-        "#!/bin/sh\necho \"$*\" >> '{}'\nexec '{}' \"$@\"\n",
+        "echo \"$*\" >> '{}'\nexec '{}' \"$@\"",
         log.display(),
         clang.display()
     );
-    dir.write("counted", script)?;
-    fs::set_permissions(dir.path("counted"), fs::Permissions::from_mode(0o755))?;
+    write_script(dir, "counted", &script)?;
     let calls_of_build = || -> Result<usize> {
         dir.clear(&["out"]);
         fs::write(&log, "")?;

@@ -119,6 +119,17 @@ fn code_key(
 ) -> impl Eq + std::hash::Hash + use<> {
     let caps = Capabilities::of(processor);
     let registers = [32, 64].map(|wave| caps.registers_per_wave(solution.threads().max(1), wave));
-    let features = (caps.dot_products, caps.fmac, caps.write_through_stores);
-    (processor.family(), features, registers)
+    let features = (caps.dot_products, caps.fmac, caps.packed_f32, caps.float8());
+    let errata = (
+        caps.write_through_stores,
+        caps.declares_all_scalars,
+        caps.pads_user_scalars,
+    );
+    (
+        processor.family(),
+        features,
+        errata,
+        processor.has_xnack(),
+        registers,
+    )
 }

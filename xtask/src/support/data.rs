@@ -97,6 +97,8 @@ pub enum Packages {
     Rocblas7,
     /// rocBLAS, ggml's HIP backend, and ggml's tests.
     Ggml,
+    /// clang, lld and LLVM 23.
+    Llvm23,
 }
 
 /// Unpacks these packages if necessary, and returns their root folder.
@@ -104,6 +106,7 @@ pub fn debian(packages: Packages) -> Result<PathBuf> {
     let (set, last_package, place) = match packages {
         Packages::Rocblas => ("rocblas", "libroctx64-4", "rocm"),
         Packages::Clients => ("clients", "libquadmath0", "rocm"),
+        Packages::Llvm23 => ("clang-23", "clang-23", "rocm"),
         Packages::Hipblaslt => ("hipblaslt", "libhipblaslt1", "rocm"),
         Packages::Rocblas7 => ("rocblas-7", "librocblas5-tests-data", "rocm-7"),
         Packages::Ggml => ("ggml", "llama.cpp-tests", "rocm"),

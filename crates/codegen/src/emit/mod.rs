@@ -100,6 +100,13 @@ impl KernelBuilder {
             // On gfx8, `m0` bounds LDS addresses.
             b.set(Reg::new(RegFile::Scalar, Reg::M0, 1), Op::SMov, u32::MAX);
         }
+        let first_id = capabilities.user_scalars(wave_size, dispatch_packet);
+        if first_id != entry.group[0].index {
+            // Moving the IDs down frees the padding before them.
+            for (id, index) in entry.group.into_iter().zip(first_id..) {
+                b.set(id, Op::SMov, Reg::new(RegFile::Scalar, index, 1));
+            }
+        }
         if capabilities.encoding >= Encoding::Gfx12 {
             // On gfx12, the work-group's ID arrives in the trap handler's registers.
             let [x, y, z] = entry.group;

@@ -97,6 +97,8 @@ pub struct Modifiers {
     pub low_from_high: u8,
     /// The inverse of `op_sel_hi`: sources whose low half goes to the high result.
     pub high_from_low: u8,
+    /// A VOP1 operation is encoded as SDWA, and reads this byte of its vector source.
+    pub source_byte: Option<u8>,
     /// The cache bits of a global access.
     pub cache: CachePolicy,
 }
@@ -182,6 +184,7 @@ impl Inst {
         match self.op.format() {
             Label => 0,
             Sopk | Sopp => 4,
+            Vop1 if self.modifiers.source_byte.is_some() => 8,
             Sop1 | Sop2 | Sopc | Vop1 | Vop2 | Vopc if !self.modifiers.long => 4 + literal,
             Global if encoding >= Encoding::Gfx12 => 12,
             _ => 8 + literal,

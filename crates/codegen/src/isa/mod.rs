@@ -10,5 +10,5 @@ mod register;
 pub use instruction::{CachePolicy, Inst, Label, Modifiers, SourceOperand, WaitCounts};
 pub use matrix::{MatrixInput, MatrixOp};
 pub use op::{Op, OpFormat};
-pub(crate) use print::Printer;
+pub use print::Printer;
 pub use register::{Reg, RegFile};

@@ -247,7 +247,6 @@ operations! {
         Store64 "store_dwordx2", Gfx11 "store_b64";
         Store128 "store_dwordx4", Gfx11 "store_b128";
         AtomicAdd "atomic_add", Gfx11 "atomic_add_u32";
-        AtomicMax "atomic_umax", Gfx11 "atomic_max_u32";
         CompareSwap32 "atomic_cmpswap", Gfx11 "atomic_cmpswap_b32";
         CompareSwap64 "atomic_cmpswap_x2", Gfx11 "atomic_cmpswap_b64";
     }

@@ -74,6 +74,7 @@ impl Printer<'_> {
             OpFormat::Global if encoding == Encoding::Gfx8 => ("flat_", ""),
             OpFormat::Global => ("global_", ""),
             _ if inst.op == Op::ReadFirstLane => ("", ""),
+            _ if inst.modifiers.source_byte.is_some() => ("", "_sdwa"),
             _ if matches!(inst.op, Op::ShortDotF16 | Op::ShortDotI8) => ("", ""),
             OpFormat::Vop1 | OpFormat::Vop2 | OpFormat::Vopc if !inst.modifiers.long => {
                 ("", "_e32")
@@ -112,6 +113,9 @@ impl Printer<'_> {
             && self.capabilities.has_global_instructions()
         {
             out.push_str(", off");
+        }
+        if let Some(byte) = modifiers.source_byte {
+            write!(out, " src0_sel:BYTE_{byte}")?;
         }
         if format == OpFormat::Smem {
             write!(out, ", {:#x}", modifiers.offset)?;

@@ -2,8 +2,9 @@
 
 use tensile_core::{DataType, InputRounding};
 
+use crate::capabilities::Encoding;
 use crate::emit::{KernelBuilder, RegPlace};
-use crate::isa::{Op, Reg};
+use crate::isa::{Inst, Op, Reg, RegFile};
 
 /// The classes of `v_cmp_class_f32` that are NaN or infinite.
 const NOT_FINITE: u32 = 0b10_0000_0111;
@@ -73,6 +74,14 @@ pub fn widen(b: &mut KernelBuilder, place: RegPlace, data_type: DataType) -> Reg
         DataType::Bf8 | DataType::Bf8Ocp => Op::Bf8ToF32,
         _ => return place.reg,
     };
+    if data_type.is_float8() && b.capabilities.encoding == Encoding::Gfx9 {
+        // Only the SDWA form is reliable on gfx94x: LLVM's `cvt-fp8-vop1-bug`.
+        let (source, value) = (b.in_file(RegFile::Vector, place.reg), b.vector(1));
+        let mut inst = Inst::new(op, Some(value), &[source.into()]);
+        inst.modifiers.source_byte = Some(place.byte as u8);
+        b.push(inst);
+        return value;
+    }
     let low = b.shifted_down(place);
     b.make(op, low)
 }

@@ -80,7 +80,8 @@ impl Binary {
         })
     }
 
-    pub(super) fn descriptor(&self) -> &[u8] {
+    /// Returns the kernel descriptor, with 0 for the distance to the code.
+    pub fn descriptor(&self) -> &[u8] {
         &self.bytes[DESCRIPTOR..CODE]
     }
 

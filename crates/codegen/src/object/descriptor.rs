@@ -16,7 +16,7 @@ pub fn descriptor(kernel: &Kernel, target: &Capabilities) -> [u32; SIZE / 4] {
 
     const ARGUMENTS: u32 = 1 << 3;
     const WORK_GROUP_NUMBERS: u32 = 7 << 7;
-    let user_registers = 2 + 2 * dispatch_packet;
+    let user_registers = target.user_scalars(resources.wave_size, resources.dispatch_packet);
 
     let mut words = [0; SIZE / 4];
     words[0] = resources.lds_bytes;
@@ -61,11 +61,13 @@ fn vector_blocks(kernel: &Kernel, target: &Capabilities) -> u32 {
 }
 
 fn scalar_blocks(kernel: &Kernel, target: &Capabilities) -> u32 {
-    /// `vcc`, `xnack_mask` and `flat_scratch` follow the kernel's own.
-    const SPECIAL: u32 = 6;
     if target.encoding >= Encoding::Gfx10 {
         // From gfx10 on, every wave gets all scalar registers.
         return 0;
     }
-    blocks(kernel.resources.scalar_registers + SPECIAL, 8)
+    let declared = match target.declares_all_scalars {
+        true => target.scalar_registers,
+        false => kernel.resources.scalar_registers,
+    };
+    blocks(declared + Capabilities::SPECIAL_SCALARS, 8)
 }

@@ -90,6 +90,9 @@ impl InstFields<'_> {
     fn words(&self) -> Words {
         let (opcode, dst, [first, second, _]) = (self.opcode, self.dst, self.sources);
         let long = self.inst.modifiers.long;
+        if let Some(byte) = self.inst.modifiers.source_byte {
+            return self.sub_word(byte.into());
+        }
         let word = match self.inst.op.format() {
             OpFormat::Sop1 => 0xbe80_0000 | dst << 16 | opcode << 8 | first,
             OpFormat::Sop2 => 0x8000_0000 | opcode << 23 | dst << 16 | second << 8 | first,
@@ -177,6 +180,14 @@ impl InstFields<'_> {
         };
         let first = format | (first_opcode + self.opcode) << 16 | carry << 8 | self.dst;
         (first, Some(self.three_sources()))
+    }
+
+    /// Encodes a VOP1 operation as SDWA.
+    fn sub_word(&self, byte: u32) -> Words {
+        const SDWA: u32 = 249;
+        const WHOLE_RESULT: u32 = 6 << 8;
+        let first = 0x7e00_0000 | self.dst << 17 | self.opcode << 9 | SDWA;
+        (first, Some(byte << 16 | WHOLE_RESULT | self.vector(0)))
     }
 
     fn packed(&self) -> Words {

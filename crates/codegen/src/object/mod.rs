@@ -25,6 +25,7 @@ pub use binary::{Binary, encode};
 
 use crate::capabilities::{Capabilities, Encoding};
 use crate::error::ensure;
+use crate::isa::Inst;
 use crate::{CodeObjectVersion, Error, supported};
 use elf::ElfSection;
 use symbols::{Symbol, Symbols};
@@ -40,6 +41,11 @@ pub(crate) fn filler(target: &Capabilities) -> u32 {
         true => CODE_END,
         false => code::NO_OPERATION,
     }
+}
+
+/// Encodes one instruction that is no branch.
+pub(crate) fn words(inst: &Inst, target: &Capabilities) -> Result<Vec<u32>, Error> {
+    Ok(code::encode(&[*inst], target)?.words)
 }
 
 /// Builds the code object that holds these kernels, encoded for `target`, under these names.

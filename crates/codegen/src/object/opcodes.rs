@@ -10,7 +10,9 @@ const __: u16 = u16::MAX;
 pub fn opcode(op: Op, target: &Capabilities) -> Option<u32> {
     use Op::*;
     let exists = match op {
-        Matrix(op) => return matrix_opcode(op, target.matrix?),
+        Matrix(op) => {
+            return matrix_opcode(op, target.matrix.filter(|_| target.has_matrix_op(op))?);
+        }
         FmacF32 => target.fmac,
         DotF16 | DotI8 => target.dot_products,
         ShortDotF16 | ShortDotI8 => target.has_short_dot_products(),
@@ -177,7 +179,6 @@ const fn row(op: Op) -> [u16; 5] {
         Store64          => [0x01d, 0x01d, 0x01d, 0x01b, 0x01b],
         Store128         => [0x01f, 0x01f, 0x01e, 0x01d, 0x01d],
         AtomicAdd        => [0x042, 0x042, 0x032, 0x035, 0x035],
-        AtomicMax        => [0x047, 0x047, 0x038, 0x03b, 0x03b],
         CompareSwap32    => [0x041, 0x041, 0x031, 0x034, 0x034],
         CompareSwap64    => [0x061, 0x061, 0x051, 0x042, 0x042],
     }
@@ -185,9 +186,6 @@ const fn row(op: Op) -> [u16; 5] {
 
 fn matrix_opcode(op: MatrixOp, unit: MatrixUnit) -> Option<u32> {
     use MatrixInput::*;
-    if !op.exists_on(unit) {
-        return None;
-    }
     if unit.is_wmma() {
         return Some(match op.input {
             F16 => 0x40,

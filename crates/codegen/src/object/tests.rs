@@ -15,6 +15,7 @@ fn table() -> Vec<(Processor, Inst, &'static str, &'static str)> {
     let [s, v, a] = [RegFile::Scalar, RegFile::Vector, RegFile::Accumulation]
         .map(|file| move |index, len| Reg::new(file, index, len));
     let imm = SourceOperand::Imm;
+    let third_byte = |mut inst: Inst| { inst.modifiers.source_byte = Some(2); inst };
     let counts = |memory, lds| SourceOperand::Counts(WaitCounts { memory, lds });
     vec![
         (Gfx803, op(SMov, s(124, 1), &[imm(u32::MAX)]),
@@ -47,6 +48,8 @@ fn table() -> Vec<(Processor, Inst, &'static str, &'static str)> {
             "global_store_dword v[2:3], v9, off sc0 sc1", "008071de 02097f00"),
         (Gfx942, op(matrix(Float8([true, false]), 16, 32, 1), v(4, 4), &[v(0, 2).into(), v(2, 2).into(), v(4, 4).into()]),
             "v_mfma_f32_16x16x32_bf8_fp8 v[4:7], v[0:1], v[2:3], v[4:7]", "0400f1d3 00051204"),
+        (Gfx942, third_byte(op(F8ToF32, v(1, 1), &[v(2, 1).into()])),
+            "v_cvt_f32_fp8_sdwa v1, v2 src0_sel:BYTE_2", "f9a8027e 02060200"),
         (Gfx1030, op(FmacF32, v(0, 1), &[v(1, 1).into(), v(255, 1).into()]),
             "v_fmac_f32_e32 v0, v1, v255", "01ff0156"),
         (Gfx1030, op(Mad24, v(0, 1), &[v(1, 1).into(), imm(260), s(3, 1).into()]),

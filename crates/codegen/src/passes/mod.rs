@@ -44,10 +44,11 @@ impl Allocated {
         let mut program = builder.finish();
         let [scalar_registers, vector_registers, accumulation_registers] =
             allocate::allocate(&mut program);
+        let initialised = capabilities.user_scalars(wave_size, dispatch_packet) + 3;
         let resources = Resources {
             threads: launch.threads,
             wave_size,
-            scalar_registers,
+            scalar_registers: scalar_registers.max(initialised),
             vector_registers,
             accumulation_registers,
             lds_bytes: launch.lds_bytes,
@@ -98,7 +99,7 @@ impl Allocated {
 
     fn check_registers(&self) -> Result<(), Error> {
         let (capabilities, used) = (&self.capabilities, &self.kernel.resources);
-        let scalars = Capabilities::SCALAR_REGISTERS;
+        let scalars = capabilities.scalar_registers;
         let vectors = Capabilities::VECTOR_REGISTERS;
         let per_wave = capabilities.registers_per_wave(used.threads, used.wave_size);
         capabilities.require("scalar registers", used.scalar_registers, scalars)?;

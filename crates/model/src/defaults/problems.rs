@@ -16,7 +16,7 @@ fn default_types(processor: Processor, abi: Abi) -> Vec<ElementTypes> {
     }
     types.push(ElementTypes::new(I8, I32, I32));
     let float8 = match processor.family() {
-        Family::Cdna3 => Some(F8),
+        Family::Cdna3 if !processor.is_generic() => Some(F8),
         Family::Cdna4 | Family::Rdna4 => Some(F8Ocp),
         _ => None,
     };

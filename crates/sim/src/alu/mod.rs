@@ -6,6 +6,7 @@ mod convert;
 mod cross_lane;
 mod float;
 mod formats;
+mod gfx11_dot;
 mod integer;
 mod lanes;
 mod matrix;
@@ -46,7 +47,7 @@ pub(crate) fn vector(name: &str, isa: Isa) -> Option<VectorAlu> {
     // gfx12 calls the minimum and maximum that ignore a NaN `min_num` and `max_num`.
     let name = &name.replace("_num_", "_")[..];
     let mut alu = compare::named(name)
-        .or_else(|| packed::named(name))
+        .or_else(|| packed::named(name, isa))
         .or_else(|| convert::named(name, isa))
         .or_else(|| float::named(name))
         .or_else(|| integer::named(name))?;

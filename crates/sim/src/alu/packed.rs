@@ -2,14 +2,16 @@
 
 use super::float::{self, Float};
 use super::formats::{bf16_from_f32, bf16_to_f32, half_to_f32};
+use super::gfx11_dot::{DotFactor, gfx11_dot2};
 use super::integer::top_bits;
 use super::lanes::{Half, Halves, Modifier, binary, multiply_add, quaternary, ternary};
 use super::{VectorAlu, integer};
+use crate::isa::{Generation, Isa};
 
-pub(super) fn named(name: &str) -> Option<VectorAlu> {
+pub(super) fn named(name: &str, isa: Isa) -> Option<VectorAlu> {
     match name.strip_prefix("pk_") {
         Some(name) => packed(name),
-        None => dot(name.strip_prefix("dot")?),
+        None => dot(name.strip_prefix("dot")?, isa),
     }
 }
 
@@ -65,8 +67,11 @@ fn integers((f, sources): integer::IntegerFn, signed: bool, saturate: bool) -> V
 }
 
 /// Looks up a dot product. `name` is what follows `v_dot`, such as `4c_i32_i8`.
-fn dot(name: &str) -> Option<VectorAlu> {
+fn dot(name: &str, isa: Isa) -> Option<VectorAlu> {
+    let is_gfx11 = isa.generation == Generation::Gfx11;
     Some(match name.split_once('_')?.1 {
+        "f32_f16" if is_gfx11 => multiply_add(inexact_dot2::<true>),
+        "f32_bf16" if is_gfx11 => multiply_add(inexact_dot2::<false>),
         "f32_f16" => multiply_add(|a: Halves, b: Halves, c: f32| dot2(half_to_f32, a, b, c)),
         "f32_bf16" => multiply_add(|a: Halves, b: Halves, c: f32| dot2(bf16_to_f32, a, b, c)),
         "f16_f16" => ternary(|a: Halves, b: Halves, c: Half| {
@@ -91,6 +96,25 @@ fn dot(name: &str) -> Option<VectorAlu> {
 #[inline(always)]
 fn dot2(widen: impl Fn(u32) -> f32, a: Halves, b: Halves, c: f32) -> f32 {
     c + widen(a.0) * widen(b.0) + widen(a.0 >> 16) * widen(b.0 >> 16)
+}
+
+#[inline(always)]
+fn inexact_dot2<const F16: bool>(a: Halves, b: Halves, c: f32) -> f32 {
+    let factor = |bits| {
+        DotFactor::new(
+            if F16 {
+                half_to_f32(bits)
+            } else {
+                bf16_to_f32(bits)
+            },
+            F16,
+        )
+    };
+    gfx11_dot2(
+        [factor(a.0), factor(a.0 >> 16)],
+        [factor(b.0), factor(b.0 >> 16)],
+        c,
+    )
 }
 
 /// Returns the dot product of two words whose fields are `bits` wide.

@@ -2,9 +2,9 @@
 
 use tensile_core::Family;
 
-use super::{EXEC_PAIR, IssueWindow, matrix};
+use super::{EXEC_PAIR, HazardRules, IssueWindow, matrix};
 use crate::FaultKind;
-use crate::alu::{CrossLane, CrossLaneOp};
+use crate::alu::{CrossLane, CrossLaneOp, Type};
 use crate::fault::Result;
 use crate::isa::register::{EXEC, M0, Span, V0, VCC};
 use crate::isa::{Addressing, Alu, Control, DecodedInst, ExecUnit, Generation, OpKind, SrcOperand};
@@ -178,9 +178,18 @@ fn forwarding(window: &IssueWindow<'_>) -> Result {
                 })
         },
     )?;
+    // The manuals ask for no wait state before a carry-in, and AMD's kernels read the mask of
+    // `v_cndmask_b32`, which is the same operand, without any. LLVM makes no such exception.
+    let forwarded = match &current.op {
+        OpKind::Alu(Alu::Vector(op)) if window.rules == HazardRules::Shipped => {
+            op.operand_of(Type::Bit)
+        }
+        _ => None,
+    };
+    let is_late = |span: Span| span.first < EXEC && !forwarded.is_some_and(|x| x.overlaps(span));
     window.wait(
         2,
         "it reads a scalar register that the vector ALU wrote",
-        |inst| inst.unit.is_valu() && inst.feeds(current, |span| span.first < EXEC),
+        |inst| inst.unit.is_valu() && inst.feeds(current, is_late),
     )
 }

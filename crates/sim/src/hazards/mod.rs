@@ -3,6 +3,7 @@
 //! Hazards depend only on the order in which a wave issues instructions, not on values. So a run of
 //! code between two jumps is checked once for each path that reaches it, and the result is cached.
 
+mod errata;
 mod gcn;
 mod matrix;
 mod rdna;
@@ -29,6 +30,25 @@ const RUNS: usize = 6;
 
 const EXEC_PAIR: Span = Span::new(EXEC, 2);
 
+/// Which rules a kernel is held to, where LLVM is more careful than AMD's manuals and kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum HazardRules {
+    /// Everything that LLVM guards against.
+    Llvm,
+    /// Only what the kernels that AMD ships also keep.
+    Shipped,
+}
+
+impl HazardRules {
+    /// The kernels of clang and of AMD's generators name a language. All others get the stricter rules.
+    pub fn of(language: Option<&str>) -> Self {
+        match language {
+            Some(_) => HazardRules::Shipped,
+            None => HazardRules::Llvm,
+        }
+    }
+}
+
 /// The last runs of code that a wave executed, newest first, as far back as a hazard can reach.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct IssueHistory([[u32; 2]; RUNS]);
@@ -51,17 +71,19 @@ pub(crate) struct HazardCache {
     histories: RwLock<HashSet<IssueHistory>>,
     /// Whether no rule applies to any instruction of the kernel.
     is_exempt: bool,
+    rules: HazardRules,
     guards: scalars::Guards,
 }
 
 impl HazardCache {
-    pub fn new(isa: Isa, code: &[DecodedInst]) -> Self {
+    pub fn new(isa: Isa, code: &[DecodedInst], rules: HazardRules) -> Self {
         let is_exempt =
             isa.family == Family::Rdna2 && !code.iter().any(|inst| inst.name == "s_denorm_mode");
         HazardCache {
             histories: RwLock::default(),
             is_exempt,
-            guards: scalars::Guards::of(isa, code),
+            rules,
+            guards: scalars::Guards::of(isa, code, rules),
         }
     }
 }
@@ -75,6 +97,7 @@ pub(crate) fn check(
     let HazardCache {
         histories,
         is_exempt: false,
+        rules,
         guards,
     } = &program.hazard_cache
     else {
@@ -96,16 +119,19 @@ pub(crate) fn check(
         let before = &issued[position.saturating_sub(LOOKBACK as usize)..position];
         let window = IssueWindow {
             isa: program.isa,
+            rules: *rules,
             budget: program.budget,
             before,
             current: issued[position],
         };
-        let rules = if program.isa.is_rdna() {
+        let pairs = if program.isa.is_rdna() {
             rdna::check
         } else {
             gcn::check
         };
-        let result = rules(&window).and_then(|()| guards.check(&window));
+        let result = errata::check(&window)
+            .and_then(|()| pairs(&window))
+            .and_then(|()| guards.check(&window));
         result.map_err(|cause| (index, cause))?;
     }
     histories
@@ -118,6 +144,7 @@ pub(crate) fn check(
 /// An instruction about to issue, and those before it.
 struct IssueWindow<'a> {
     isa: Isa,
+    rules: HazardRules,
     budget: DeclaredRegisters,
     before: &'a [&'a DecodedInst],
     current: &'a DecodedInst,

@@ -1,16 +1,16 @@
 //! Checks gfx12's missing interlock on a pair of scalar registers that the vector ALU has read.
 //!
 //! LLVM 22 guards against this hazard. LLVM 19 and hipBLASLt's kernels never do, and run on real
-//! cards. So the rule applies only to a kernel that has such a guard somewhere.
+//! cards. So [`HazardRules::Shipped`] applies the rule only to a kernel that has such a guard somewhere.
 
-use super::IssueWindow;
 use super::rdna::{SA_SDST, VA_SDST, VA_VCC};
+use super::{HazardRules, IssueWindow};
 use crate::FaultKind;
 use crate::fault::Result;
 use crate::isa::register::{M0, Register, Span, VCC};
 use crate::isa::{Addressing, DecodedInst, ExecUnit, Isa, OpKind};
 
-/// The units whose writes a kernel guards somewhere, and so must guard everywhere.
+/// The units whose writes a kernel must guard.
 #[derive(Clone, Copy)]
 pub(super) struct Guards {
     scalar_alu: bool,
@@ -18,8 +18,11 @@ pub(super) struct Guards {
 }
 
 impl Guards {
-    pub fn of(isa: Isa, code: &[DecodedInst]) -> Guards {
-        let has = |field| isa.is_gfx12() && code.iter().any(|inst| inst.drains(field));
+    pub fn of(isa: Isa, code: &[DecodedInst], rules: HazardRules) -> Guards {
+        let has = |field| {
+            isa.is_gfx12()
+                && (rules == HazardRules::Llvm || code.iter().any(|inst| inst.drains(field)))
+        };
         Guards {
             scalar_alu: has(SA_SDST),
             vector_alu: has(VA_SDST) || has(VA_VCC),

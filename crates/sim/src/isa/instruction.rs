@@ -35,6 +35,15 @@ impl fmt::Display for DecodedInst {
 }
 
 impl DecodedInst {
+    /// Returns the bits of its result registers that a memory instruction writes once it is done.
+    pub fn bits_delivered(&self, isa: Isa) -> u32 {
+        match &self.op {
+            OpKind::Lds(access) => access.transfer.bits_loaded(isa),
+            OpKind::Global(access) => access.transfer.bits_loaded(isa),
+            _ => u32::MAX,
+        }
+    }
+
     /// Returns the bits of `register` that the instruction uses. Only 16-bit operands use fewer than all.
     pub fn bits_used(&self, register: Register, isa: Isa) -> u32 {
         let is_in = |span: Span| span.registers().contains(&register);

@@ -82,10 +82,14 @@ impl Isa {
 
     /// Returns whether this is one of the gfx115x refreshes of RDNA 3.
     pub fn is_rdna3_5(self) -> bool {
-        matches!(
-            self.target.processor,
-            Processor::Gfx1150 | Processor::Gfx1151 | Processor::Gfx1152
-        )
+        self.target.processor.name().starts_with("gfx115")
+    }
+
+    /// Returns whether there are dot product instructions.
+    pub fn has_dot_products(self) -> bool {
+        use Processor::{Gfx906, Gfx1011, Gfx1012};
+        !matches!(self.family, Family::Gcn3 | Family::Gcn5 | Family::Rdna1)
+            || matches!(self.target.processor, Gfx906 | Gfx1011 | Gfx1012)
     }
 
     /// Returns whether v0 holds all three work-item ids, ten bits each.

@@ -21,8 +21,9 @@ const FILES: [&str; 6] = [
 ];
 
 /// The processors whose opcodes differ.
-const COLUMNS: [&str; 13] = [
-    "803", "900", "906", "908", "90a", "942", "950", "1010", "1011", "1030", "1100", "1150", "1200",
+const COLUMNS: [&str; 14] = [
+    "803", "900", "904", "906", "908", "90a", "942", "950", "1010", "1011", "1030", "1100", "1150",
+    "1200",
 ];
 
 /// An instruction encoding. Each has its own opcode numbers.
@@ -170,17 +171,17 @@ impl Isa {
         // Indices into `COLUMNS`.
         match (self.family, self.target.processor) {
             (Family::Gcn3, _) => 0,
-            (Family::Gcn5, Processor::Gfx900) => 1,
-            (Family::Gcn5, _) => 2,
-            (Family::Cdna1, _) => 3,
-            (Family::Cdna2, _) => 4,
-            (Family::Cdna3, _) => 5,
-            (Family::Cdna4, _) => 6,
-            (Family::Rdna1, Processor::Gfx1010) => 7,
-            (Family::Rdna1, _) => 8,
-            (Family::Rdna2, _) => 9,
-            (Family::Rdna4, _) => 12,
-            _ => 10 + usize::from(self.is_rdna3_5()),
+            (Family::Gcn5, Processor::Gfx904) => 2,
+            (Family::Gcn5, Processor::Gfx906) => 3,
+            (Family::Gcn5, _) => 1,
+            (Family::Cdna1, _) => 4,
+            (Family::Cdna2, _) => 5,
+            (Family::Cdna3, _) => 6,
+            (Family::Cdna4, _) => 7,
+            (Family::Rdna1, _) => 8 + usize::from(self.has_dot_products()),
+            (Family::Rdna2, _) => 10,
+            (Family::Rdna4, _) => 13,
+            _ => 11 + usize::from(self.is_rdna3_5()),
         }
     }
 

@@ -81,6 +81,11 @@ impl Descriptor {
         self.bits(52, 7 + dimension as u32, 1) != 0
     }
 
+    /// Returns whether a work-group's waves may lie on both compute units of an RDNA pair.
+    pub fn is_wgp_mode(&self) -> bool {
+        self.bits(48, 29, 1) != 0
+    }
+
     pub fn has_group_info(&self) -> bool {
         self.bits(52, 10, 1) != 0
     }

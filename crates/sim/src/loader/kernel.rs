@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::descriptor::Descriptor;
 use super::metadata::KernelMetadata;
 use super::{ArgumentMetadata, DecodedProgram, Image};
+use crate::hazards::HazardRules;
 use crate::isa::{Control, DecodedInst, OpKind, listing};
 
 /// A kernel of a [`Module`](super::Module), which it keeps alive. Clones share the decoded code.
@@ -125,8 +126,16 @@ impl LoadedKernel {
 
     pub(crate) fn program(&self) -> &DecodedProgram {
         let data = &*self.0;
-        let decode =
-            || DecodedProgram::new(&data.image, data.descriptor, data.entry, &data.patches);
+        let decode = || {
+            let rules = HazardRules::of(data.metadata.language.as_deref());
+            DecodedProgram::new(
+                &data.image,
+                data.descriptor,
+                data.entry,
+                &data.patches,
+                rules,
+            )
+        };
         data.program.get_or_init(decode)
     }
 }

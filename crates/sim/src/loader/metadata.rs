@@ -28,6 +28,9 @@ pub(crate) struct KernelMetadata {
     pub name: String,
     #[serde(rename = ".symbol")]
     pub symbol: String,
+    /// Clang and AMD's generators name a source language.
+    #[serde(rename = ".language", default)]
+    pub language: Option<String>,
     #[serde(rename = ".args", default)]
     pub arguments: Vec<ArgumentMetadata>,
     #[serde(rename = ".kernarg_segment_size")]

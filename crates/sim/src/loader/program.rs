@@ -4,7 +4,7 @@ use super::Image;
 use super::descriptor::Descriptor;
 use crate::FaultKind;
 use crate::decode::{DeclaredRegisters, decode};
-use crate::hazards::HazardCache;
+use crate::hazards::{HazardCache, HazardRules};
 use crate::isa::register::Spans;
 use crate::isa::{Control, DecodedInst, ExecUnit, Isa, OpKind};
 
@@ -27,6 +27,7 @@ impl DecodedProgram {
         descriptor: Descriptor,
         entry: u64,
         patches: &[(u64, u8)],
+        rules: HazardRules,
     ) -> DecodedProgram {
         let (isa, budget) = (image.isa, descriptor.budget(image.isa));
         let function = |start| {
@@ -53,7 +54,7 @@ impl DecodedProgram {
             isa,
             descriptor,
             budget,
-            hazard_cache: HazardCache::new(isa, &code),
+            hazard_cache: HazardCache::new(isa, &code, rules),
             code,
             base: image.base,
             entry,

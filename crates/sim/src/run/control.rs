@@ -109,12 +109,7 @@ impl WaveExecutor<'_> {
         let limit = self.dispatch.options.step_limit;
         self.counts.changes[run.start as usize] += 1;
         self.counts.changes[run.end as usize] -= 1;
-        self.wave.steps += run.len() as u64;
-        if self.wave.steps > limit {
-            return Err(FaultKind::NeverEnds.because(format_args!(
-                "the wave has executed more than {limit} instructions, the step limit"
-            )));
-        }
+        self.wave.progress.advance(run.len() as u64, limit)?;
         if !self.dispatch.options.checks.hazards {
             return Ok(());
         }

@@ -177,6 +177,11 @@ impl WaveExecutor<'_> {
         let (state, shift) = (&self.wave.state, transfer.half.unwrap_or(0));
         state.send(access.data, shift, &mut self.shared.data, 0);
         self.transfer(access, &targets, exec & !targets.in_lds)?;
+        if matches!(transfer.direction, TransferKind::Load)
+            && let Some(lane) = lanes_of(exec).find(|&lane| targets.words[lane] > 0)
+        {
+            self.wave.progress.note_load(targets.addresses[lane]);
+        }
         if access.to_lds {
             return self.forward_to_lds(access, exec);
         }

@@ -4,6 +4,8 @@
 //! that with addresses beyond any LDS, which are allowed. Between the declared size and the
 //! hardware's, the outcome depends on how the size was rounded: a write faults, a read is undefined.
 
+use tensile_core::Family;
+
 use super::counters::CounterQueue;
 use super::executor::WaveExecutor;
 use super::lds::{Footprint, LdsAccessKind, for_size, window};
@@ -70,6 +72,7 @@ impl WaveExecutor<'_> {
                 )?;
             }
         }
+        self.check_lds_alignment(&footprint)?;
         if self.dispatch.options.checks.waits
             && let Some(byte) = self.shared.lds.first_incoming(&footprint)
         {
@@ -88,6 +91,23 @@ impl WaveExecutor<'_> {
             }
         }
         Ok(footprint)
+    }
+
+    /// Checks for LLVM's `lds-misaligned-bug`.
+    fn check_lds_alignment(&self, footprint: &Footprint) -> Result {
+        let program = self.dispatch.program;
+        let applies = program.isa.family == Family::Rdna1 && program.descriptor.is_wgp_mode();
+        if !applies || footprint.bytes <= 4 || !self.dispatch.options.checks.hazards {
+            return Ok(());
+        }
+        let (alignment, mut bits) = (footprint.bytes.next_power_of_two(), 0);
+        footprint.each(|_, _, address| bits |= address);
+        if bits.is_multiple_of(alignment as usize) {
+            return Ok(());
+        }
+        Err(FaultKind::Hazard.because(format_args!(
+            "in WGP mode, gfx101x needs this LDS access to be aligned to {alignment} bytes"
+        )))
     }
 
     /// Returns the address from which the hardware is certain to ignore an access.

@@ -15,6 +15,7 @@ mod lds;
 mod lds_access;
 mod operands;
 mod order;
+mod progress;
 mod shadow;
 mod start;
 mod transfer_data;

@@ -23,8 +23,9 @@ impl WaveExecutor<'_> {
         ];
         for (spans, marks, verb) in uses {
             let early = |register| {
-                let bits = |inst: &DecodedInst| inst.bits_used(register, program.isa);
-                let matters = |load: u32| bits(&program.code[load as usize]) & bits(inst) != 0;
+                let used = inst.bits_used(register, program.isa);
+                let matters =
+                    |load: u32| program.code[load as usize].bits_delivered(program.isa) & used != 0;
                 let writer = self.wave.counters.writer(register, marks, matters)?;
                 Some((register, writer))
             };

@@ -4,6 +4,7 @@ use super::addressing::SCRATCH_BASE;
 use super::barrier::BarrierState;
 use super::counters::Counters;
 use super::dispatch::Dispatch;
+use super::progress::WaveProgress;
 use super::shadow::ShadowedRegisters;
 use crate::hazards::IssueHistory;
 use crate::loader::DecodedProgram;
@@ -22,8 +23,7 @@ pub(super) struct Wave {
     /// The target of the wave's last jump.
     pub run_start: u32,
     pub history: IssueHistory,
-    /// The number of instructions executed before that jump.
-    pub steps: u64,
+    pub progress: WaveProgress,
     pub has_ended: bool,
 }
 
@@ -48,7 +48,7 @@ impl Wave {
             pc: 0,
             run_start: 0,
             history: IssueHistory::default(),
-            steps: 0,
+            progress: WaveProgress::default(),
             has_ended: true,
         }
     }
@@ -57,7 +57,7 @@ impl Wave {
         dispatch.start(&mut self.state, group, number);
         self.arrival = BarrierState::default();
         (self.scratch, self.history) = (scratch(dispatch.program), IssueHistory::default());
-        (self.pc, self.run_start, self.steps, self.has_ended) =
-            (dispatch.entry, dispatch.entry, 0, false);
+        self.progress = WaveProgress::default();
+        (self.pc, self.run_start, self.has_ended) = (dispatch.entry, dispatch.entry, false);
     }
 }

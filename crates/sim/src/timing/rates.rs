@@ -34,7 +34,7 @@ pub(super) fn vector(isa: Isa, lanes: usize, inst: &DecodedInst) -> (f32, f32) {
         }
         Family::Rdna3 | Family::Rdna4 if is_double => 32.0,
         Family::Gcn3 | Family::Rdna1 | Family::Rdna2 if is_double => 16.0,
-        _ if is_double && isa.target.processor == Processor::Gfx900 => 16.0,
+        Family::Gcn5 if is_double && isa.target.processor != Processor::Gfx906 => 16.0,
         _ if is_wide_product || inst.unit == ExecUnit::Transcendental => 4.0,
         _ if is_wide => 2.0,
         _ => 1.0,
@@ -80,8 +80,7 @@ pub(super) fn matrix(isa: Isa, shape: &MatrixShape) -> (f32, f32) {
 
 /// Returns a compute unit's peak multiply-adds per cycle for an input type.
 pub(crate) fn peak(isa: Isa, input: DataType) -> f64 {
-    let processor = isa.target.processor;
-    let has_dots = !matches!(processor, Processor::Gfx900 | Processor::Gfx1010);
+    let has_dots = isa.has_dot_products();
     // For f64, f32, f16, bf16, i8 and 8-bit floats.
     let [double, single, half, bf16, byte, small] = match isa.family {
         Family::Gcn3 => [4, 64, 64, 64, 64, 64],

@@ -226,6 +226,43 @@ fn registers_and_lds_end_where_the_descriptor_says() {
 }
 
 #[test]
+fn a_loop_may_pass_the_step_limit_while_it_loads_from_new_addresses() {
+    let sum = "
+        7e060280           v_mov_b32 v3, 0
+        be860080           s_mov_b32 s6, 0
+        dc508000 04040003  global_load_dword v4, v3, s[4:5]
+        68060684           v_add_u32 v3, 4, v3
+        80068106           s_add_u32 s6, s6, 1
+        bf8c0f70           s_waitcnt vmcnt(0)
+        68040902           v_add_u32 v2, v2, v4
+        bf0ac006           s_cmp_lt_u32 s6, 64
+        bf85fff8           s_cbranch_scc1 65528";
+    let mut program = on_each_word("gfx900", sum);
+    program.options.step_limit = 30;
+    assert_eq!(program.output()[0], 63 * 64 / 2);
+    let stuck = program.with("v3, 4, v3", "68060680 v_add_u32 v3, 0, v3");
+    stuck.assert_fault(NeverEnds, "s_cbranch_scc1");
+    // An endless loop around a long one comes back to the same addresses.
+    let again = "bf85fff8 s_cbranch_scc1 65528\nbf82fff5 s_branch 65525";
+    program
+        .with("s_cbranch", again)
+        .assert_fault(NeverEnds, "s_");
+}
+
+#[test]
+fn amds_kernels_may_use_a_lane_mask_at_once_on_gfx942() {
+    let body = "
+        d0c90006 00020082  v_cmp_lt_u32 s[6:7], 2, v0
+        d1000002 001a0480  v_cndmask_b32 v2, 0, v2, s[6:7]";
+    let mut program = on_each_word("gfx942", body);
+    program.assert_fault(Hazard, "v_cndmask_b32");
+    program.language = Some("OpenCL C");
+    assert_eq!(program.output()[..4], [0, 0, 0, 3]);
+    let as_number = program.with("v_cndmask", "7e040206 v_mov_b32 v2, s6");
+    as_number.assert_fault(Hazard, "v_mov_b32");
+}
+
+#[test]
 fn a_kernel_must_end_and_consist_of_known_instructions() {
     let mut endless = on_each_word("gfx900", "bf82ffff s_branch 65535");
     endless.options.step_limit = 1000;

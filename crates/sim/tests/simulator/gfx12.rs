@@ -55,6 +55,20 @@ fn two_loads_may_write_one_register_in_either_order() {
 }
 
 #[test]
+fn a_load_into_half_of_its_own_address_leaves_the_other_half_free() {
+    let halves = "
+        7e040301                    v_mov_b32 v2, v1
+        ee080004 00000002 00000002  global_load_d16_b16 v2, v2, s[4:5]
+        ee08c004 00000002 00000001  global_load_d16_hi_b16 v2, v1, s[4:5]";
+    let program = reversal().with("global_load_b32", halves);
+    assert_eq!(program.output()[0], 127 << 16 | 127);
+    let same = "ee080004 00000002 00000001 global_load_d16_b16 v2, v1, s[4:5]";
+    program
+        .with("d16_hi", same)
+        .assert_fault(MissingWait, "global_load_d16_b16");
+}
+
+#[test]
 fn a_barrier_orders_only_what_was_done_before_the_signal() {
     let late = reversal().without("s_wait_dscnt").with(
         "v_sub_nc_u32",
@@ -91,7 +105,7 @@ fn the_work_group_is_named_in_the_trap_handlers_registers_only() {
 }
 
 #[test]
-fn a_kernel_that_guards_scalar_registers_must_guard_them_all() {
+fn scalar_registers_need_guards_unless_amds_tools_made_a_kernel_without_any() {
     let listing = "
         be890081                    s_mov_b32 s9, 1
         7e020209                    v_mov_b32 v1, s9
@@ -106,6 +120,12 @@ fn a_kernel_that_guards_scalar_registers_must_guard_them_all() {
     program.run().unwrap();
     program.without("0xfffe").assert_fault(Hazard, "v_mov_b32");
     program.without("0xff9e").assert_fault(Hazard, "s_mov_b32");
-    program.without("0xfffe").without("0xff9e").run().unwrap();
+    let mut unguarded = program.without("0xfffe").without("0xff9e");
+    unguarded.assert_fault(Hazard, "v_mov_b32");
+    unguarded.language = Some("OpenCL C");
+    unguarded.run().unwrap();
+    let mut compiled = program.without("0xfffe");
+    compiled.language = unguarded.language;
+    compiled.assert_fault(Hazard, "v_mov_b32");
     program.without("0xfffe").without("v1, s9").run().unwrap();
 }

@@ -24,6 +24,9 @@ pub struct TestKernel {
     pub input: Vec<u32>,
     pub words: usize,
     pub options: Options,
+    /// The source language that the metadata names, as clang's and AMD's does.
+    pub language: Option<&'static str>,
+    pub is_wgp_mode: bool,
 }
 
 impl TestKernel {
@@ -39,6 +42,8 @@ impl TestKernel {
             input: (0..128).collect(),
             words: 128,
             options: Options::default(),
+            language: None,
+            is_wgp_mode: false,
         }
     }
 
@@ -70,7 +75,7 @@ impl TestKernel {
     pub fn code_object(&self) -> Vec<u8> {
         let metadata = rmp_serde::to_vec(&json!({"amdhsa.kernels": [{
             ".name": "k", ".symbol": "k.kd", ".kernarg_segment_size": 8, ".max_flat_workgroup_size": 256,
-            ".group_segment_fixed_size": self.lds_bytes,
+            ".group_segment_fixed_size": self.lds_bytes, ".language": self.language,
             ".args": [{".offset": 0, ".size": 8, ".value_kind": "global_buffer"}],
         }]}))
         .unwrap();
@@ -78,7 +83,8 @@ impl TestKernel {
         let (size, descriptor) = (file.len() as u32, DESCRIPTOR as u32);
         let note = 20 + metadata.len().next_multiple_of(4) as u32;
         let machine = self.target.processor.elf_machine().into();
-        let registers = self.register_blocks | 3 << 6 | 0xf << 16;
+        let registers =
+            self.register_blocks | 3 << 6 | 0xf << 16 | u32::from(self.is_wgp_mode) << 29;
         for (offset, words) in [
             // The ELF header, a loaded segment and the note's.
             (

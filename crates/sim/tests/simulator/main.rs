@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod checks;
+mod errata;
 mod execution;
 mod gfx12;
 mod kernel;

@@ -5,7 +5,7 @@
 
 use fastrand::Rng;
 use num_complex::Complex64;
-use tensile_core::{Axis, DataType, InputRounding, Operand, ProblemType, ScaleShape};
+use tensile_core::{Axis, DataType, Family, InputRounding, Operand, ProblemType, ScaleShape};
 use tensile_rt::{Epilogue, Extra};
 
 use super::{Reference, activation};
@@ -23,6 +23,7 @@ impl<'a> Reference<'a> {
     pub(super) fn poisoned(
         problem: &'a ProblemType,
         case: &Case,
+        family: Family,
         splits: usize,
         allocated: usize,
         max_bytes: usize,
@@ -43,6 +44,8 @@ impl<'a> Reference<'a> {
             compute,
             terms: tensors[0].extents[1] * tensors[0].lanes,
             splits,
+            is_inexact: family == Family::Rdna3
+                && matches!(problem.math_types()[0], DataType::F16 | DataType::Bf16),
         });
         Ok(Reference {
             problem,
@@ -56,14 +59,15 @@ impl<'a> Reference<'a> {
         })
     }
 
-    /// Draws the data for a kernel whose split-K has this many `splits`.
+    /// Draws the data for a kernel that runs on a card of `family`, with this many split-K `splits`.
     pub fn new(
         problem: &'a ProblemType,
         case: &Case,
+        family: Family,
         splits: usize,
         seed: u64,
     ) -> Result<Self, Failure> {
-        let mut reference = Self::poisoned(problem, case, splits, 4, MAX_BYTES)?;
+        let mut reference = Self::poisoned(problem, case, family, splits, 4, MAX_BYTES)?;
         let mut rng = Rng::with_seed(seed);
         let (compute, extents) = (problem.types.compute, reference.tensors[3].extents);
         let draw = |kind| scalar(kind, reference.compute, compute.is_complex(), &mut rng);

@@ -40,9 +40,10 @@ impl<'a> Reference<'a> {
     pub fn sampled(
         problem: &'a ProblemType,
         case: &Case,
+        family: tensile_core::Family,
         init: &DataInit,
     ) -> Result<(Self, OutputSample), Failure> {
-        let mut reference = Self::poisoned(problem, case, 1, 3, usize::MAX)?;
+        let mut reference = Self::poisoned(problem, case, family, 1, 3, usize::MAX)?;
         [reference.alpha, reference.beta] = init.scalars.map(Complex64::from);
         let (bits, mut rng) = (reference.bound.input_bits, Rng::with_seed(init.seed));
         for (operand, fill) in Operand::ALL.into_iter().zip(init.fills) {
@@ -75,12 +76,16 @@ impl<'a> Reference<'a> {
         let positions = spread(m.saturating_mul(n).saturating_mul(batch), count, rng);
         let positions = Vec::from_iter(positions.map(|x| [x % m, x / m % n, x / m / n]));
         let [rows, columns] = [Operand::A, Operand::B].map(|input| {
+            // gfx11's adder errs as much on a subnormal as on the least normal number.
+            let number = self.tensors[input as usize].number;
+            let least = f64::from(self.bound.arithmetic.is_inexact) * number.spacing(0.0)
+                / number.epsilon();
             let keys = positions.iter().map(|at| (at[input as usize], at[2]));
             let mut lines: HashMap<_, [Vec<f64>; 2]> =
                 keys.map(|key| (key, Default::default())).collect();
             lines.par_iter_mut().for_each(|(&(index, entry), slot)| {
                 let line = self.operand_line(input, index, entry);
-                let norm = |element: &[f64]| element.iter().map(|x| x.abs()).sum();
+                let norm = |element: &[f64]| element.iter().map(|x| x.abs().max(least)).sum();
                 let norms = line.chunks(d.lanes).map(norm).collect();
                 *slot = [line, norms];
             });

@@ -10,6 +10,9 @@ use crate::folder::{fails, succeeds};
 const TOOLCHAIN: &str =
     "--architecture=gfx1030 --separate-architectures --lazy-library-loading --backend=toolchain";
 
+/// The kernels with which a build tries a compiler.
+const PROBE: usize = 1;
+
 /// Writes a fake compiler whose output starts like ELF. It logs its name, and its kernels or `link`.
 fn stand_in(project: &LogicFolder, name: &str) {
     let body = r#"
@@ -46,7 +49,7 @@ fn a_second_build_runs_no_compiler_and_a_change_recompiles_only_its_batch() {
     project.write("logic/navi.yaml", &logic("gfx1030", &solutions));
     project.build(TOOLCHAIN);
     let first = calls(&project);
-    assert_eq!(assembled(&first), 500);
+    assert_eq!(assembled(&first), PROBE + 500);
     assert!(first.len() < 50, "{first:?}");
 
     let library = project.library();
@@ -72,15 +75,15 @@ fn a_compiler_is_asked_again_on_request_and_another_release_compiles_everything(
     stand_in(&project, "bin/clang");
     project.write("logic/navi.yaml", &logic("gfx1030", &assembly(10)));
     project.build(TOOLCHAIN);
-    assert_eq!(assembled(&calls(&project)), 10);
+    assert_eq!(assembled(&calls(&project)), PROBE + 10);
     project.build(&format!("{TOOLCHAIN} --ignore-asm-cap-cache"));
-    assert_eq!(calls(&project), ["clang 0", "clang link"]);
+    assert_eq!(calls(&project), ["clang 1", "clang link"]);
     project.script(
         "bin/clang",
         &format!("# Another release.\n{}", project.read("bin/clang")),
     );
     project.build(TOOLCHAIN);
-    assert_eq!(assembled(&calls(&project)), 10);
+    assert_eq!(assembled(&calls(&project)), PROBE + 10);
 }
 
 #[test]

@@ -52,11 +52,11 @@ fn all_is_the_default_and_gfx000_takes_only_the_fallback_logic() {
             .filter(|name| name.contains("lazy"))
             .count()
     };
-    assert_eq!(roots(), 28);
+    assert_eq!(roots(), 37);
     project.verify("out", "gfx1035", 4);
     project.verify("out", "gfx803", 1);
     project.build("--lazy-library-loading --architecture=gfx000");
-    assert_eq!(roots(), 28);
+    assert_eq!(roots(), 37);
     assert!(!project.names().iter().any(|name| name.ends_with(".co")));
 }
 

@@ -67,7 +67,7 @@ pub(super) fn open(ordinal: u16) -> Result<(Hardware, Box<dyn DeviceBackend>), E
     let major = attribute(driver::COMPUTE_CAPABILITY_MAJOR)?;
     let minor = attribute(driver::COMPUTE_CAPABILITY_MINOR)?;
     let unknown = |error| Error::unknown_device(format_args!("cuda:{ordinal}"), error);
-    let target = format!("sm_{major}{minor}").parse().map_err(unknown)?;
+    let target = crate::Target::of_device(&format!("sm_{major}{minor}")).map_err(unknown)?;
     let compute_units = attribute(driver::MULTIPROCESSOR_COUNT)?.max(1) as u32;
     let has_pools = attribute(driver::MEMORY_POOLS_SUPPORTED)? != 0;
     let gpu = CudaGpu { has_pools, ..gpu };

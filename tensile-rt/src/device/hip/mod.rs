@@ -64,7 +64,7 @@ impl HipGpu {
     /// Reads the same attributes as upstream Tensile, so that the same tables apply.
     fn hardware(self) -> Result<Hardware, Error> {
         let unknown = |error| Error::unknown_device(format_args!("hip:{}", self.ordinal), error);
-        let target = self.target_name()?.parse().map_err(unknown)?;
+        let target = crate::Target::of_device(&self.target_name()?).map_err(unknown)?;
         // The first attribute was added after HIP 5.0.
         let compute_units = self
             .attribute(ffi::hipDeviceAttributePhysicalMultiProcessorCount)

@@ -16,7 +16,7 @@ use crate::support::{CheckOptions, CheckTally, PassLog, data, solutions, total};
 pub struct AmdKernelsArgs {
     #[command(flatten)]
     options: CheckOptions,
-    /// Samples only from these targets.
+    /// Samples only from these targets. Those of gfx942 come from rocBLAS 7.2.4, and only if it is named.
     #[arg(long, value_delimiter = ',')]
     target: Vec<Processor>,
     /// How many cases each kernel gets: spot, quick or thorough.
@@ -29,13 +29,26 @@ pub struct AmdKernelsArgs {
 
 pub fn run(args: &AmdKernelsArgs) -> Result<CheckTally> {
     let options = &args.options;
-    let library = Library::open(options.data_or(data::debian_library)?)?;
-    let mut targets = library.targets()?.to_vec();
-    targets.dedup_by_key(|target| target.processor);
-    targets.retain(|x| args.target.is_empty() || args.target.contains(&x.processor));
-
-    let count = options.sample.unwrap_or(usize::MAX);
-    let drawn = solutions::draw(&library, &targets, count, &mut options.rng())?;
+    let mut by_library = BTreeMap::<_, Vec<_>>::new();
+    for &processor in &args.target {
+        let folder = options.data_or(|| data::rocblas_for(processor))?;
+        by_library.entry(folder).or_default().push(processor);
+    }
+    if by_library.is_empty() {
+        by_library.insert(options.data_or(data::debian_library)?, Vec::new());
+    }
+    let count = options
+        .sample
+        .map_or(usize::MAX, |x| x.div_ceil(by_library.len()));
+    let (mut targets, mut drawn) = (Vec::new(), Vec::new());
+    for (folder, wanted) in by_library {
+        let library = Library::open(folder)?;
+        let mut own = library.targets()?.to_vec();
+        own.dedup_by_key(|target| target.processor);
+        own.retain(|x| wanted.is_empty() || wanted.contains(&x.processor));
+        drawn.extend(solutions::draw(&library, &own, count, &mut options.rng())?);
+        targets.extend(own);
+    }
     let mut by_file = BTreeMap::<_, Vec<_>>::new();
     for (target, solution) in &drawn {
         let key = (solution.file(), *target);

@@ -38,7 +38,12 @@ impl KernelBatch {
         let named: Vec<_> = kernels
             .map(|(name, kernel)| (name.as_str(), kernel))
             .collect();
-        assembly(self.target, self.version, &named)
+        // An instruction that is given as words has its text in a comment, which is what is checked.
+        let text = assembly(self.target, self.version, &named);
+        let lines = text.split_inclusive('\n');
+        lines
+            .map(|line| line.split_once(" // ").map_or(line, |x| x.1))
+            .collect()
     }
 }
 
@@ -57,7 +62,8 @@ impl Llvm {
     pub fn knows(self, processor: Processor) -> bool {
         match processor {
             Processor::Gfx940 | Processor::Gfx941 => self.0 < 21,
-            Processor::Gfx950 => self.0 >= 20,
+            Processor::Gfx950 | Processor::Gfx1153 | Processor::Gfx94Generic => self.0 >= 20,
+            Processor::Gfx1154 => self.0 >= 23,
             _ => true,
         }
     }

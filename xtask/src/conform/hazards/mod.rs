@@ -45,14 +45,8 @@ fn check(pairs: &[(Processor, Vec<String>)]) -> Result<CheckTally> {
     let both = padded.iter().zip(&weakened).flat_map(|(padded, weakened)| {
         [padded.as_slice(), weakened.as_deref().unwrap_or_default()]
     });
-    // On gfx12, the rule for scalar registers applies only to kernels that have such a wait.
-    let guard = if processor == Gfx1201 {
-        "s_wait_alu 0\n"
-    } else {
-        ""
-    };
     let bodies: Vec<_> = both
-        .map(|lines| guard.to_owned() + PROLOGUE + &lines.join("\n") + EPILOGUE)
+        .map(|lines| PROLOGUE.to_owned() + &lines.join("\n") + EPILOGUE)
         .collect();
     let device = Device::new(processor.into(), 1);
     let module = device.load(&assembly::code_object(processor, 64, &bodies)?)?;

@@ -64,7 +64,7 @@ impl MacKind {
                 op: Op::DualFmacF32,
                 k: 1,
             },
-            DataType::F32 if square && capabilities.has_unified_registers() => MacKind::Square {
+            DataType::F32 if square && capabilities.packed_f32 => MacKind::Square {
                 op: Op::PackedFmaF32,
                 k: 1,
             },
@@ -130,7 +130,7 @@ impl MacKind {
             blocks: byte(blocks),
         };
         match capabilities.matrix {
-            Some(unit) if rows == columns && op.exists_on(unit) => {
+            Some(unit) if rows == columns && capabilities.has_matrix_op(op) => {
                 Ok(MacKind::Matrix { op, unit, tiling })
             }
             _ if input == MatrixInput::Xf32 => Err(unsupported("xf32".into())),

@@ -1,6 +1,7 @@
 //! The matrix instructions, MFMA and WMMA: D = A × B + C, for one block of matrices or several.
 
 mod accumulator;
+mod gfx11;
 mod shape;
 
 use super::{VgprRow, WaveRegisters, simd};
@@ -39,6 +40,7 @@ impl MatrixMulOp {
             (MatrixElement::Int { .. }, 4) => Self::multiply::<i64, 4, 4>,
             (MatrixElement::Int { .. }, 16) => Self::multiply::<i64, 16, 16>,
             (MatrixElement::Int { .. }, _) => Self::multiply::<i64, 32, 16>,
+            (MatrixElement::F32, _) if self.shape.is_replicated => Self::multiply_on_gfx11,
             (_, 4) => Self::multiply::<f32, 4, 4>,
             (_, 16) if self.shape.k_per_lane(64) == 1 => Self::multiply::<f32, 16, 1>,
             (_, 32) if self.shape.k_per_lane(64) == 1 => Self::multiply::<f32, 32, 1>,

@@ -167,8 +167,14 @@ fn a_right_epilogue_passes_and_each_bug_shows_in_d_alone() {
             .iter()
             .zip([2, 9, 70, 300].into_iter().cycle())
         {
-            let reference =
-                Reference::new(&problem, &case(&problem, kind, k, false), 2, 1).unwrap();
+            let reference = Reference::new(
+                &problem,
+                &case(&problem, kind, k, false),
+                Family::Cdna2,
+                2,
+                1,
+            )
+            .unwrap();
             let context = format!("{input} to {output}, {kind}, k = {k}");
             check(&reference, None).expect(&context);
             let mut bugs = vec![
@@ -192,7 +198,7 @@ fn a_right_epilogue_passes_and_each_bug_shows_in_d_alone() {
 fn a_bug_in_another_output_is_found_there() {
     let problem = ProblemType::gemm(ElementTypes::uniform(DataType::F32), false, false);
     let case = case(&problem, ActivationKind::Silu, 40, true);
-    let reference = Reference::new(&problem, &case, 2, 1).unwrap();
+    let reference = Reference::new(&problem, &case, Family::Cdna2, 2, 1).unwrap();
     check(&reference, None).unwrap();
     for (bug, tensor) in [
         (KernelBug::EAfterActivation, "E"),

@@ -1,7 +1,7 @@
 //! Tests the reference against a model kernel that rounds after every operation, and its bugs.
 
 use fastrand::Rng;
-use tensile_core::{Batching, DataType, ElementTypes, InputRounding};
+use tensile_core::{Batching, DataType, ElementTypes, Family, InputRounding};
 
 use super::*;
 use crate::case::{Case, ScalarKind};
@@ -87,7 +87,7 @@ fn a_right_product_passes_and_a_dropped_or_doubled_step_does_not() {
     for problem in problems() {
         for k in [1, 7, 130, 2000] {
             let case = padded(&problem, [8, 6, 2, k]);
-            let reference = Reference::new(&problem, &case, 1, k as u64).unwrap();
+            let reference = Reference::new(&problem, &case, Family::Cdna2, 1, k as u64).unwrap();
             let check =
                 |steps: Vec<usize>| reference.compare_d(model(&reference, |_| steps.clone()));
             let context = format!("{:?}, k = {k}", problem.types);
@@ -101,7 +101,14 @@ fn a_right_product_passes_and_a_dropped_or_doubled_step_does_not() {
 #[test]
 fn one_step_dropped_in_one_element_is_found_there() {
     let problem = &problems()[0];
-    let reference = Reference::new(problem, &padded(problem, [5, 4, 2, 9000]), 1, 0).unwrap();
+    let reference = Reference::new(
+        problem,
+        &padded(problem, [5, 4, 2, 9000]),
+        Family::Cdna2,
+        1,
+        0,
+    )
+    .unwrap();
     let d = model(&reference, |at| {
         (usize::from(at == [3, 2, 1])..9000).collect()
     });
@@ -124,7 +131,8 @@ fn a_sample_passes_a_right_product_and_finds_a_dropped_step_with_any_fill() {
                 seed: 1,
             };
             let case = padded(&problem, [8, 6, 2, 5]);
-            let (mut reference, sample) = Reference::sampled(&problem, &case, &init).unwrap();
+            let (mut reference, sample) =
+                Reference::sampled(&problem, &case, Family::Cdna2, &init).unwrap();
             reference.tensors[3] = reference.tensors[3].clone().allocated().unwrap();
             let passes = |first: usize| {
                 let d = model(&reference, |_| (first..5).collect());
@@ -147,7 +155,7 @@ fn the_wrong_narrowing_of_inputs_is_found() {
     let case = padded(&problems[0], [5, 4, 1, 40]);
     let references = problems
         .each_ref()
-        .map(|x| Reference::new(x, &case, 1, 0).unwrap());
+        .map(|x| Reference::new(x, &case, Family::Cdna2, 1, 0).unwrap());
     for (i, expected) in references.iter().enumerate() {
         for (j, actual) in references.iter().enumerate() {
             let d = model(actual, |_| (0..40).collect());
@@ -159,7 +167,8 @@ fn the_wrong_narrowing_of_inputs_is_found() {
 #[test]
 fn a_write_between_columns_is_found() {
     let problem = &problems()[0];
-    let reference = Reference::new(problem, &padded(problem, [3, 2, 1, 1]), 1, 0).unwrap();
+    let reference =
+        Reference::new(problem, &padded(problem, [3, 2, 1, 1]), Family::Cdna2, 1, 0).unwrap();
     let mut d = model(&reference, |_| vec![0]);
     assert_eq!(d.allocations[0].len(), (5 + 3) * 4);
     d.allocations[0][12] = 0;
@@ -172,7 +181,7 @@ fn reading_c_although_beta_is_zero_is_found() {
     let problem = &problems()[0];
     let mut case = padded(problem, [3, 2, 1, 1]);
     case.beta = ScalarKind::Zero;
-    let reference = Reference::new(problem, &case, 1, 0).unwrap();
+    let reference = Reference::new(problem, &case, Family::Cdna2, 1, 0).unwrap();
     let failure = reference.compare_d(model(&reference, |_| vec![0]));
     assert!(matches!(failure, Err(Failure::Wrong(wrong)) if wrong.found.is_nan()));
 }
@@ -182,7 +191,14 @@ fn stochastic_rounding_must_be_neither_to_nearest_nor_always_down() {
     let types = ElementTypes::new(DataType::F8, DataType::F8, DataType::F32);
     let mut problem = ProblemType::gemm(types, false, false);
     problem.stochastic_rounding = true;
-    let reference = Reference::new(&problem, &padded(&problem, [40, 40, 1, 9]), 1, 0).unwrap();
+    let reference = Reference::new(
+        &problem,
+        &padded(&problem, [40, 40, 1, 9]),
+        Family::Cdna2,
+        1,
+        0,
+    )
+    .unwrap();
     let mut exact = Vec::new();
     reference.for_each_sum(|_, sum, c| exact.push((reference.alpha * sum + reference.beta * c).re));
     let check = |dither: &mut dyn FnMut() -> f64| {

@@ -79,6 +79,9 @@ impl Sampler {
         };
         let mut inst = Inst::new(op, Some(dst), &sources);
         inst.modifiers.long = long;
+        if matches!(op, Op::F8ToF32 | Op::Bf8ToF32) && self.target.encoding == Encoding::Gfx9 {
+            (inst.modifiers.long, inst.modifiers.source_byte) = (false, Some(self.rng.u8(..4)));
+        }
         inst
     }
 

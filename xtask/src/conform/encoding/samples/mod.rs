@@ -62,7 +62,7 @@ impl Sampler {
         let resources = Resources {
             threads: 64 << self.rng.u32(..5),
             wave_size: self.wave_size,
-            scalar_registers: self.rng.u32(8..=Capabilities::SCALAR_REGISTERS),
+            scalar_registers: self.rng.u32(8..=self.target.scalar_registers),
             vector_registers: self.rng.u32(1..=256),
             accumulation_registers: self.rng.u32(..=256) * u32::from(has_accumulators),
             lds_bytes: self.rng.u32(..=self.target.lds_bytes),

@@ -1,6 +1,6 @@
 //! Draws random registers and constants that are valid for each kind of operand.
 
-use tensile_codegen::capabilities::{Capabilities, Encoding};
+use tensile_codegen::capabilities::Encoding;
 use tensile_codegen::isa::{Op, Reg, RegFile, SourceOperand, WaitCounts};
 
 use super::Sampler;
@@ -8,7 +8,7 @@ use super::Sampler;
 impl Sampler {
     pub(super) fn register(&mut self, file: RegFile, words: u32) -> Reg {
         let (count, alignment) = match file {
-            RegFile::Scalar => (Capabilities::SCALAR_REGISTERS, words.min(4)),
+            RegFile::Scalar => (self.target.scalar_registers, words.min(4)),
             _ if self.target.has_unified_registers() => (256, words.min(2)),
             _ => (256, 1),
         };

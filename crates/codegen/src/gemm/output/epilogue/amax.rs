@@ -50,8 +50,26 @@ impl Amax {
             let address = b.in_file(RegFile::Vector, self.pointer);
             let rank = b.make(Op::And, (SHUFFLE_LANES - 1, lane));
             b.keep_lanes(Op::CmpLt, (rank, 1));
-            b.atomic(Op::AtomicMax, None, Address::wide(address), self.bits);
+            self.merge(b, Address::wide(address));
             b.enable_all_lanes();
         });
+    }
+
+    /// Raises the value in memory with compare-and-swap. PCIe has no atomic maximum, so that
+    /// instruction could lose its result in host memory.
+    fn merge(&self, b: &mut KernelBuilder, address: Address) {
+        let data = b.vector(2);
+        let [new, expected] = [0, 1].map(|word| data.word(word));
+        b.copy(new, self.bits);
+        b.clear(expected);
+        let (top, found) = (b.here(), b.vector(1));
+        b.atomic(Op::CompareSwap32, Some(found), address, data);
+        // A lane is done once it has swapped, or has found a value no less than its own.
+        b.keep_lanes(Op::CmpNe, (found, expected));
+        b.copy(expected, found);
+        b.keep_lanes(Op::CmpLt, (expected, new));
+        let any = b.mask();
+        b.or_masks(any, b.vcc(), b.vcc());
+        b.run(Op::BranchIf, top);
     }
 }
