@@ -18,6 +18,7 @@ mod index;
 mod kernel_shapes;
 mod kernel_speed;
 mod launches;
+mod llvm_hazards;
 mod matrix_layouts;
 mod mutants;
 mod packaging;
@@ -36,7 +37,7 @@ const DEFAULT_SKIP_PERCENT: usize = 5;
 pub enum ConformPart {
     /// Our file list and index files equal Debian's.
     Index(index::IndexArgs),
-    /// clang 19 and 22, hipcc and ccache are found and run, and their kernels are correct.
+    /// clang 19, 22 and 23, hipcc and ccache are found and run, and their kernels are correct.
     Toolchains(CheckOptions),
     /// Debian's rocBLAS kernels give correct results on the strict simulator.
     AmdKernels(amd_kernels::AmdKernelsArgs),
@@ -82,6 +83,8 @@ pub enum ConformPart {
     Ggml(ggml::GgmlArgs),
     /// The simulator's hazard rules agree with LLVM's hazard pass.
     Hazards(CheckOptions),
+    /// LLVM's wait and hazard passes add nothing to our kernels, which avoid every bug that it lists.
+    LlvmHazards(llvm_hazards::LlvmHazardsArgs),
     /// C functions give the same results on the simulator as on the host. `--sample` counts builds.
     Compiled(CheckOptions),
     /// The simulator's matrix instructions agree with AMD's calculator, whose folder is `--data`.
@@ -135,6 +138,7 @@ impl ConformPart {
             Self::RocblasTest(args) => rocblas_test::run(&args),
             Self::Ggml(args) => ggml::run(&args),
             Self::Hazards(options) => hazards::run(&options),
+            Self::LlvmHazards(args) => llvm_hazards::run(&args),
             Self::Compiled(options) => compiled::run(&options),
             Self::MatrixLayouts(options) => matrix_layouts::run(&options),
             Self::Mutants(options) => mutants::run(&options),
