@@ -1,4 +1,4 @@
-- {MinimumRequiredVersion: 4.33.0, Timing: modelled}
+- {MinimumRequiredVersion: 4.33.0, Timing: modelled, NearestRows: true}
 - "vega20"
 - gfx906
 - []

@@ -1,4 +1,4 @@
-- {MinimumRequiredVersion: 4.33.0, Timing: measured}
+- {MinimumRequiredVersion: 4.33.0, Timing: measured, NearestRows: true}
 - "hopper"
 - sm_90
 - []

@@ -28,6 +28,13 @@ impl Builder {
         self
     }
 
+    /// Embeds the winners that a program kept in this file under `Library::tune_at_first_use`. Their
+    /// calls then get them on such a card without any timing.
+    pub fn winners(&mut self, file: impl AsRef<Path>) -> &mut Self {
+        self.settings.winner_files.push(file.as_ref().to_owned());
+        self
+    }
+
     /// Adds a target such as `gfx1100` or `gfx90a:xnack-`, a list of them, or `all`.
     pub fn target(&mut self, target: impl AsRef<str>) -> &mut Self {
         self.settings.targets.push(target.as_ref().to_owned());

@@ -66,7 +66,7 @@ fn watch(settings: &BuildSettings) -> Result<()> {
     for name in environment::WATCHED {
         println!("cargo:rerun-if-env-changed={name}");
     }
-    for path in &settings.logic {
+    for path in settings.logic.iter().chain(&settings.winner_files) {
         let text = path
             .to_str()
             .filter(|text| !text.contains(['\n', '\r']))

@@ -10,7 +10,7 @@ use crate::context::Build;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::report::BuildSummary;
-use crate::{contents, root, targets};
+use crate::{contents, root, targets, winners};
 
 /// The average number of kernels in a piece. More compress better, but unpack slower on first use.
 const PIECE_KERNELS: usize = 32;
@@ -61,6 +61,16 @@ pub(crate) fn container(build: &Build) -> Result<(Vec<u8>, BuildSummary)> {
             .map(for_processor)
             .collect::<Result<Vec<_>>>()?,
     );
+
+    let kernels = pieces.iter().flatten().flat_map(|piece| &piece.kernels);
+    let winners = winners::text(build, &library, &kernels.map(String::as_str).collect())?;
+    if !winners.is_empty() {
+        pieces.push(vec![CompressedPiece {
+            file: tensile_core::winners::FILE.into(),
+            kernels: Vec::new(),
+            packed: pack(winners.as_bytes())?,
+        }]);
+    }
 
     let mut writer = Writer::default();
     for piece in pieces.into_iter().flatten() {

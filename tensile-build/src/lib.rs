@@ -53,12 +53,14 @@ mod output;
 mod pipeline;
 mod plan;
 mod pool;
+mod reach;
 mod report;
 mod root;
 mod settings;
 mod targets;
 #[doc(hidden)]
 pub mod tools;
+mod winners;
 
 pub use builder::Builder;
 pub use error::{Error, ErrorKind};

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use tensile_core::{Abi, Batching, InputRounding, KernelParameters, ProblemType, WorkDistribution};
 
 use crate::digest::Digest;
+use crate::reach::RowReach;
 use tensile_logic::{CardFilter, PerfMetric, Variant};
 
 /// Returns upstream's abbreviations of a problem type's TensileLite features, each after a `_`.
@@ -69,6 +70,7 @@ pub(crate) fn sub_library(
     problem: &ProblemType,
     variant: Variant,
     hardware: Option<CardFilter>,
+    reach: RowReach,
 ) -> String {
     let (a, output) = (problem.types.a.letter(), problem.types.output.letter());
     let types = match variant.abi {
@@ -93,6 +95,8 @@ pub(crate) fn sub_library(
         variant.rounded_f16.then_some("Fp16AltRnz"),
         variant.alternative_f16.then_some("Fp16Alt"),
         (variant.metric != PerfMetric::Device).then_some(variant.metric.name()),
+        (reach == RowReach::OwnSize).then_some("Tuned"),
+        (reach == RowReach::LastResort).then_some("LastResort"),
         // The default kernels of all transposes are alike, and compress best together.
         (variant.metric != PerfMetric::Model).then_some(&operation),
         units.as_deref(),

@@ -33,16 +33,20 @@ pub(crate) fn tree(
         );
     }
     leaves.sort_by_cached_key(order);
-    let rows = rows(
-        &leaves,
-        |leaf| hardware_predicate(leaf.sublib.hardware),
-        by_operation,
-    );
+    let by_hardware = |run| {
+        rows(
+            run,
+            |leaf| hardware_predicate(leaf.sublib.hardware),
+            by_operation,
+        )
+    };
+    let by_reach = leaves.chunk_by(|a, b| a.sublib.reach == b.sublib.reach);
+    let rows = by_reach.flat_map(by_hardware).collect();
     IndexNode::Hardware { rows }
 }
 
-/// The more specific leaf comes first, since the first matching row wins. Otherwise the order is
-/// upstream's.
+/// The more specific leaf comes first, since the first matching row wins. Within a reach, the order
+/// is otherwise upstream's.
 fn order(leaf: &RootLeaf) -> impl Ord + use<> {
     let (variant, problem) = (leaf.sublib.variant, leaf.problem);
     let hardware = leaf.sublib.hardware.map(|hardware| {
@@ -57,7 +61,12 @@ fn order(leaf: &RootLeaf) -> impl Ord + use<> {
     let types = [problem.types.a, problem.types.b, problem.types.output];
     let types = types.map(tensile_logic::type_rank);
     (
-        (hardware.is_none(), hardware, problem.operation()),
+        (
+            leaf.sublib.reach,
+            hardware.is_none(),
+            hardware,
+            problem.operation(),
+        ),
         (
             variant.metric,
             !variant.alternative_f16,

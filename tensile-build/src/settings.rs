@@ -14,6 +14,7 @@ use crate::loaded::LoadedLogic;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BuildSettings {
     pub logic: Vec<PathBuf>,
+    pub winner_files: Vec<PathBuf>,
     pub loaded_logic: Vec<LoadedLogic>,
     pub targets: Vec<String>,
     pub backend: Option<Backend>,

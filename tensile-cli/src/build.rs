@@ -20,6 +20,9 @@ pub struct BuildArgs {
     /// A logic file, or a folder of them.
     #[arg(long, value_name = "PATH")]
     logic: Vec<PathBuf>,
+    /// A file of winners that a program tuned at first use.
+    #[arg(long, value_name = "FILE")]
+    winners: Vec<PathBuf>,
     /// The library that will launch the kernels.
     #[arg(long = "for", value_enum, ignore_case = true, default_value = "rt")]
     consumer: ConsumerArg,
@@ -69,6 +72,7 @@ impl BuildArgs {
         builder.jobs(self.jobs.unwrap_or(0));
         self.target.iter().fold(&mut builder, Builder::target);
         self.logic.iter().fold(&mut builder, Builder::logic_dir);
+        self.winners.iter().fold(&mut builder, Builder::winners);
         self.only_types
             .into_iter()
             .fold(&mut builder, Builder::only_types);

@@ -31,6 +31,11 @@
 //! An [`Epilogue`] fuses a bias, an activation and scales into the GEMM kernel, and
 //! [`Library::plan_group`] runs a grouped GEMM in one launch.
 //!
+//! # Tuning
+//!
+//! If `TENSILE_LOG` names a file, the program appends its GEMMs to it, for `tensile tune --bench-log`.
+//! After [`Library::tune_at_first_use`], it tunes them itself.
+//!
 //! # Safety
 //!
 //! Safe calls keep kernels within the memory that they were given, and dropping memory waits for
@@ -48,8 +53,10 @@
 //! - `sim`: the devices `sim:gfx90a` and so on, which run kernels on the CPU and check them.
 //! - `yaml` (default): libraries on disk whose index is YAML.
 
+mod call_log;
 mod device;
 mod error;
+mod first_use;
 mod hardware;
 mod library;
 mod plan;

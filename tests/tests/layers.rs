@@ -21,7 +21,7 @@ const MAY_USE: [(&str, &[&str]); 13] = [
     ("tensile-verify", &["core", "rt"]),
     (
         "tensile-tune",
-        &["core", "logic", "codegen", "build", "rt", "verify"],
+        &["core", "logic", "model", "codegen", "build", "rt", "verify"],
     ),
     (
         "tensile-cli",

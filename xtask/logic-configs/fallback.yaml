@@ -1,5 +1,5 @@
 # One small source kernel for each type. Every build has them all, so none may be slow to generate.
-LibraryLogic: {ArchitectureName: fallback}
+LibraryLogic: {ArchitectureName: fallback, NearestRows: true}
 BenchmarkProblems:
 - - {<<: &s {DataType: s, Batched: true},
      TransposeA: false, TransposeB: false}

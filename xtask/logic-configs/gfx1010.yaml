@@ -1,5 +1,5 @@
 # f32 on the vector ALU.
-LibraryLogic: {ArchitectureName: gfx1010}
+LibraryLogic: {ArchitectureName: gfx1010, NearestRows: true}
 BenchmarkProblems:
 - - {<<: &s {DataType: s, Batched: true},
      TransposeA: false, TransposeB: false}

@@ -1,5 +1,5 @@
 # f32 on the vector ALU, and f16 by dot products.
-LibraryLogic: {ArchitectureName: gfx1030}
+LibraryLogic: {ArchitectureName: gfx1030, NearestRows: true}
 BenchmarkProblems:
 - - {<<: &s {DataType: s, Batched: true},
      TransposeA: false, TransposeB: false}

@@ -1,5 +1,5 @@
 # f32 on the vector ALU, and f16 by WMMA. It also tunes gfx1201.
-LibraryLogic: {ArchitectureName: gfx1100}
+LibraryLogic: {ArchitectureName: gfx1100, NearestRows: true}
 BenchmarkProblems:
 - - {<<: &s {DataType: s, Batched: true},
      TransposeA: false, TransposeB: false}

@@ -1,5 +1,5 @@
 # f32 on the vector ALU. It also tunes gfx906.
-LibraryLogic: {ArchitectureName: gfx803}
+LibraryLogic: {ArchitectureName: gfx803, NearestRows: true}
 BenchmarkProblems:
 - - {<<: &s {DataType: s, Batched: true},
      TransposeA: false, TransposeB: false}

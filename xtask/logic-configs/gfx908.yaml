@@ -1,5 +1,5 @@
 # f32 and f16 by MFMA. It also tunes gfx942 and gfx950.
-LibraryLogic: {ArchitectureName: gfx908}
+LibraryLogic: {ArchitectureName: gfx908, NearestRows: true}
 BenchmarkProblems:
 - - {<<: &s {DataType: s, Batched: true},
      TransposeA: false, TransposeB: false}

@@ -1,5 +1,5 @@
 # f32 and f16 by MFMA.
-LibraryLogic: {ArchitectureName: gfx90a}
+LibraryLogic: {ArchitectureName: gfx90a, NearestRows: true}
 BenchmarkProblems:
 - - {<<: &s {DataType: s, Batched: true},
      TransposeA: false, TransposeB: false}

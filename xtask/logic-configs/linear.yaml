@@ -1,4 +1,5 @@
 # A fused linear layer in TensileLite's dialect, for every card with a 16 x 16 x 16 instruction.
+LibraryLogic: {NearestRows: true}
 BenchmarkProblems:
 - - &layer
     {DataType: h, ComputeDataType: s, Batched: true, TransposeA: true, TransposeB: false,

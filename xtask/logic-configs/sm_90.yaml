@@ -146,3 +146,4 @@ BenchmarkProblems:
 LibraryLogic:
   ScheduleName: hopper
   ArchitectureName: sm_90
+  NearestRows: true

@@ -26,6 +26,9 @@ enum XtaskCommand {
 }
 
 fn main() -> anyhow::Result<ExitCode> {
+    if let Some(served) = tensile_tune::serve_if_called() {
+        return served.map(|()| ExitCode::SUCCESS);
+    }
     let result = match XtaskCommand::parse() {
         XtaskCommand::Conform(part) => part.run(),
         XtaskCommand::Bench(part) => part.run(),

@@ -81,6 +81,7 @@ impl Writer {
 pub struct Reader<Bytes> {
     bytes: Bytes,
     data_start: usize,
+    checksum: u64,
     entries: Vec<DirectoryEntry>,
 }
 
@@ -135,8 +136,14 @@ impl<Bytes: AsRef<[u8]>> Reader<Bytes> {
         Ok(Reader {
             bytes,
             data_start,
+            checksum,
             entries,
         })
+    }
+
+    /// The checksum of the directory, which holds that of every piece.
+    pub fn checksum(&self) -> u64 {
+        self.checksum
     }
 
     /// The name of each piece, in order.
@@ -183,7 +190,7 @@ fn checked(bytes: &[u8], offset: u64, length: u64, checksum: u64) -> Result<&[u8
 }
 
 /// FNV-1a of 64 bits.
-fn hash(bytes: &[u8]) -> u64 {
+pub(crate) fn hash(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
     })

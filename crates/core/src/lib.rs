@@ -11,6 +11,7 @@ pub mod container;
 mod data_type;
 mod distribution;
 mod epilogue;
+pub mod gemm_option;
 mod helper;
 pub mod index;
 pub mod message;
@@ -18,6 +19,7 @@ mod parameters;
 mod problem_type;
 mod product;
 mod target;
+pub mod winners;
 
 pub use arguments::Abi;
 pub use data_type::DataType;

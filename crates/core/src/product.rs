@@ -83,4 +83,9 @@ impl Product {
             most_gibibytes,
         }
     }
+
+    /// Returns the bytes that calls must go through so that none finds its operands in a cache.
+    pub fn flushing_bytes(&self) -> u64 {
+        (2.0 * self.cache_mebibytes * f64::from(1 << 20)) as u64
+    }
 }

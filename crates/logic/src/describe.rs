@@ -1,6 +1,9 @@
 //! Describes problem types and kernels as keys, from which the readers get them back.
 
-use tensile_core::{Abi, Batching, InputRounding, KernelParameters, Language, ProblemType};
+use tensile_core::{
+    Abi, Axis, Batching, DataType, EpilogueType, InputRounding, KernelParameters, Language,
+    ProblemType,
+};
 
 use crate::{Dialect, LogicMap, LogicValue, logic_map};
 
@@ -41,7 +44,7 @@ pub fn index_keys(problem: &ProblemType) -> LogicMap {
     }
 }
 
-/// Returns the keys of a batched GEMM without an epilogue.
+/// Returns the keys of a batched GEMM. Only TensileLite's dialect has those of its epilogue.
 pub fn gemm_keys(problem: &ProblemType, dialect: Dialect) -> LogicMap {
     use InputRounding::{Bf16Rounded, Bf16Truncated, Xf32};
     let transposed = problem.as_gemm().map_or([false; 2], |x| x.transposed);
@@ -66,7 +69,40 @@ pub fn gemm_keys(problem: &ProblemType, dialect: Dialect) -> LogicMap {
         ("StochasticRounding", problem.stochastic_rounding),
     ];
     (flags.iter().filter(|x| x.1)).for_each(|x| map.set(x.0, true));
+    if dialect == Dialect::Lite {
+        add_epilogue(&mut map, &problem.epilogue);
+    }
     map
+}
+
+fn add_epilogue(map: &mut LogicMap, epilogue: &EpilogueType) {
+    let bits = |axes: &[Axis]| axes.iter().map(|&axis| 1 << axis as u32).sum::<u32>();
+    let number = |&data_type: &DataType| Dialect::Lite.type_number([data_type; 2]);
+    if !epilogue.activations.is_empty() {
+        let names = epilogue.activations.iter().map(ToString::to_string);
+        map.set("ActivationType", LogicValue::list(names));
+    }
+    if !epilogue.bias_types.is_empty() {
+        map.set("UseBias", bits(&epilogue.bias_axes).max(1));
+        let types = epilogue.bias_types.iter().filter_map(number);
+        map.set("BiasDataTypeList", LogicValue::list(types));
+    }
+    if !epilogue.alpha_axes.is_empty() {
+        map.set("UseScaleAlphaVec", bits(&epilogue.alpha_axes));
+    }
+    (epilogue.bias_gradient).inspect(|source| map.set("BiasSrc", format!("{source:?}")));
+    (epilogue.input_scales).inspect(|shape| map.set("UseScaleAB", format!("{shape:?}")));
+    (epilogue.auxiliary.as_ref().and_then(number)).inspect(|&x| map.set("DataTypeE", x));
+    let flags = [
+        ("UseE", epilogue.auxiliary.is_some()),
+        ("UseScaleCD", epilogue.output_scales),
+        ("OutputAmaxD", epilogue.largest_magnitude),
+        (
+            "Gradient",
+            epilogue.gradient || epilogue.bias_gradient.is_some(),
+        ),
+    ];
+    (flags.iter().filter(|x| x.1)).for_each(|x| map.set(x.0, true));
 }
 
 /// Returns the keys of A's and B's load widths in the dialect of an ABI.

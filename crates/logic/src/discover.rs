@@ -22,6 +22,8 @@ pub struct LogicPath {
     pub path: PathBuf,
     /// The target that it is for.
     pub target: LogicTarget,
+    /// Whether all its rows count only at their own sizes.
+    pub is_tuning: bool,
 }
 
 impl From<&Logic> for LogicPath {
@@ -30,6 +32,7 @@ impl From<&Logic> for LogicPath {
         LogicPath {
             path: logic.path.clone(),
             target: processor.map_or(LogicTarget::Fallback, LogicTarget::Processor),
+            is_tuning: logic.is_tuning(),
         }
     }
 }
@@ -100,7 +103,11 @@ fn is_yaml(path: &Path) -> bool {
 fn identify(path: PathBuf) -> Result<LogicPath> {
     let start = read_start(&path, START_BYTES)?;
     match LogicTarget::from_start(&String::from_utf8_lossy(&start)) {
-        Some(target) => Ok(LogicPath { path, target }),
+        Some((target, is_tuning)) => Ok(LogicPath {
+            path,
+            target,
+            is_tuning,
+        }),
         None => Ok(LogicPath::from(&Logic::read(&path)?)),
     }
 }

@@ -2,16 +2,18 @@
 //!
 //! It holds keys as typed values. [`LogicFile::to_logic`] runs the reader on them, without text.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
 use tensile_core::{Abi, ProblemType};
 
 use crate::error::{Error, Result};
+use crate::notes::{self, TunerNotes};
 use crate::sections::{self, SelectionSource};
 use crate::yaml::{self, LogicMap, LogicValue, Node};
-use crate::{CardFilter, Logic, PerfMetric, Variant, logic_map, selection};
+use crate::{
+    CardFilter, Logic, PerfMetric, Rival, TimingSource, TuningScope, Variant, logic_map, selection,
+};
 
 /// The upstream release whose file format we write.
 pub const UPSTREAM_VERSION: &str = "4.33.0";
@@ -19,36 +21,14 @@ pub const UPSTREAM_VERSION: &str = "4.33.0";
 /// The position of the solutions in the file's list. Each item before them is written on one line.
 const SOLUTIONS: usize = 5;
 const TABLE: usize = 7;
-/// The keys under which the first item lists sizes, if the rows differ in their timing.
-const TIMING_LISTS: [(&str, TimingSource); 2] = [
-    ("ModelledSizes", TimingSource::Modelled),
-    ("MeasuredSizes", TimingSource::Measured),
-];
-
-/// Where a speed comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TimingSource {
-    /// The simulator's timing model.
-    Modelled,
-    /// A GPU's timers.
-    Measured,
-}
-
-impl TimingSource {
-    /// Returns its name in logic and in reports.
-    pub fn name(self) -> &'static str {
-        match self {
-            TimingSource::Modelled => "modelled",
-            TimingSource::Measured => "measured",
-        }
-    }
-}
 
 /// A logic file that can be changed and written. It displays as YAML.
 #[derive(Clone, Debug)]
 pub struct LogicFile {
-    /// The keys of the first item that a copied file had, apart from those about timing.
+    /// The keys of the first item that a copied file had, apart from the tuner's.
     notes: LogicMap,
+    /// What it says about its tuned rows.
+    pub scope: TuningScope,
     /// The name, the architecture, the devices and the problem type.
     header: [LogicValue; 4],
     /// The keys of each solution.
@@ -85,6 +65,8 @@ pub struct LogicRow {
     pub speed: f64,
     /// `None` if another tuner wrote the row, whose speed may then be in any unit.
     pub timing: Option<TimingSource>,
+    /// The libraries whose own choice was no slower.
+    pub beaten_by: Vec<Rival>,
 }
 
 impl LogicFile {
@@ -94,6 +76,7 @@ impl LogicFile {
         let devices = LogicValue::list(header.devices.into_iter().map(LogicValue::Text));
         LogicFile {
             notes: LogicMap::default(),
+            scope: TuningScope::default(),
             header: [name, architecture(header.hardware), devices, keys.into()],
             solutions: Vec::new(),
             index_order: selection::index_order(problem),
@@ -109,29 +92,13 @@ impl LogicFile {
             return Err(root.error("only logic in the list form can take new rows"));
         };
         let [first, header @ ..] = root.first_items::<SOLUTIONS>("logic")?;
-        if first.is_map() {
-            yaml::spelling::no_typos(first, &["Timing", TIMING_LISTS[0].0, TIMING_LISTS[1].0])?;
-        }
-        let entry = |key| first.get(key).ok().flatten();
-        let timings = [TimingSource::Modelled, TimingSource::Measured].map(|x| (x.name(), x));
-        let timing = entry("Timing").map(|node| node.choice(&timings));
-        let timing = timing.transpose()?;
-        let mut listed = HashMap::<Vec<u64>, _>::new();
-        for (key, timing) in TIMING_LISTS {
-            for sizes in entry(key)
-                .map(Node::items)
-                .transpose()?
-                .into_iter()
-                .flatten()
-            {
-                listed.insert(sizes.integers()?, timing);
-            }
-        }
+        let tuner = TunerNotes::read(root)?;
         let row = |row| {
             let [sizes, solution, speed] = selection::split_row(row)?;
             let sizes = sizes.integers()?;
             Ok(LogicRow {
-                timing: timing.or(listed.get(&sizes).copied()),
+                timing: tuner.timing(&sizes),
+                beaten_by: tuner.beaten_by(&sizes),
                 solution: solution.integer()?,
                 speed: speed.float().unwrap_or(0.0),
                 sizes,
@@ -145,10 +112,9 @@ impl LogicFile {
         };
         let [name, architecture, devices, problem] = header.map(LogicValue::read);
         let solutions = sections.solutions.items()?.map(LogicMap::read);
-        let mut notes = LogicMap::read(first).unwrap_or_default();
-        notes.retain(|key| key != "Timing" && TIMING_LISTS.iter().all(|list| list.0 != key));
         Ok(LogicFile {
-            notes,
+            notes: notes::other_keys(first),
+            scope: tuner.scope,
             header: [name?, architecture?, devices?, problem?],
             solutions: solutions.collect::<yaml::Result<_>>()?,
             index_order: table.index_order(&logic.problem)?,
@@ -181,34 +147,13 @@ impl LogicFile {
         }
     }
 
-    /// Returns the first item, which says which speeds are modelled. Upstream reads only its version.
-    fn first_item(&self) -> LogicMap {
-        let mut map = logic_map! {"MinimumRequiredVersion": UPSTREAM_VERSION};
-        map.update(&self.notes);
-        match self.rows.first().and_then(|row| row.timing) {
-            Some(timing) if self.rows.iter().all(|row| row.timing == Some(timing)) => {
-                map.set("Timing", timing.name());
-            }
-            _ => {
-                for (key, timing) in TIMING_LISTS {
-                    let rows = self.rows.iter().filter(|row| row.timing == Some(timing));
-                    let sizes = Vec::from_iter(rows.map(|row| &row.sizes[..]));
-                    if !sizes.is_empty() {
-                        map.set(key, LogicValue::list(sizes));
-                    }
-                }
-            }
-        }
-        map
-    }
-
     fn items(&self) -> Vec<LogicValue> {
         let row = |row: &LogicRow| -> [LogicValue; 2] {
             let winner: [LogicValue; 2] =
                 [(row.solution as u64).into(), row.speed.to_string().into()];
             [row.sizes[..].into(), winner.into()]
         };
-        let mut items = vec![self.first_item().into()];
+        let mut items = vec![notes::first_item(&self.notes, self.scope, &self.rows).into()];
         items.extend_from_slice(&self.header);
         items.push(LogicValue::list(self.solutions.iter().cloned()));
         items.push(self.index_order[..].into());

@@ -18,6 +18,7 @@ mod keys;
 mod launch;
 pub mod maps;
 mod merge;
+mod notes;
 mod predicates;
 mod problem;
 mod sections;
@@ -28,6 +29,7 @@ mod target;
 mod tests;
 mod text;
 mod tiling;
+mod tuned;
 mod types;
 mod variant;
 pub mod yaml;
@@ -36,24 +38,27 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use tensile_core::InputRounding::{To, Xf32};
-use tensile_core::index::{self, Row, RowAuthority};
+use tensile_core::index::{self, Row};
 use tensile_core::message::quote;
 use tensile_core::{KernelParameters, ProblemType, Processor};
 
 use error::Result;
 use fields::KeyClassifier;
 use keys::{ProblemKey, SolutionKey};
+use notes::TunerNotes;
 use sections::SelectionSource;
 use yaml::{Document, Node, YamlError};
 
 pub use dialect::{Dialect, ReadContext};
 pub use discover::{LogicPath, files_in, find};
 pub use error::Error;
-pub use file::{LogicFile, LogicHeader, LogicRow, TimingSource, UPSTREAM_VERSION};
-pub use merge::{MergeCounts, MergeInput, merge};
+pub use file::{LogicFile, LogicHeader, LogicRow, UPSTREAM_VERSION};
+pub use merge::{MergeCounts, MergeInput, RivalVerdict, merge};
+pub use notes::{Rival, TimingSource, TuningScope};
 pub use predicates::type_predicates;
 pub use target::LogicTarget;
 pub use text::read_text;
+pub use tuned::{LogicPurpose, TunedRow, TunedRows};
 pub use types::type_rank;
 pub use variant::{CardFilter, PerfMetric, Variant};
 pub use yaml::{LogicMap, LogicValue};
@@ -79,8 +84,8 @@ pub struct Logic {
     pub solutions: Vec<Result<LogicSolution>>,
     /// Its table, or its decision trees. They name solutions by their position.
     pub selection: Vec<Row>,
-    /// How far its rows count against the cost model.
-    pub authority: RowAuthority,
+    /// The rows of its table that our tuner wrote.
+    pub tuned: TunedRows,
     /// The unknown keys, in backquotes, each with its first line.
     pub unknown_keys: Vec<(String, u32)>,
 }
@@ -147,9 +152,12 @@ fn read(path: &Path, root: Node, build_target: Option<Processor>) -> yaml::Resul
         let refuse = |YamlError { line, message }| solution_error(path, line, position, message);
         solutions.push(reader.read(node).map_err(refuse));
     }
+    let mut tuned = TunedRows::default();
     let selection = match sections.selection {
         SelectionSource::Table(source) => {
-            vec![selection::table(source, &problem, solutions.len())?]
+            let table = selection::table(&source, &problem, solutions.len())?;
+            tuned = selection::tuned(&source, &problem, solutions.len(), &TunerNotes::read(root)?)?;
+            vec![table]
         }
         SelectionSource::FirstThatFits => selection::first_that_fits(solutions.len()),
         SelectionSource::Forests(regions) => selection::forests(regions, solutions.len())?,
@@ -161,21 +169,12 @@ fn read(path: &Path, root: Node, build_target: Option<Processor>) -> yaml::Resul
         path: path.to_owned(),
         hardware: sections.hardware,
         variant: sections.variant,
-        authority: authority(root),
+        tuned,
         unknown_keys: unknown.map(|(name, key)| (quote(name), key.line)).collect(),
         problem,
         solutions,
         selection,
     })
-}
-
-/// Our tuner says in the header how all rows were timed. AMD's files do not.
-fn authority(root: Node) -> RowAuthority {
-    let header = root.items().ok().and_then(|mut items| items.next());
-    match header.and_then(|header| header.get("Timing").ok()?) {
-        Some(_) => RowAuthority::OwnSize,
-        None => RowAuthority::Nearest,
-    }
 }
 
 struct SolutionReader<'a, 'd> {

@@ -5,7 +5,9 @@ use tensile_core::index::{
     Distance, Forest, IndexNode, Predicate, Property, Row, Split, Table, TableRow, Tree,
 };
 
+use crate::notes::TunerNotes;
 use crate::yaml::{Node, Result, spelling};
+use crate::{TunedRow, TunedRows};
 
 /// rocBLAS's longest table has 156,152 rows.
 const MAX_ROWS: usize = 2_000_000;
@@ -60,14 +62,56 @@ impl TableSource<'_> {
     }
 }
 
-pub(super) fn table(source: TableSource, problem: &ProblemType, solutions: usize) -> Result<Row> {
-    let (distance, order) = (source.distance()?, source.index_order(problem)?);
+/// Returns the size that each number of a row is.
+fn columns(order: &[u8]) -> Vec<Property> {
     // Repeated codes refer to successive indices of that kind.
     let column = |(position, code): (usize, &u8)| {
-        let earlier = order[..position].iter().filter(|&other| other == code);
-        property(*code, earlier.count() as u8, distance)
+        let index = order[..position].iter().filter(|&x| x == code).count() as u8;
+        match code {
+            0 => Property::BatchSize { index },
+            1 => Property::BoundSize { index },
+            2 => Property::FreeSizeA { index },
+            _ => Property::FreeSizeB { index },
+        }
     };
-    let columns: Vec<_> = order.iter().enumerate().map(column).collect();
+    order.iter().enumerate().map(column).collect()
+}
+
+/// Only `Equality` tables have batch sizes in their keys.
+fn is_in_key(column: &Property, distance: Distance) -> bool {
+    distance == Distance::Equality || !matches!(column, Property::BatchSize { .. })
+}
+
+/// Reads the rows that our tuner wrote.
+pub(super) fn tuned(
+    source: &TableSource,
+    problem: &ProblemType,
+    solutions: usize,
+    notes: &TunerNotes,
+) -> Result<TunedRows> {
+    let mut tuned = TunedRows {
+        scope: notes.scope,
+        properties: columns(&source.index_order(problem)?),
+        rows: Vec::new(),
+    };
+    let rows = source.rows.items()?.take_while(|_| notes.has_rows());
+    for (position, row) in rows.enumerate() {
+        let sizes = split_row(row)?[0].integers()?;
+        if let Some(timing) = notes.timing(&sizes) {
+            tuned.rows.push(TunedRow {
+                position,
+                exact: table_row(row, &tuned.properties, Distance::Equality, solutions)?,
+                timing,
+                beaten_by: notes.beaten_by(&sizes),
+            });
+        }
+    }
+    Ok(tuned)
+}
+
+pub(super) fn table(source: &TableSource, problem: &ProblemType, solutions: usize) -> Result<Row> {
+    let (distance, order) = (source.distance()?, source.index_order(problem)?);
+    let columns = columns(&order);
     if source.rows.items()?.count() > MAX_ROWS {
         let message = format!("the table has over {MAX_ROWS} rows; split it");
         return Err(source.rows.error(message));
@@ -80,7 +124,10 @@ pub(super) fn table(source: TableSource, problem: &ProblemType, solutions: usize
             _ => Predicate::True,
         },
         library: IndexNode::Matching(Table {
-            properties: columns.into_iter().flatten().collect(),
+            properties: columns
+                .into_iter()
+                .filter(|x| is_in_key(x, distance))
+                .collect(),
             table,
             distance,
         }),
@@ -108,17 +155,6 @@ pub fn index_order(problem: &ProblemType) -> Vec<u8> {
     order
 }
 
-/// Returns the size that a code of the index order refers to. Only `Equality` uses batch sizes.
-fn property(code: u8, index: u8, distance: Distance) -> Option<Property> {
-    match code {
-        0 if distance == Distance::Equality => Some(Property::BatchSize { index }),
-        1 => Some(Property::BoundSize { index }),
-        2 => Some(Property::FreeSizeA { index }),
-        3 => Some(Property::FreeSizeB { index }),
-        _ => None,
-    }
-}
-
 /// Returns the sizes, the solution and the speed of a row.
 pub(super) fn split_row(row: Node) -> Result<[Node; 3]> {
     let [sizes, winner] = row.exact_items("a row: [sizes, [solution, speed]]")?;
@@ -128,19 +164,20 @@ pub(super) fn split_row(row: Node) -> Result<[Node; 3]> {
 
 fn table_row(
     row: Node,
-    columns: &[Option<Property>],
+    columns: &[Property],
     distance: Distance,
     solutions: usize,
 ) -> Result<TableRow> {
     let [sizes, solution, speed] = split_row(row)?;
     let mut items = sizes.items()?;
-    let mut key = Vec::with_capacity(4);
+    let (mut key, mut batch) = (Vec::with_capacity(4), 1u64);
     for column in columns {
-        match items.next() {
-            Some(size) if column.is_some() => key.push(size.integer()?),
-            Some(_) => {}
-            None => return Err(sizes.expected(&format!("{} sizes", columns.len()))),
+        let too_few = || sizes.expected(&format!("{} sizes", columns.len()));
+        let size: u64 = items.next().ok_or_else(too_few)?.integer()?;
+        if let Property::BatchSize { .. } = column {
+            batch = batch.saturating_mul(size);
         }
+        key.extend(is_in_key(column, distance).then_some(size));
     }
     if !matches!(items.count(), 0 | LEADING_DIMENSIONS) {
         let what = format!(
@@ -151,6 +188,7 @@ fn table_row(
     }
     Ok(TableRow {
         key,
+        batch: Some(batch),
         index: position(solution, solutions)?,
         speed: match distance {
             Distance::GridBased => None,

@@ -2,6 +2,7 @@
 
 use tensile_core::Processor;
 
+use crate::notes::TunerNotes;
 use crate::yaml::{Document, Node};
 
 /// The target that a logic file is for.
@@ -26,13 +27,14 @@ impl LogicTarget {
         }
     }
 
-    /// Detects the target from the first lines of a file, if they have the usual form.
-    pub(crate) fn from_start(start: &str) -> Option<Self> {
+    /// Detects the target, and whether the file is a tuning, if its first lines have the usual form.
+    pub(crate) fn from_start(start: &str) -> Option<(Self, bool)> {
         let mut end = 0;
         let mut items = 0;
         for line in start.split_inclusive('\n') {
             if let Some(name) = line.strip_prefix("ArchitectureName: ") {
-                return line.ends_with('\n').then(|| Self::named(name.trim()))?;
+                let target = Self::named(name.trim()).filter(|_| line.ends_with('\n'));
+                return Some((target?, false));
             }
             items += usize::from(line.starts_with("- "));
             if items == 4 {
@@ -43,9 +45,14 @@ impl LogicTarget {
         None
     }
 
-    fn from_root(root: Node) -> Option<Self> {
+    fn from_root(root: Node) -> Option<(Self, bool)> {
         let [_, _, architecture] = root.first_items("").ok()?;
         let name = architecture.require("Architecture").unwrap_or(architecture);
-        Self::named(name.scalar()?)
+        match Self::named(name.scalar()?)? {
+            target @ Self::Processor(_) => {
+                Some((target, TunerNotes::read(root).ok()?.is_tuning()?))
+            }
+            target => Some((target, false)),
+        }
     }
 }

@@ -14,6 +14,7 @@ use super::config::Size;
 use super::journal::JobKind;
 use super::outcome::Outcome;
 use super::results::GroupResults;
+use super::rivals::{RivalLibraries, RivalLibrary};
 use super::{TuningRun, sampling};
 use tensile_verify::cost::MOST_BYTES;
 
@@ -23,10 +24,16 @@ pub(super) struct GroupBenchmark<'a> {
     pub number: usize,
     pub setup: Setup,
     pub built: BuiltCandidates,
+    pub rivals: RivalLibraries,
 }
 
 /// The candidates to time at one size, each with the model's outcome if that is known already.
 type Shortlist = Vec<(usize, Option<Outcome>)>;
+/// The shortlists of some sizes, by the sizes' positions.
+type Shortlists = Vec<(usize, Shortlist)>;
+
+/// Once time is up, the simulator validates winners at no more multiplications than this.
+const HURRIED_MULTIPLIES: u64 = 1 << 24;
 
 impl GroupBenchmark<'_> {
     fn once(
@@ -36,44 +43,76 @@ impl GroupBenchmark<'_> {
         work: impl FnOnce() -> Result<Outcome>,
     ) -> Result<Outcome> {
         let job = (self.number, candidate, step);
-        let outcome = self.run.journal.once(job, work)?;
+        let noted = || work().inspect(|outcome| self.run.note(outcome));
+        let outcome = self.run.journal.once(job, noted)?;
         self.run.events.step();
         Ok(outcome)
     }
 
-    /// Checks and times the candidates of this run's shard.
-    pub fn measure(&self, results: &GroupResults) -> Result<()> {
-        let lists = self.shortlists(results);
-        match self.run.card.is_modelled() {
-            true => self.on_simulator(results, lists),
-            false => self.on_gpu(results, lists),
+    /// Checks and times the candidates of this run's shard at these sizes, until time is up.
+    pub fn measure(&self, results: &GroupResults, sizes: &[usize]) -> Result<()> {
+        let step = self.run.pacing.time_limit.map_or(sizes.len(), |_| 1);
+        let steps = sizes
+            .chunks(step.max(1))
+            .take_while(|_| !self.run.is_out_of_time());
+        let mut lists = steps.map(|sizes| self.shortlists(results, sizes));
+        if self.run.card.is_modelled() {
+            let bench = Bench::open(&self.setup)?;
+            bench.use_threads(1);
+            return lists.try_for_each(|lists| self.on_simulator(&bench, results, lists));
         }
+        let _turn = self.run.wait_for_turn()?;
+        let mut worker = GpuWorker::new(self.setup.clone(), self.run.pacing.timeout);
+        let mut failed = BTreeSet::new();
+        lists.try_for_each(|lists| self.on_gpu(&mut worker, &mut failed, results, lists))
+    }
+
+    /// Times each rival's own choice at a size, whatever the budget.
+    fn time_rivals(
+        &self,
+        size: usize,
+        mut time: impl FnMut(&RivalLibrary) -> Result<Outcome>,
+    ) -> Result<()> {
+        self.rivals.libraries.iter().try_for_each(|library| {
+            let job = (self.number, library.rival as usize, JobKind::Rival(size));
+            self.run.journal.once(job, || time(library)).map(drop)
+        })
     }
 
     /// Begins the stage of checks, and returns the candidates that are in any list.
-    fn to_check(&self, lists: &[Shortlist]) -> BTreeSet<usize> {
-        let listed: BTreeSet<_> = lists.iter().flatten().map(|entry| entry.0).collect();
+    fn to_check(&self, lists: &Shortlists) -> BTreeSet<usize> {
+        let listed: BTreeSet<_> = lists
+            .iter()
+            .flat_map(|x| &x.1)
+            .map(|entry| entry.0)
+            .collect();
         self.run.events.stage("validating", listed.len());
         listed
     }
 
-    fn shortlists(&self, results: &GroupResults) -> Vec<Shortlist> {
+    fn shortlists(&self, results: &GroupResults, sizes: &[usize]) -> Shortlists {
         let (header, events) = (&self.run.header, self.run.events);
         let count = results.candidates.accepted.len();
         let budget = header.limits.budget.map(usize::from).filter(|&x| x < count);
         let model = self.run.card.model();
-        events.stage("modelling", count * results.sizes.len());
-        let list = |size| {
+        events.stage("modelling", count * sizes.len());
+        let list = |&number: &usize| {
+            let size = &results.sizes[number];
             let mut list: Vec<_> = (0..count).map(|candidate| (candidate, None)).collect();
             if let Some(budget) = budget {
                 let bytes = self.setup.footprint(&results.group.spec.problem, size);
                 list = self.ranked(count, size, model.as_ref().filter(|_| bytes <= MOST_BYTES));
+                let usual = list
+                    .iter()
+                    .position(|x| self.built.suits_usual_call(x.0, size));
+                let usual = usual.filter(|&x| x >= budget).map(|x| list[x].clone());
                 list.truncate(budget);
+                list.extend(usual);
             }
             list.retain(|entry| header.shard.is_none_or(|x| x.has(self.number, entry.0)));
-            list
+            (number, list)
         };
-        results.sizes.par_iter().map(list).collect()
+        sizes.par_iter().map(list).collect()
     }
 
     /// Ranks the candidates, fastest first. Without a model, those that fit come first, shuffled.
@@ -101,22 +140,32 @@ impl GroupBenchmark<'_> {
     }
 
     fn model(&self, model: &Device, candidate: usize, size: &Size) -> Outcome {
-        let time = || Ok(self.built.plan(candidate, size)?.model(model)?.seconds());
+        let time = || {
+            let bytes = self
+                .setup
+                .footprint(self.built.solution(candidate)?.problem_type(), size);
+            Ok(self
+                .setup
+                .model(&self.built.plan(candidate, size)?, model, bytes)?)
+        };
         time().map_or_else(|outcome: Outcome| outcome.at(size), Outcome::timed)
     }
 
-    fn on_simulator(&self, results: &GroupResults, lists: Vec<Shortlist>) -> Result<()> {
-        let bench = Bench::open(&self.setup)?;
-        bench.use_threads(1);
+    fn on_simulator(&self, bench: &Bench, results: &GroupResults, lists: Shortlists) -> Result<()> {
         let check = |x| Ok((x, self.once(x, JobKind::Check, || Ok(bench.check(x)))?));
         let checks = self.to_check(&lists).into_par_iter().map(check);
         let checks: BTreeMap<_, _> = checks.collect::<Result<_>>()?;
-        let timings = lists.iter().map(Vec::len).sum();
+        let timings = lists.iter().map(|x| x.1.len()).sum();
         self.run.events.stage("modelling", timings);
         let memory = self.run.card.memory();
-        let lists = lists.into_par_iter().zip(&results.sizes).enumerate();
-        lists.try_for_each(|(number, (list, size))| {
-            let bytes = self.setup.footprint(&results.group.spec.problem, size);
+        lists.into_par_iter().try_for_each(|(number, list)| {
+            let (problem, size) = (&results.group.spec.problem, &results.sizes[number]);
+            let bytes = self.setup.footprint(problem, size);
+            if bytes <= memory {
+                self.time_rivals(number, |x| {
+                    Ok(x.model(&self.setup, bench.device(), problem, size))
+                })?;
+            }
             let passed = |entry: &(usize, _)| !checks[&entry.0].disqualifies();
             let list = list.into_par_iter().filter(passed);
             list.try_for_each(|(candidate, known)| {
@@ -133,17 +182,26 @@ impl GroupBenchmark<'_> {
         })
     }
 
-    fn on_gpu(&self, results: &GroupResults, lists: Vec<Shortlist>) -> Result<()> {
-        let mut worker = GpuWorker::new(self.setup.clone(), self.run.timeout);
-        let mut failed = BTreeSet::new();
+    fn on_gpu(
+        &self,
+        worker: &mut GpuWorker,
+        failed: &mut BTreeSet<usize>,
+        results: &GroupResults,
+        lists: Shortlists,
+    ) -> Result<()> {
         for candidate in self.to_check(&lists) {
+            if self.run.is_out_of_time() {
+                return Ok(());
+            }
             let outcome = self.once(candidate, JobKind::Check, || worker.check(candidate))?;
             failed.extend(outcome.disqualifies().then_some(candidate));
         }
-        let timings = lists.iter().map(Vec::len).sum();
+        let timings = lists.iter().map(|x| x.1.len()).sum();
         self.run.events.stage("timing", timings);
-        for (number, (list, size)) in lists.into_iter().zip(&results.sizes).enumerate() {
-            for (candidate, _) in list {
+        for (number, list) in lists {
+            let size = &results.sizes[number];
+            self.time_rivals(number, |x| worker.measure_rival(&x.path, size))?;
+            for (candidate, _) in list.into_iter().take_while(|_| !self.run.is_out_of_time()) {
                 if failed.contains(&candidate) {
                     self.run.events.step();
                     continue;
@@ -169,6 +227,14 @@ impl GroupBenchmark<'_> {
             .into_iter()
             .filter_map(|&x| Some((x, self.built.solution(x).err()?)));
         results.disqualify(unbuilt.collect());
+        let restricted = |(times, size): (&BTreeMap<usize, u64>, &Size)| {
+            let timed = times.keys().copied();
+            timed
+                .filter(|&x| !self.built.suits_usual_call(x, size))
+                .collect()
+        };
+        let times = results.nanoseconds.par_iter().zip(&results.sizes);
+        results.restricted = times.map(restricted).collect();
         if !self.run.card.is_modelled() {
             return Ok(());
         }
@@ -179,8 +245,11 @@ impl GroupBenchmark<'_> {
             let mut failures = Vec::new();
             for (candidate, number) in wins {
                 let problem = &results.group.spec.problem;
-                let size =
-                    results.sizes[number].cut_down(problem, self.run.header.limits.max_multiplies);
+                let mut most = self.run.header.limits.max_multiplies;
+                if self.run.is_past_time_limit() {
+                    most = most.min(HURRIED_MULTIPLIES);
+                }
+                let size = results.sizes[number].cut_down(problem, most);
                 let validate = || Ok(bench.validate(candidate, &size));
                 let outcome = match self.run.recorded.is_from_other_release {
                     true => validate()?,

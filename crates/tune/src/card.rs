@@ -8,6 +8,7 @@ use tensile_rt::{Device, Error, Hardware};
 use super::config::Config;
 
 use crate::events::EventSink;
+use crate::journal::JournalHeader;
 use tensile_verify::cost::operations_per_step;
 
 /// The device of a run. The tuner itself runs nothing on a GPU: its workers do.
@@ -48,6 +49,23 @@ impl TuningCard {
             "there is no GPU; using the simulator for {name}, {why} (--device chooses another)"
         ));
         Ok(card)
+    }
+
+    /// Returns the card of an earlier run, which need not be there.
+    pub fn of_run(header: &JournalHeader) -> Result<Self> {
+        let name = match header.runtime.as_str() {
+            "sim" => format!("sim:{}", header.hardware),
+            runtime => format!("{runtime}:0"),
+        };
+        let hardware = header.hardware.parse()?;
+        Ok(TuningCard { name, hardware })
+    }
+
+    /// Returns the compute units that its winners are for. The simulator's usual card stands for
+    /// every card of its target.
+    pub fn own_compute_units(&self) -> Option<u32> {
+        let is_usual = self.is_modelled() && self.hardware == self.hardware.target.into();
+        (!is_usual).then_some(self.hardware.compute_units)
     }
 
     /// `sim`, `hip` or `cuda`.

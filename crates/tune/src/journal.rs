@@ -3,7 +3,7 @@
 //! A journal is one line of JSON for the [`JournalHeader`], and then one for each result. Results
 //! name candidates by their position in the `candidates.yaml` of their group.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -77,6 +77,8 @@ pub(crate) enum JobKind {
     Time(usize),
     /// Validation of a winner on the simulator.
     Confirm(usize),
+    /// Timing of a rival's own choice. The rival's position takes the place of the candidate's.
+    Rival(usize),
 }
 
 /// The position of a group, the position of one of its candidates, and what is done with it.
@@ -85,6 +87,8 @@ pub(crate) type Job = (usize, usize, JobKind);
 #[derive(Serialize, Deserialize)]
 enum JournalLine {
     Result(Job, Outcome),
+    /// The time limit has ended the run, which then finishes with what it has.
+    Cut,
     Finished,
 }
 
@@ -92,6 +96,8 @@ pub(crate) struct JournalContents {
     pub header: JournalHeader,
     pub results: HashMap<Job, Outcome>,
     pub finished: bool,
+    /// Whether it finished only because of its time limit.
+    pub is_cut: bool,
 }
 
 /// Returns the journal's path in the output folder `out`.
@@ -118,7 +124,9 @@ impl JournalContents {
             return Ok(None);
         };
         let (mut results, mut finished) = (HashMap::new(), false);
+        let (mut follows_cut, mut is_cut) = (false, false);
         for line in lines.filter_map(|line| serde_json::from_slice(line).ok()) {
+            is_cut = std::mem::replace(&mut follows_cut, matches!(line, JournalLine::Cut));
             finished = matches!(line, JournalLine::Finished);
             if let JournalLine::Result(job, outcome) = line {
                 results.insert(job, outcome);
@@ -128,6 +136,7 @@ impl JournalContents {
             header,
             results,
             finished,
+            is_cut,
         }))
     }
 }
@@ -209,7 +218,15 @@ impl Journal {
         Ok(outcome)
     }
 
-    pub fn finish(&self) -> Result<()> {
+    /// Returns the positions of the groups that have results.
+    pub fn groups(&self) -> HashSet<usize> {
+        self.state().1.keys().map(|job| job.0).collect()
+    }
+
+    pub fn finish(&self, is_cut: bool) -> Result<()> {
+        if is_cut {
+            self.append(&JournalLine::Cut)?;
+        }
         self.append(&JournalLine::Finished)
     }
 

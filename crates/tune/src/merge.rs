@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use tensile_build::folder::write_if_changed;
+use tensile_core::Processor;
 use tensile_logic::{MergeInput, files_in};
-use tensile_rt::Hardware;
 
 use crate::config::Config;
 use crate::events::{EventSink, TuneObserver};
 use crate::journal::{self, JournalContents};
 use crate::output::layout::{self, LOGIC};
-use crate::{output, run};
+use crate::run::RunSource;
+use crate::{TuningCard, TuningRun, output, rematch};
 
 /// Merges the output folders of all shards of a run, or else logic and finished runs, oldest first.
 ///
@@ -33,7 +34,18 @@ pub fn merge(inputs: &[PathBuf], out: &Path, replace: bool, observer: TuneObserv
             .then(|| JournalContents::read(input));
         match record.transpose()? {
             Some(record) if record.header.shard.is_some() => shards.push((&**input, record)),
-            Some(record) if record.finished => logic.push(winners(input, &record, events)?),
+            Some(record) if record.finished => {
+                let (header, source) = (&record.header, journal::path(input).display().to_string());
+                let mut config =
+                    Config::parse(&source, &header.config, &header.limits.global_parameters)?;
+                let processor = TuningCard::of_run(header)?.hardware.target.processor;
+                config.adapt_to(processor)?;
+                let mut winners = winners(input, &config, processor, events)?;
+                if !replace {
+                    rematch::hold((input, header, &config), &mut winners, &logic, events)?;
+                }
+                logic.push(winners);
+            }
             Some(_) => bail!("{name} is unfinished; run its `tensile tune` again"),
             None => logic.push(plain_logic(input)?),
         }
@@ -49,13 +61,14 @@ pub fn merge(inputs: &[PathBuf], out: &Path, replace: bool, observer: TuneObserv
 }
 
 /// Returns the logic of a finished run, without what other runs left in its folder.
-fn winners(run: &Path, record: &JournalContents, events: EventSink) -> Result<MergeInput> {
-    let (header, base) = (&record.header, run.join(LOGIC));
-    let source = journal::path(run).display().to_string();
-    let mut config = Config::parse(&source, &header.config, &header.limits.global_parameters)?;
-    let processor = header.hardware.parse::<Hardware>()?.target.processor;
-    config.adapt_to(processor)?;
-    let own = layout::winners(&config, processor).into_iter();
+fn winners(
+    run: &Path,
+    config: &Config,
+    processor: Processor,
+    events: EventSink,
+) -> Result<MergeInput> {
+    let base = run.join(LOGIC);
+    let own = layout::winners(config, processor).into_iter();
     let own = BTreeSet::from_iter(own.map(|name| run.join(name)));
     let (files, others) = files_in(&base)?
         .into_iter()
@@ -66,7 +79,11 @@ fn winners(run: &Path, record: &JournalContents, events: EventSink) -> Result<Me
             other.display()
         ));
     }
-    Ok(MergeInput { base, files })
+    Ok(MergeInput {
+        base,
+        files,
+        verdicts: HashMap::new(),
+    })
 }
 
 /// Lists a file or folder. Rejects a tuning run inside it, whose candidates would be merged too.
@@ -89,7 +106,11 @@ fn plain_logic(input: &Path) -> Result<MergeInput> {
     }
     let base = input.parent().filter(|_| input.is_file()).unwrap_or(input);
     let base = base.to_owned();
-    Ok(MergeInput { base, files })
+    Ok(MergeInput {
+        base,
+        files,
+        verdicts: HashMap::new(),
+    })
 }
 
 fn merge_logic(inputs: &[MergeInput], out: &Path, replace: bool, events: EventSink) -> Result<()> {
@@ -106,6 +127,10 @@ fn merge_logic(inputs: &[MergeInput], out: &Path, replace: bool, events: EventSi
         ));
     }
     let (files, out) = (counts.files, out.display());
+    if let [_] = inputs {
+        events.say(format_args!("{files} files in {out}"));
+        return Ok(());
+    }
     events.say(format_args!(
         "{files} files in {out}: {} sizes added, {} replaced, {} kept for being no slower",
         counts.added, counts.replaced, counts.kept
@@ -143,5 +168,17 @@ fn join_shards(shards: Vec<(&Path, JournalContents)>, out: &Path, events: EventS
         missing.is_empty(),
         "of {count} shards, {missing:?} are missing; name their folders, and then the output folder"
     );
-    run::merge(header, shards, out, events)
+    let config = Config::parse(
+        "the shards' config",
+        &header.config,
+        &header.limits.global_parameters,
+    )?;
+    let card = TuningCard::of_run(&header)?;
+    let run = TuningRun::open(
+        (header, config, card),
+        RunSource::Shards(shards),
+        out,
+        events,
+    )?;
+    run.complete()?.require_winners()
 }

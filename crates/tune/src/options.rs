@@ -2,12 +2,50 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 /// With a budget, the model chooses among at least this many candidates.
 const POOL: usize = 2000;
+
+/// The time that a candidate may take on a GPU at one size, unless the user gives another.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// How a run may use time and the GPU. It can be resumed with other settings.
+#[derive(Clone, Debug)]
+pub struct RunPacing {
+    /// The time that a candidate may take on a GPU at one size.
+    pub timeout: Duration,
+    /// The time after which no further timing starts.
+    pub time_limit: Option<Duration>,
+    /// A file that is locked while the GPU is in use.
+    pub lock: Option<PathBuf>,
+}
+
+impl Default for RunPacing {
+    fn default() -> Self {
+        RunPacing {
+            timeout: DEFAULT_TIMEOUT,
+            time_limit: None,
+            lock: None,
+        }
+    }
+}
+
+/// The library whose present choice competes at every size.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Baseline {
+    /// The default kernels.
+    #[default]
+    Defaults,
+    /// The library at this absolute path.
+    Library(PathBuf),
+    /// None, for the checks that study the candidates alone.
+    None,
+}
 
 /// What is searched, and how.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +66,12 @@ pub struct SearchOptions {
     pub backend: Option<String>,
     /// `KEY=VALUE` overrides of the config's `GlobalParameters`.
     pub global_parameters: Vec<String>,
+    /// What the winners must beat.
+    #[serde(default)]
+    pub baseline: Baseline,
+    /// The compiler, by name or path.
+    #[serde(default)]
+    pub compiler: Option<PathBuf>,
 }
 
 impl SearchOptions {
@@ -40,6 +84,10 @@ impl SearchOptions {
     /// Returns the command-line arguments that give these options.
     pub(super) fn arguments(&self) -> Vec<String> {
         let text = |count: Option<NonZeroUsize>| count.map(|count| count.to_string());
+        let library = match &self.baseline {
+            Baseline::Library(path) => Some(path),
+            _ => None,
+        };
         let values = [
             ("budget", text(self.budget)),
             ("max-candidates", text(self.max_candidates)),
@@ -47,6 +95,11 @@ impl SearchOptions {
             ("max-multiplies", Some(self.max_multiplies.to_string())),
             ("seed", Some(self.seed.to_string())),
             ("backend", self.backend.clone()),
+            ("library", library.map(|x| x.display().to_string())),
+            (
+                "cxx-compiler",
+                self.compiler.as_ref().map(|x| x.display().to_string()),
+            ),
         ];
         let overrides = self.global_parameters.iter();
         let overrides = overrides.map(|value| ("global-parameters", Some(value.clone())));

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tensile_logic::PerfMetric;
+use tensile_logic::{PerfMetric, Rival};
 
 use super::candidates::CandidateSet;
 use super::config::{ConfigGroup, Size};
 use super::journal::JobKind;
 use super::outcome::Outcome;
-use super::{ReasonCounts, TuningRun};
+use super::{ReasonCounts, TuningRun, rivals};
 use tensile_verify::cost::operations_per_step;
 
 /// A group's results. Candidates and sizes are identified by their positions.
@@ -16,12 +16,20 @@ pub(crate) struct GroupResults<'a> {
     pub group: &'a ConfigGroup,
     pub candidates: CandidateSet,
     pub sizes: Vec<Size>,
+    pub priorities: Vec<u32>,
     pub metric: PerfMetric,
+    is_modelled: bool,
     compute_units: u32,
     /// The name of each candidate's kernel.
     pub names: Vec<String>,
     /// The times, by size and candidate.
     pub nanoseconds: Vec<BTreeMap<usize, u64>>,
+    /// For each size, the timed candidates that need atomics or a larger workspace than usual.
+    pub restricted: Vec<BTreeSet<usize>>,
+    /// For each size, the time of each rival's own choice.
+    pub rivals: Vec<BTreeMap<Rival, u64>>,
+    /// Whether the time limit ended the run.
+    pub is_cut: bool,
     /// For each size, why candidates did not support it.
     pub unfit: Vec<ReasonCounts>,
     /// The candidates that passed at a small ragged size.
@@ -33,13 +41,15 @@ pub(crate) struct GroupResults<'a> {
 }
 
 impl<'a> GroupResults<'a> {
-    pub fn new(
-        run: &TuningRun,
-        group: &'a ConfigGroup,
-        candidates: CandidateSet,
-        sizes: Vec<Size>,
-    ) -> Self {
+    /// Returns a group's sizes, still without candidates.
+    pub fn new(run: &TuningRun, group: &'a ConfigGroup) -> Self {
+        let (sizes, priorities) = group.sample(&run.header.limits);
         GroupResults {
+            restricted: vec![BTreeSet::new(); sizes.len()],
+            rivals: vec![BTreeMap::new(); sizes.len()],
+            is_cut: false,
+            priorities,
+            is_modelled: run.card.is_modelled(),
             names: Vec::new(),
             nanoseconds: vec![BTreeMap::new(); sizes.len()],
             unfit: vec![ReasonCounts::default(); sizes.len()],
@@ -47,7 +57,7 @@ impl<'a> GroupResults<'a> {
             confirmed: BTreeMap::new(),
             failures: BTreeMap::new(),
             group,
-            candidates,
+            candidates: CandidateSet::default(),
             sizes,
             metric: run.config.globals.metric,
             compute_units: run.card.hardware.compute_units,
@@ -72,6 +82,13 @@ impl<'a> GroupResults<'a> {
                         self.unfit[size].add(&reason)
                     }
                     _ => {}
+                }
+            }
+        }
+        for (size, times) in self.rivals.iter_mut().enumerate() {
+            for (position, rival) in Rival::ALL.into_iter().enumerate() {
+                if let Some(Outcome::Timed(time)) = outcome(position, JobKind::Rival(size)) {
+                    times.insert(rival, time);
                 }
             }
         }
@@ -125,12 +142,53 @@ impl<'a> GroupResults<'a> {
         groups.clamp(1.0, self.compute_units.into())
     }
 
-    /// Returns the best candidate at a size. The first wins a tie.
+    /// Returns the best candidate that a usual call can use at a size, or else the best of any.
     pub fn winner(&self, size: usize) -> Option<usize> {
+        let usual = self.best(size, |x| !self.restricted[size].contains(&x));
+        usual.or_else(|| self.best(size, |_| true))
+    }
+
+    /// Returns the candidates that get a row at a size: the winner, after any faster one that only
+    /// some calls can use.
+    pub fn rows(&self, size: usize) -> impl Iterator<Item = usize> {
+        let winner = self.winner(size);
+        let best = self.best(size, |_| true).filter(|&x| Some(x) != winner);
+        best.into_iter().chain(winner)
+    }
+
+    /// Returns the rivals whose own choice is no slower than the winner.
+    pub fn beaten_by(&self, size: usize) -> Vec<Rival> {
+        let own = self.winner(size).map(|x| self.nanoseconds[size][&x] as f64);
+        let holds =
+            |time: u64| own.is_none_or(|x| !rivals::beats(x, time as f64, self.is_modelled));
+        Vec::from_iter(
+            (self.rivals[size].iter()).filter_map(|(&x, &time)| holds(time).then_some(x)),
+        )
+    }
+
+    /// Returns the microseconds of the present choice, if there is one, and those after tuning.
+    pub fn before_and_after(&self, size: usize) -> Option<(Option<f64>, f64)> {
+        let (own, before) = (
+            self.nanoseconds[size][&self.winner(size)?],
+            self.rivals[size].first_key_value(),
+        );
+        let kept = before.filter(|(rival, _)| self.beaten_by(size).contains(rival));
+        let microseconds = |nanoseconds: u64| nanoseconds as f64 / 1e3;
+        Some((
+            before.map(|x| microseconds(*x.1)),
+            microseconds(kept.map_or(own, |x| *x.1)),
+        ))
+    }
+
+    /// Returns the best of some candidates at a size. The first wins a tie.
+    fn best(&self, size: usize, is_eligible: impl Fn(usize) -> bool) -> Option<usize> {
         let cost = |(&candidate, &time): (&usize, &u64)| {
             (time as f64 * self.busy_units(size, candidate), candidate)
         };
-        let costs = self.nanoseconds[size].iter().map(cost);
+        let costs = self.nanoseconds[size]
+            .iter()
+            .filter(|x| is_eligible(*x.0))
+            .map(cost);
         Some(costs.min_by(|a, b| a.0.total_cmp(&b.0))?.1)
     }
 
@@ -139,9 +197,10 @@ impl<'a> GroupResults<'a> {
         (0..self.sizes.len()).filter_map(|size| Some((size, self.winner(size)?)))
     }
 
-    /// Returns each winner with the smallest size that it won.
+    /// Returns each candidate that gets a row, with the smallest size at which it does.
     pub fn smallest_wins(&self) -> BTreeMap<usize, usize> {
-        let mut wins: Vec<_> = self.wins().collect();
+        let rows = |size| self.rows(size).map(move |x| (size, x));
+        let mut wins = Vec::from_iter((0..self.sizes.len()).flat_map(rows));
         let volume = |win: &(usize, usize)| self.sizes[win.0].volume();
         wins.sort_by(|a, b| volume(b).total_cmp(&volume(a)));
         wins.into_iter().map(|(size, x)| (x, size)).collect()
@@ -152,7 +211,10 @@ impl<'a> GroupResults<'a> {
         let lost = (0..self.sizes.len()).filter(|&size| self.nanoseconds[size].is_empty());
         lost.map(|size| {
             let commonest = self.unfit[size].ranked().first().map(|reason| reason.1);
-            let reason = commonest.unwrap_or("every candidate failed");
+            let reason = commonest.unwrap_or(match self.is_cut {
+                true => "--time-limit ended the run first",
+                false => "every candidate failed",
+            });
             (&self.sizes[size], reason)
         })
     }

@@ -1,21 +1,25 @@
 //! Carries out a run: tunes each group, and then writes the library.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::path::Path;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tensile_core::Abi;
+use tensile_logic::{PerfMetric, Rival};
 
 use super::bench::{BuiltCandidates, Setup};
 use super::benchmark::GroupBenchmark;
 use super::candidates::{CandidateSet, RecordedCandidates, SamplingRules};
 use super::config::{Config, ConfigGroup};
 use super::journal::{JobKind, Journal, JournalContents, JournalHeader};
+use super::outcome::Outcome;
 use super::output::RunFolder;
-use super::reasons::LISTED;
 use super::results::GroupResults;
-use super::{TuningCard, TuningSummary, output, sampling, search_size};
+use super::rivals::RivalLibraries;
+use super::{Baseline, RunPacing, TuningCard, TuningSummary, output, progress, search_size};
 use crate::events::EventSink;
 
 pub(crate) struct TuningRun<'a> {
@@ -26,61 +30,81 @@ pub(crate) struct TuningRun<'a> {
     pub events: EventSink<'a>,
     pub journal: Journal,
     pub recorded: RecordedCandidates,
-    /// The time that a GPU may take for one job.
-    pub timeout: Duration,
+    pub pacing: RunPacing,
     /// Whether shards have done all the timing.
     pub is_merge: bool,
+    start: Instant,
+    /// Whether this process has timed a candidate.
+    has_timed: AtomicBool,
+    /// Whether the time limit has stopped any work.
+    is_cut: AtomicBool,
 }
 
-/// Finishes a run from the folders and the journals of its shards.
-pub(crate) fn merge(
-    header: JournalHeader,
-    shards: Vec<(&Path, JournalContents)>,
-    out: &Path,
-    events: EventSink,
-) -> Result<()> {
-    let overrides = &header.limits.global_parameters;
-    let mut config = Config::parse("the shards' config", &header.config, overrides)?;
-    let name = match header.runtime.as_str() {
-        "sim" => format!("sim:{}", header.hardware),
-        runtime => format!("{runtime}:0"),
-    };
-    let hardware = header.hardware.parse()?;
-    let card = TuningCard { name, hardware };
-    config.adapt_to(card.hardware.target.processor)?;
-    search_size::check(&config, &header.limits)?;
-    let (mut results, mut recorded) = (HashMap::new(), RecordedCandidates::default());
-    for (folder, shard) in shards {
-        recorded.add(folder, &shard, &config)?;
-        results.extend(shard.results);
-    }
-    // Only an earlier merge of these very shards is resumed. It adds the validation of the winners.
-    let is_the_same = |earlier: &mut JournalContents| {
-        let timings = (earlier.results.keys()).filter(|job| !matches!(job.2, JobKind::Confirm(_)));
-        let is_there = |(job, outcome)| earlier.results.get(job) == Some(outcome);
-        let has_them = timings.count() == results.len() && results.iter().all(is_there);
-        Ok(earlier.header == header && has_them)
-    };
-    let settings = (&header, &config, card.hardware.target.processor);
-    let (out, journal) = RunFolder::open(out, settings, events, is_the_same)?;
-    for (job, outcome) in results {
-        journal.once(job, || Ok(outcome))?;
-    }
-    let run = TuningRun {
-        header,
-        config,
-        card,
-        out,
-        events,
-        journal,
-        recorded,
-        timeout: Duration::ZERO,
-        is_merge: true,
-    };
-    run.complete()?.require_winners()
+/// Where a run's results come from.
+pub(crate) enum RunSource<'s> {
+    /// Its own timings, after those of the folder's earlier run if the function accepts that.
+    Timing(
+        RunPacing,
+        &'s dyn Fn(&mut JournalContents, &JournalHeader, &Config) -> bool,
+    ),
+    /// The folders and the journals of its shards.
+    Shards(Vec<(&'s Path, JournalContents)>),
 }
 
-impl TuningRun<'_> {
+impl<'a> TuningRun<'a> {
+    /// Checks the settings, takes over the output folder, and opens its journal.
+    pub fn open(
+        (header, mut config, card): (JournalHeader, Config, TuningCard),
+        source: RunSource,
+        out: &'a Path,
+        events: EventSink<'a>,
+    ) -> Result<Self> {
+        let (start, processor) = (Instant::now(), card.hardware.target.processor);
+        config.adapt_to(processor)?;
+        search_size::check(&config, &header.limits)?;
+        let (mut results, mut recorded) = (HashMap::new(), RecordedCandidates::default());
+        let timing = match source {
+            RunSource::Timing(pacing, resumes) => Some((pacing, resumes)),
+            RunSource::Shards(shards) => {
+                for (folder, shard) in shards {
+                    recorded.add(folder, &shard, &config)?;
+                    results.extend(shard.results);
+                }
+                None
+            }
+        };
+        let resumes = |earlier: &mut JournalContents| match &timing {
+            Some((_, resumes)) if !resumes(earlier, &header, &config) => Ok(false),
+            Some(_) => recorded.add(out, earlier, &config).map(|()| true),
+            // Only an earlier merge of these very shards is resumed. It adds the validation of the winners.
+            None => {
+                let timings =
+                    (earlier.results.keys()).filter(|job| !matches!(job.2, JobKind::Confirm(_)));
+                let is_there = |(job, outcome)| earlier.results.get(job) == Some(outcome);
+                let has_them = timings.count() == results.len() && results.iter().all(is_there);
+                Ok(earlier.header == header && has_them)
+            }
+        };
+        let (out, journal) = RunFolder::open(out, (&header, &config, processor), events, resumes)?;
+        for (job, outcome) in results {
+            journal.once(job, || Ok(outcome))?;
+        }
+        Ok(TuningRun {
+            header,
+            config,
+            card,
+            out,
+            events,
+            journal,
+            recorded,
+            is_merge: timing.is_none(),
+            pacing: timing.map(|x| x.0).unwrap_or_default(),
+            start,
+            has_timed: false.into(),
+            is_cut: false.into(),
+        })
+    }
+
     pub fn complete(&self) -> Result<TuningSummary> {
         if self.recorded.is_from_other_release {
             self.events.warn(
@@ -89,65 +113,142 @@ impl TuningRun<'_> {
             );
         }
         output::write_start(self)?;
-        let groups = self.config.groups.iter().enumerate();
-        let all = groups.map(|(number, group)| self.tune(number, group));
-        let all = all.collect::<Result<Vec<_>>>()?;
-        let summary = TuningSummary::of(&all);
+        let mut all = Vec::from_iter(
+            self.config
+                .groups
+                .iter()
+                .map(|x| GroupResults::new(self, x)),
+        );
+        let (turns, begun) = (self.turns(&all), self.journal.groups());
+        let last_turns =
+            HashMap::<_, _>::from_iter(turns.iter().enumerate().map(|(at, x)| (x.0, at)));
+        let mut benchmarks = HashMap::new();
+        for (at, (number, sizes)) in turns.into_iter().enumerate() {
+            let results = &mut all[number];
+            if !benchmarks.contains_key(&number)
+                && (begun.contains(&number) || !self.is_out_of_time())
+            {
+                benchmarks.insert(number, self.prepare(number, results)?);
+            }
+            if let Some(Some(benchmark)) = benchmarks.get(&number).filter(|_| !self.is_merge) {
+                benchmark.measure(results, &sizes)?;
+            }
+            results.is_cut = self.is_cut.load(Relaxed);
+            let is_complete = last_turns[&number] == at && self.header.shard.is_none();
+            if let Some(Some(benchmark)) = is_complete.then(|| benchmarks.remove(&number)).flatten()
+            {
+                benchmark.pick_winners(results)?;
+                output::write_data(self, results)?;
+                progress::winners(self, results);
+            }
+        }
+        let (summary, is_cut) = (TuningSummary::of(&all), self.is_cut.load(Relaxed));
+        if is_cut {
+            self.events
+                .warn("--time-limit ended the run; the same command continues it");
+        }
         if self.header.shard.is_none() && summary.tuned > 0 {
             output::write_end(self, &all)?;
         }
         self.out.finish()?;
-        self.journal.finish()?;
+        self.journal.finish(is_cut)?;
         Ok(summary)
     }
 
-    fn tune<'g>(&self, number: usize, group: &'g ConfigGroup) -> Result<GroupResults<'g>> {
-        let (header, card) = (&self.header, &self.card);
-        let (limits, seed) = (&header.limits, header.limits.seed);
-        let numbers =
-            sampling::sample(group.sizes.count(), limits.max_sizes.map(usize::from), seed);
-        let sizes = group.sizes.select(&group.spec, &numbers);
-        let mut results = GroupResults::new(self, group, self.candidates(group), sizes);
-        let derived = || output::candidate_file(self, &results).to_string();
+    /// Returns the groups in the order of their turns, each with the sizes to time in that turn. A
+    /// change of group costs time, so only under a time limit do priorities count across groups.
+    fn turns(&self, all: &[GroupResults]) -> Vec<(usize, Vec<usize>)> {
+        let mut order = Vec::new();
+        for (number, results) in all.iter().enumerate() {
+            let group_rank = self.pacing.time_limit.map_or(number, |_| 0);
+            let sizes = results.priorities.iter().enumerate();
+            order.extend(sizes.map(|(size, &priority)| (group_rank, priority, number, size)));
+        }
+        order.sort_unstable();
+        let turns = order.chunk_by(|a, b| a.2 == b.2);
+        Vec::from_iter(turns.map(|turn| (turn[0].2, turn.iter().map(|x| x.3).collect())))
+    }
+
+    pub fn is_past_time_limit(&self) -> bool {
+        (self.pacing.time_limit).is_some_and(|limit| self.start.elapsed() >= limit)
+    }
+
+    /// Whether further work must be left undone. Every run times something, so repeating it helps.
+    pub fn is_out_of_time(&self) -> bool {
+        let is_out = self.has_timed.load(Relaxed) && self.is_past_time_limit();
+        self.is_cut.fetch_or(is_out, Relaxed);
+        is_out
+    }
+
+    /// Notes a candidate's new outcome.
+    pub fn note(&self, outcome: &Outcome) {
+        self.has_timed
+            .fetch_or(matches!(outcome, Outcome::Timed(_)), Relaxed);
+    }
+
+    /// Waits until no other run holds the lock, if there is one. The result holds it.
+    pub fn wait_for_turn(&self) -> Result<Option<File>> {
+        let lock = |path: &Path| {
+            let file = File::options().append(true).create(true).open(path);
+            let locked = file.and_then(|file| file.lock().map(|()| file));
+            locked.with_context(|| format!("cannot lock {}", path.display()))
+        };
+        self.pacing.lock.as_deref().map(lock).transpose()
+    }
+
+    /// Derives and builds a group's candidates and its rivals. Returns `None` without candidates.
+    fn prepare(
+        &self,
+        number: usize,
+        results: &mut GroupResults,
+    ) -> Result<Option<GroupBenchmark<'_>>> {
+        let (group, card) = (results.group, &self.card);
+        results.candidates = self.candidates(group);
+        let derived = || output::candidate_file(self, results).to_string();
         if let Some(recorded) = self.recorded.if_different((number, group), derived)? {
             results.candidates.accepted = recorded;
         }
-        self.report_candidates(&results);
+        progress::candidates(self, results);
 
         // A shard builds all candidates too. Kernels share code with their neighbours, which
         // affects their times, and under a budget it must model all of them to know which to time.
-        let Some(library) = output::build_candidates(self, &results)? else {
-            return Ok(results);
+        let Some(library) = output::build_candidates(self, results)? else {
+            return Ok(None);
         };
-
-        let setup = Setup {
-            library,
-            device: card.name.clone(),
-            method: self.config.globals.method.clone(),
-            epilogues: group.epilogues.clone(),
-            seed,
-        };
+        let setup = Setup::new(library, card, &self.config, group, self.header.limits.seed);
         let built = BuiltCandidates::open(&setup, card.hardware)?;
         let name = |candidate| match built.solution(candidate) {
             Ok(solution) => solution.name().to_owned(),
             Err(_) => format!("candidate_{candidate}"),
         };
         results.names = (0..results.candidates.accepted.len()).map(name).collect();
-        let benchmark = GroupBenchmark {
+        Ok(Some(GroupBenchmark {
             run: self,
             number,
             setup,
             built,
-        };
-        if !self.is_merge {
-            benchmark.measure(&results)?;
+            rivals: self.rivals(group)?,
+        }))
+    }
+
+    /// The first shard times the rivals. They are chosen for speed, so no other metric has any.
+    fn rivals(&self, group: &ConfigGroup) -> Result<RivalLibraries> {
+        let (header, config, card) = (&self.header, &self.config, &self.card);
+        let is_timing = !self.is_merge && header.shard.is_none_or(|shard| shard.number == 1);
+        match &header.limits.baseline {
+            _ if !is_timing || config.globals.metric != PerfMetric::Device => {
+                Ok(Default::default())
+            }
+            Baseline::None => Ok(Default::default()),
+            Baseline::Library(path) => RivalLibraries::named(path, card),
+            Baseline::Defaults => {
+                let suits_rocblas = config.abi() == Abi::Rocblas && card.model().is_some();
+                let rivals =
+                    &[Rival::Defaults, Rival::RocblasDefaults][..1 + usize::from(suits_rocblas)];
+                let builder = output::builder(card, config, &header.limits)?;
+                RivalLibraries::build(builder, rivals, &group.spec.problem, card)
+            }
         }
-        if header.shard.is_none() {
-            benchmark.pick_winners(&mut results)?;
-            output::write_data(self, &results)?;
-            self.report_winners(&results);
-        }
-        Ok(results)
     }
 
     fn candidates(&self, group: &ConfigGroup) -> CandidateSet {
@@ -174,54 +275,5 @@ impl TuningRun<'_> {
             self.events.warn(line);
         }
         wider
-    }
-
-    fn report_candidates(&self, results: &GroupResults) {
-        let (group, candidates, events) = (results.group, &results.candidates, self.events);
-        let (name, rejected) = (&group.name, &candidates.rejected);
-        events.say(format_args!(
-            "{name}: {} candidates at {} sizes; of {} combinations, {} are duplicates and {} are rejected",
-            candidates.accepted.len(),
-            results.sizes.len(),
-            group.space.count(),
-            candidates.duplicates,
-            rejected.total()
-        ));
-        if !group.space.inert.is_empty() {
-            let inert = Vec::from_iter(group.space.inert.iter().map(String::as_str)).join(", ");
-            events.say(format!(
-                "  not forked, since they change no kernel: {inert}"
-            ));
-        }
-        if candidates.accepted.is_empty() && self.config.groups.len() > 1 {
-            let reasons = rejected.lines(LISTED);
-            events.warn(format!("{name}: every candidate is rejected:{reasons}"));
-        } else if self.config.globals.print_rejections && rejected.total() > 0 {
-            events.say(format_args!("  rejected:{}", rejected.lines(usize::MAX)));
-        }
-    }
-
-    fn report_winners(&self, results: &GroupResults) {
-        let (name, events) = (&results.group.name, self.events);
-        let failures = results.failures.iter();
-        let failures = failures.map(|(&x, why)| format!("{} cannot win: {why}", results.names[x]));
-        let skipped = results.skipped();
-        let skipped = skipped.map(|(size, why)| format!("size {size} is skipped: {why}"));
-        for list in [Vec::from_iter(failures), Vec::from_iter(skipped)] {
-            list.iter().take(LISTED).for_each(|x| events.warn(x));
-            if let more @ 1.. = list.len().saturating_sub(LISTED) {
-                events.warn(format!(
-                    "{}/{name}.yaml lists {more} more",
-                    output::layout::DATA
-                ));
-            }
-        }
-        events.say(format_args!(
-            "  {} winners for {} sizes, at up to {:.0} GFLOP/s ({})",
-            results.smallest_wins().len(),
-            results.wins().count(),
-            results.best_speed(),
-            self.card.timing().name()
-        ));
     }
 }

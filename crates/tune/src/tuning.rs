@@ -1,30 +1,40 @@
 //! Starts a run: reads its config, chooses its device, and opens or resumes its journal.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use tensile_core::Abi;
 use tensile_logic::read_text;
+use tensile_rt::Epilogue;
 use tensile_verify::gemm_option::GemmOption;
 
-use crate::candidates::RecordedCandidates;
-use crate::config::{Config, propose};
+use crate::calls::{self, GemmRequest};
+use crate::config::{Config, alternate, propose};
 use crate::events::{EventSink, TuneObserver};
 use crate::journal::{JournalContents, JournalHeader};
 use crate::outcome::Outcome;
-use crate::output::RunFolder;
+use crate::rivals::RivalLibraries;
+use crate::run::RunSource;
 use crate::{
-    SearchOptions, Shard, TuningCard, TuningRun, TuningSummary, bench_log, output, search_size,
+    Baseline, RunPacing, SearchOptions, Shard, TuningCard, TuningRun, TuningSummary, output,
 };
 
 /// What to tune.
 #[derive(Clone, Debug)]
 pub enum TuningInput {
-    /// The file of a config, or of a rocBLAS bench log.
+    /// The file of a config, or of a log of calls.
     Config(PathBuf),
-    /// These GEMMs and those of a bench log, with a config that the tuner proposes.
-    Gemms(Vec<GemmOption>, Option<PathBuf>),
+    /// The file of a config in upstream's alternate format, and that of its sizes.
+    Alternate(PathBuf, Option<PathBuf>),
+    /// GEMMs, with a config that the tuner proposes.
+    Gemms {
+        /// Those that the user names.
+        gemms: Vec<GemmOption>,
+        /// Their epilogue.
+        epilogue: Box<Epilogue>,
+        /// Logs with further ones.
+        logs: Vec<PathBuf>,
+    },
 }
 
 /// The settings of a run.
@@ -40,8 +50,8 @@ pub struct Tuner {
     pub limits: SearchOptions,
     /// The part of the candidates to time, if not all.
     pub shard: Option<Shard>,
-    /// The time that a candidate may take on a GPU at one size.
-    pub timeout: Duration,
+    /// How it may use time and the GPU.
+    pub pacing: RunPacing,
     /// Whether to ignore the journal of an interrupted run.
     pub fresh: bool,
     /// Whether to report why candidates are rejected.
@@ -54,9 +64,10 @@ impl Tuner {
         let (text, mut config, card) = self.inputs(EventSink::new(observer, true))?;
         let out = &self.out;
         output::check_folder(out)?;
-        config.adapt_to(card.hardware.target.processor)?;
         config.globals.print_rejections |= self.verbose;
-        search_size::check(&config, &self.limits)?;
+        if let Baseline::Library(path) = &self.limits.baseline {
+            RivalLibraries::named(path, &card)?;
+        }
         let events = EventSink::new(observer, config.globals.quiet && !self.verbose);
         let (name, hardware) = (&card.name, card.hardware);
         events.say(match card.is_modelled() {
@@ -70,30 +81,16 @@ impl Tuner {
         }
 
         let header = JournalHeader::new(&card, self.limits.clone(), self.shard, text);
-        let mut recorded = RecordedCandidates::default();
-        let settings = (&header, &config, hardware.target.processor);
-        let (out, journal) = RunFolder::open(out, settings, events, |earlier| {
-            let resumes = self.resumes(earlier, &header, &config, events);
-            if resumes {
-                recorded.add(out, earlier, &config)?;
-            }
-            Ok(resumes)
-        })?;
-        if journal.count() > 0 {
-            events.say(format_args!("resuming with {} results", journal.count()));
+        let resumes =
+            |earlier: &mut _, header: &_, config: &_| self.resumes(earlier, header, config, events);
+        let source = RunSource::Timing(self.pacing.clone(), &resumes);
+        let run = TuningRun::open((header, config, card), source, out, events)?;
+        if run.journal.count() > 0 {
+            events.say(format_args!(
+                "resuming with {} results",
+                run.journal.count()
+            ));
         }
-
-        let run = TuningRun {
-            header,
-            config,
-            card,
-            out,
-            events,
-            journal,
-            recorded,
-            timeout: self.timeout,
-            is_merge: false,
-        };
         let summary = run.complete()?;
         if let Some(shard) = self.shard {
             events.say(format_args!(
@@ -106,31 +103,49 @@ impl Tuner {
     /// Returns the config's text, which may be a proposal, the parsed config, and the device.
     fn inputs(&self, events: EventSink) -> Result<(String, Config, TuningCard)> {
         let overrides = &self.limits.global_parameters;
-        let card = |config| match &self.device {
+        // Without a config, the overrides alone may name the card.
+        let bare = Config::default().overridden("the options", overrides)?;
+        let card = |config: Option<&Config>| match &self.device {
             Some(name) => Ok(TuningCard::named(name)?),
-            None => TuningCard::choose(config, events),
+            None => TuningCard::choose(config.or(Some(&bare)), events),
         };
-        let (gemms, log) = match &self.input {
-            TuningInput::Gemms(gemms, log) => (&gemms[..], log.as_ref()),
-            TuningInput::Config(path) => {
-                let text = read_text(path)?;
-                if !bench_log::is_bench_log(&text) {
-                    let config = Config::parse(&path.display().to_string(), &text, overrides)?;
-                    for warning in &config.warnings {
-                        events.warn(format_args!("{}:{warning}", path.display()));
-                    }
-                    let card = card(Some(&config))?;
-                    return Ok((text, config, card));
-                }
-                (&[][..], Some(path))
+        let parsed = |name: String, text: String| {
+            let config = Config::parse(&name, &text, overrides)?;
+            for warning in &config.warnings {
+                events.warn(format_args!("{name}:{warning}"));
             }
+            let card = card(Some(&config))?;
+            Ok((text, config, card))
         };
-        let mut requests: Vec<_> = gemms.iter().map(propose::GemmRequest::from).collect();
-        if let Some(path) = log {
-            requests.extend(bench_log::read(path, &read_text(path)?, events)?);
+        let (mut requests, logs) = match &self.input {
+            TuningInput::Gemms {
+                gemms,
+                epilogue,
+                logs,
+            } => (
+                Vec::from_iter(gemms.iter().map(|x| GemmRequest::new(x, epilogue))),
+                &logs[..],
+            ),
+            TuningInput::Alternate(path, sizes) => {
+                let text = alternate::convert(path, sizes.as_deref())?;
+                return parsed(format!("{}, converted", path.display()), text);
+            }
+            TuningInput::Config(path) => match read_text(path)? {
+                text if calls::is_log(&text) => (Vec::new(), std::slice::from_ref(path)),
+                text => return parsed(path.display().to_string(), text),
+            },
+        };
+        let card = card(None)?;
+        for path in logs {
+            let refusal = |problem: &_| propose::refusal(problem, &card);
+            requests.extend(calls::read(
+                path,
+                card.hardware.target.processor,
+                refusal,
+                events,
+            )?);
         }
         ensure!(!requests.is_empty(), "there is no GEMM to tune");
-        let card = card(None)?;
         let text = propose::config(&requests, &card)?;
         let config = Config::parse("the proposed config", &text, overrides)?;
         Ok((text, config, card))
@@ -150,13 +165,15 @@ impl Tuner {
             ));
             return false;
         }
-        let may_finish_now =
-            |outcome: &Outcome| matches!(outcome, Outcome::Hung(x) if *x < self.timeout.as_secs());
+        let may_finish_now = |outcome: &Outcome| matches!(outcome, Outcome::Hung(x) if *x < self.pacing.timeout.as_secs());
         earlier
             .results
             .retain(|_, outcome| !may_finish_now(outcome));
         // A scheduler may start a finished shard again.
-        let is_over = earlier.finished && !config.globals.keeps_finished && self.shard.is_none();
+        let is_over = earlier.finished
+            && !earlier.is_cut
+            && !config.globals.keeps_finished
+            && self.shard.is_none();
         !self.fresh && !is_over
     }
 }

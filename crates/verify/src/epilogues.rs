@@ -41,6 +41,27 @@ pub fn fullest(kernel: &EpilogueType) -> Epilogue {
     with_activation(epilogue, kernel, kind.unwrap_or_default())
 }
 
+/// Returns the kernel features that an epilogue uses, and no others.
+pub fn kernel_for(epilogue: &Epilogue) -> EpilogueType {
+    let (mut kernel, kind) = (EpilogueType::default(), epilogue.activation.kind());
+    let [a, b, c, d] = epilogue.scales;
+    kernel
+        .activations
+        .extend((kind != ActivationKind::None).then_some(kind));
+    let bias_type = epilogue
+        .bias
+        .map(|x| x.0)
+        .or(epilogue.bias_gradient.map(|x| x.1));
+    kernel.bias_types.extend(bias_type);
+    kernel.bias_axes.extend(epilogue.bias.map(|x| x.1));
+    kernel.bias_gradient = epilogue.bias_gradient.map(|x| x.0);
+    kernel.alpha_axes.extend(epilogue.alpha_vector);
+    (kernel.input_scales, kernel.output_scales) = (a.or(b), c.or(d).is_some());
+    (kernel.auxiliary, kernel.gradient) = (epilogue.auxiliary, epilogue.gradient);
+    kernel.largest_magnitude = epilogue.largest_magnitude;
+    kernel
+}
+
 /// Changes the activation. A gradient kernel reads E only if it has an activation to apply to it.
 pub fn with_activation(
     mut epilogue: Epilogue,

@@ -27,7 +27,6 @@ mod epilogue_features;
 pub mod epilogue_option;
 pub mod epilogues;
 mod fill;
-pub mod gemm_option;
 mod number;
 mod offsets;
 mod plan;
@@ -46,6 +45,7 @@ pub use plan::TestPlan;
 pub use reference::Mismatch;
 pub use resident::{DataInit, ResidentProblem, time_on_zeros};
 pub use tally::{CheckFailed, Tally};
+pub use tensile_core::gemm_option;
 pub use tuned::{TunedProblem, tuned_problems};
 pub use verdict::{Failure, Verdict};
 

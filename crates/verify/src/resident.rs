@@ -1,5 +1,7 @@
 //! Keeps one problem's tensors on a device, so that many kernels can be checked and timed on them.
 
+use std::borrow::Cow;
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use tensile_core::{Batching, Operand, ProblemType};
@@ -12,6 +14,10 @@ use crate::{Case, Failure, Fill};
 /// Sampled elements that are fewer bytes apart than this are copied in one transfer.
 const MAX_GAP: usize = 64 << 10;
 const TIMED_RUNS: u32 = 10;
+/// Copies of a tensor start on this boundary, as allocations do.
+const COPY_ALIGNMENT: u64 = 256;
+/// Small copies are uploaded together, in blocks of about this many bytes.
+const UPLOAD_BYTES: u64 = 4 << 20;
 
 /// The data of a [`ResidentProblem`].
 pub struct DataInit {
@@ -21,6 +27,8 @@ pub struct DataInit {
     pub scalars: [f64; 2],
     /// The elements that precede A, B, C and D in their buffers.
     pub offsets: [u64; 4],
+    /// The copies of A, B, C and D. Timed calls take them in turn, and so find none in the cache.
+    pub copies: u64,
     /// The number of elements of D to check.
     pub samples: u64,
     /// The seed of random data and of the sample.
@@ -35,6 +43,9 @@ pub struct ResidentProblem {
     operands: Vec<ResidentTensor>,
     /// The epilogue tensors, which hold zeros.
     extras: Vec<(Extra, Buffer)>,
+    copies: u64,
+    /// The calls that have been given a copy.
+    turns: Cell<u64>,
     sample: OutputSample,
     /// The byte ranges of D that hold the sample, with their contents before each check: poison, or
     /// C if in place. So no kernel passes on the result of another.
@@ -48,6 +59,9 @@ struct ResidentTensor {
     start: u64,
     /// The tensor's bytes, from its first element to the end of its last.
     span: u64,
+    /// The bytes from one copy to the next, and those of an element.
+    pitch: u64,
+    element_size: u64,
     /// The extent of its last dimension, and that dimension's stride in bytes.
     batch: (u64, u64),
 }
@@ -58,6 +72,7 @@ impl ResidentTensor {
         dimensions: &[(usize, usize)],
         element_size: u64,
         offset: u64,
+        copies: u64,
     ) -> Result<Self, Error> {
         let bytes = |elements: usize| element_size.saturating_mul(elements as u64);
         let span = dimensions
@@ -66,7 +81,11 @@ impl ResidentTensor {
                 Some(span.saturating_add(stride.saturating_mul(extent.checked_sub(1)?)))
             });
         let (start, span) = (offset.saturating_mul(element_size), span.map_or(0, bytes));
-        let buffer = device.allocate(start.saturating_add(span))?;
+        let pitch = span
+            .checked_next_multiple_of(COPY_ALIGNMENT)
+            .unwrap_or(span);
+        let others = pitch.saturating_mul(copies - 1);
+        let buffer = device.allocate(start.saturating_add(span).saturating_add(others))?;
         let batch = dimensions
             .last()
             .map_or((1, 0), |x| (x.0 as u64, bytes(x.1)));
@@ -75,8 +94,27 @@ impl ResidentTensor {
             offset,
             start,
             span,
+            pitch,
+            element_size,
             batch,
         })
+    }
+
+    /// Writes the same bytes to every copy.
+    fn fill(&self, bytes: &[u8], copies: u64) -> Result<(), Error> {
+        let together = (UPLOAD_BYTES / self.pitch.max(1)).clamp(1, copies);
+        let mut block = Cow::from(bytes);
+        for nth in 1..together {
+            block.to_mut().resize((nth * self.pitch) as usize, 0);
+            block.to_mut().extend_from_slice(bytes);
+        }
+        (0..copies)
+            .step_by(together as usize)
+            .try_for_each(|first| {
+                let others = together.min(copies - first) - 1;
+                let length = (others * self.pitch) as usize + bytes.len();
+                (self.buffer).write(self.start + first * self.pitch, &block[..length])
+            })
     }
 }
 
@@ -88,7 +126,7 @@ impl ResidentProblem {
         case: &Case,
         init: &DataInit,
     ) -> Result<Self, Failure> {
-        let mut operands = Vec::new();
+        let (mut operands, copies) = (Vec::new(), init.copies.max(1));
         for (&operand, offset) in Operand::ALL[..4 - usize::from(case.in_place)]
             .iter()
             .zip(init.offsets)
@@ -102,6 +140,7 @@ impl ResidentProblem {
                 &dimensions,
                 size.into(),
                 offset,
+                copies,
             )?);
         }
         let mut extras = Vec::new();
@@ -121,9 +160,7 @@ impl ResidentProblem {
             init,
         )?;
         for (resident, host) in operands.iter().zip(&reference.tensors[..3]) {
-            resident
-                .buffer
-                .write(resident.start, &host.allocations[0])?;
+            resident.fill(&host.allocations[0], copies)?;
         }
         let [.., c, d] = &reference.tensors;
         let mut ranges: Vec<(usize, Vec<u8>)> = Vec::new();
@@ -143,6 +180,8 @@ impl ResidentProblem {
             batching: problem_type.batching,
             operands,
             extras,
+            copies,
+            turns: Cell::new(0),
             sample,
             ranges,
         })
@@ -154,9 +193,7 @@ impl ResidentProblem {
         for (start, bytes) in &self.ranges {
             d.buffer.write(d.start + *start as u64, bytes)?;
         }
-        self.with_tensors(plan, |tensors| {
-            plan.run(&self.device.default_stream(), tensors)
-        })?;
+        self.with_copies(plan, |run| run(0))?;
         let mut ranges = self.ranges.clone();
         for (start, bytes) in &mut ranges {
             d.buffer.read(d.start + *start as u64, bytes)?;
@@ -170,29 +207,46 @@ impl ResidentProblem {
         })
     }
 
-    /// Calls `run` with the tensors and a workspace for `plan`.
-    pub fn with_tensors<T>(
+    /// Calls `work` with a function that launches the plan on the default stream, each time on the
+    /// next copy of the tensors.
+    pub fn with_launcher<T>(
         &self,
         plan: &Plan,
-        run: impl FnOnce(&Tensors) -> Result<T, Error>,
+        work: impl FnOnce(&dyn Fn() -> Result<(), Error>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let (mut slices, mut arrays) = (Vec::new(), Vec::new());
+        let next = || self.turns.replace(self.turns.get() + 1) + 1;
+        self.with_copies(plan, |run| work(&|| run(next() % self.copies)))
+    }
+
+    fn with_copies<T>(
+        &self,
+        plan: &Plan,
+        work: impl FnOnce(&dyn Fn(u64) -> Result<(), Error>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let mut arrays = Vec::new();
         for x in &self.operands {
-            slices.push(x.buffer.slice(x.start..)?);
             if self.batching == Batching::Pointers {
                 let entry = |nth: u64| x.buffer.slice((nth * x.batch.1).min(x.span)..);
                 let entries = (0..x.batch.0).map(entry).collect::<Result<Vec<_>, _>>()?;
                 arrays.push(self.device.batch(&entries)?);
             }
         }
-        let tensor = |i: usize| match arrays.get(i) {
-            Some(array) => Tensor::Pointers(array, self.operands[i].offset),
-            None => slices[i].into(),
-        };
         let workspace = self.device.allocate(plan.workspace_size())?;
-        let tensors = Tensors::new(tensor(slices.len() - 1)).workspace(&workspace);
-        let tensors = (self.extras.iter()).fold(tensors, |all, x| all.with(x.0, &x.1));
-        run(&tensors.a(tensor(0)).b(tensor(1)).c(tensor(2)))
+        let stream = self.device.default_stream();
+        work(&|copy| {
+            let tensor = |i: usize| {
+                let x = &self.operands[i];
+                Ok::<_, Error>(match arrays.get(i) {
+                    Some(array) => {
+                        Tensor::Pointers(array, x.offset + copy * x.pitch / x.element_size)
+                    }
+                    None => x.buffer.slice(x.start + copy * x.pitch..)?.into(),
+                })
+            };
+            let tensors = Tensors::new(tensor(self.operands.len() - 1)?).workspace(&workspace);
+            let tensors = (self.extras.iter()).fold(tensors, |all, x| all.with(x.0, &x.1));
+            plan.run(&stream, &tensors.a(tensor(0)?).b(tensor(1)?).c(tensor(2)?))
+        })
     }
 }
 
@@ -207,6 +261,7 @@ pub fn time_on_zeros(
         fills: [Fill::Zero; 3],
         scalars: [0.0; 2],
         offsets: [0; 4],
+        copies: 1,
         samples: 0,
         seed: 0,
     };
@@ -214,8 +269,8 @@ pub fn time_on_zeros(
         ResidentProblem::new(device, problem_type, case, &zeros)?,
         device.default_stream(),
     );
-    Ok(resident.with_tensors(plan, |tensors| {
-        let (run, start) = (|| plan.run(&stream, tensors), Instant::now());
+    Ok(resident.with_launcher(plan, |run| {
+        let start = Instant::now();
         if device.simulator().is_some() {
             return run().map(|()| start.elapsed());
         }

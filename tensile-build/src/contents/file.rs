@@ -1,17 +1,18 @@
 //! Reads one logic file of a sub-library, and keeps the solutions that are wanted and can be built.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use tensile_core::index::{self, Row, RowAuthority};
 use tensile_core::{InputRounding, Language, ProblemType};
 
-use super::budget;
 use super::selection::renumber;
+use super::{budget, own_size};
 use crate::context::Build;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{NamedKernel, SolutionOrigin};
 use crate::plan::{LogicDescription, SubLibraryPlan};
+use crate::reach::RowReach;
 use crate::settings::Consumer;
 
 /// What the root index and the summary need to know of a finished sub-library.
@@ -20,6 +21,8 @@ pub(crate) struct SubLibrarySummary {
     pub solutions: usize,
     /// The problem types that still have a solution.
     pub problems: BTreeSet<ProblemType>,
+    /// The sizes that have a measured own-size row.
+    pub measured: Vec<(ProblemType, [u64; 4])>,
     pub helpers: Vec<NamedKernel>,
     pub left_out: Vec<(SolutionOrigin, Error)>,
     /// For borrowed solutions that the card cannot run: their types, and the missing feature.
@@ -49,7 +52,7 @@ pub(super) fn load(
     first_index: u32,
     summary: &mut SubLibrarySummary,
 ) -> Result<(Vec<LoadedSolution>, Vec<Row>)> {
-    let logic = build.logic_files.read(&file.path, sublib.processor())?;
+    let mut logic = build.logic_files.read(&file.path, sublib.processor())?;
     if !file.still_describes(&logic) {
         let message = format!(
             "{} changed during the build; build again",
@@ -61,10 +64,26 @@ pub(super) fn load(
     let is_for_runtime = build.consumer == Consumer::Runtime;
     // Fallback logic serves every processor from one index, so it has no profile.
     let modelled_on = sublib.processor().filter(|_| is_for_runtime);
-    let authority = match (sublib.hardware, sublib.borrowed_from) {
+    let is_default = build.logic_files.is_default(&file.path);
+    let authority = match (sublib.reach, sublib.hardware, sublib.borrowed_from) {
         _ if !is_for_runtime => RowAuthority::default(),
-        (Some(_), None) => logic.authority,
+        (RowReach::OwnSize, ..) => RowAuthority::OwnSize,
+        (RowReach::LastResort, ..) => RowAuthority::LastResort,
+        (_, Some(_), None) if !is_default => logic.authority(),
         _ => RowAuthority::None,
+    };
+    let unused = if sublib.reach == RowReach::OwnSize {
+        let (table, measured) = own_size::table(build, file, &logic)?;
+        let typed = measured.into_iter().map(|x| (file.problem.clone(), x));
+        summary.measured.extend(typed);
+        let mut wins = BTreeMap::new();
+        budget::count_wins(&table.library, &mut wins);
+        logic.selection = vec![table];
+        (0..file.solutions as u32)
+            .filter(|x| !wins.contains_key(x))
+            .collect()
+    } else {
+        own_size::remove(&mut logic)
     };
     let mut candidates = Vec::new();
     for (position, entry) in logic.solutions.into_iter().enumerate() {
@@ -75,6 +94,7 @@ pub(super) fn load(
         };
         match entry {
             _ if chosen.is_some_and(|chosen| !chosen.contains(&position)) => {}
+            _ if unused.contains(&(position as u32)) => {}
             Ok(entry) => {
                 let profile = modelled_on.filter(|_| !entry.kernel.is_packed());
                 let profile = profile.map(|x| tensile_model::profile(&entry.kernel, x));
@@ -95,7 +115,6 @@ pub(super) fn load(
             Err(error) => return Err(error.into()),
         }
     }
-    let is_default = build.logic_files.is_default(&file.path);
     let settings = build.settings;
     let is_asked = |list: &[_]| list.contains(&file.problem.types);
     let is_added = is_asked(&settings.added_types) || is_asked(&settings.filter.types);
@@ -110,7 +129,8 @@ pub(super) fn load(
         indices[candidate.kernel.origin.position] = Some(candidate.record.index);
     }
     renumber(&mut selection, |old| indices[old as usize]);
-    if let Some(budget) = build.settings.kernel_budget.filter(|_| !is_default) {
+    let is_trimmed = !is_default && sublib.reach != RowReach::OwnSize;
+    if let Some(budget) = build.settings.kernel_budget.filter(|_| is_trimmed) {
         keep_within(budget, &mut candidates, &mut selection);
     }
     Ok((candidates, selection))

@@ -3,6 +3,7 @@
 mod budget;
 mod file;
 mod modelled;
+mod own_size;
 mod rows;
 mod selection;
 
@@ -15,6 +16,7 @@ use crate::context::Build;
 use crate::error::Result;
 use crate::kernel::{NamedKernel, helpers_of, sort_and_merge};
 use crate::plan::SubLibraryPlan;
+use crate::reach::RowReach;
 use crate::settings::Consumer;
 use selection::{merge, sorted};
 
@@ -77,7 +79,7 @@ pub(crate) fn load(
             continue;
         }
         summary.problems.insert(file.problem.clone());
-        if build.consumer == Consumer::Runtime {
+        if build.consumer == Consumer::Runtime && sublib.reach != RowReach::OwnSize {
             let has_defaults = !build.settings.without_defaults;
             modelled.extend(modelled::candidates(&candidates, &selection, has_defaults));
         } else if let Some(processor) = sublib
@@ -108,7 +110,10 @@ pub(crate) fn load(
     summary.helpers.dedup_by_key(|helper| helper.digest);
     summary.helpers.shrink_to_fit();
     summary.solutions = solutions.len();
-    let mut rows = sorted(rows);
+    let mut rows = match sublib.reach {
+        RowReach::OwnSize => own_size::spread(rows),
+        _ => sorted(rows),
+    };
     rows.extend((!modelled.is_empty()).then_some(Row {
         predicate: Predicate::True,
         library: IndexNode::Model {

@@ -40,6 +40,7 @@ pub(super) fn table(
             key: vec![m, n, k],
             index,
             speed: Some((gigaflops * 1e3).ceil() / 1e3),
+            batch: None,
         })
     };
     let grid = EDGES.map(|m| EDGES.map(|n| DEPTHS.map(|k| [m, n, k])));
@@ -53,6 +54,7 @@ pub(super) fn table(
         key: sizes[0].to_vec(),
         index,
         speed: Some(0.0),
+        batch: None,
     }));
     Row {
         predicate: Predicate::True,

@@ -52,6 +52,11 @@ impl Builder {
                 "a lazy library has merged files; drop --no-merge-files",
             ));
         }
+        if !self.settings.winner_files.is_empty() {
+            return Err(Error::settings(
+                "winners of first use name kernels of tensile-rt; for rocBLAS, use `tensile tune`",
+            ));
+        }
         let mut settings = self.settings.clone();
         settings.without_defaults |= !options.default_kernels;
         if matches!(options.goal, Goal::Index | Goal::Sources | Goal::Manifest) {

@@ -1,11 +1,11 @@
 //! Presents the default kernels of a processor as logic, with one file for each problem type.
 
-use tensile_core::index::RowAuthority;
 use tensile_core::{Abi, Batching, DataType, ProblemType, Processor};
 use tensile_logic::{Logic, LogicSolution, PerfMetric, Variant};
 use tensile_model::{default_kernels, default_problems};
 
 use crate::naming;
+use crate::reach::RowReach;
 use crate::settings::{BuildSettings, Consumer};
 
 pub(super) fn logic(
@@ -37,7 +37,7 @@ pub(super) fn logic(
                 continue;
             }
             let hardware = Some(processor.into());
-            let name = naming::sub_library(&problem, variant, hardware);
+            let name = naming::sub_library(&problem, variant, hardware, RowReach::Nearest);
             let solution = |kernel| Ok(LogicSolution::of_default(kernel, batching));
             files.push(Logic {
                 path: format!(
@@ -50,7 +50,7 @@ pub(super) fn logic(
                 problem: problem.clone(),
                 solutions: kernels.iter().map(solution).collect(),
                 selection: Vec::new(),
-                authority: RowAuthority::None,
+                tuned: Default::default(),
                 unknown_keys: Vec::new(),
             });
         }

@@ -6,6 +6,7 @@
 mod defaults;
 mod donors;
 mod sub_library;
+mod tunings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result};
 use crate::loaded::LoadedLogic;
 use crate::naming;
+use crate::reach::RowReach;
 use crate::report::BuildReporter;
 use crate::settings::{BuildSettings, Consumer};
 use crate::targets::Targets;
@@ -25,6 +27,7 @@ use tensile_logic::LogicPath;
 use tensile_logic::{CardFilter, Logic, LogicTarget, read_text};
 
 pub(crate) use sub_library::{LogicDescription, SubLibraryPlan};
+use tunings::PlacedLogic;
 
 /// The files that a build reads.
 pub(crate) struct LogicFiles {
@@ -35,6 +38,9 @@ pub(crate) struct LogicFiles {
     defaults: BTreeSet<PathBuf>,
     /// The processor whose logic each target processor uses, which may be itself.
     donors: BTreeMap<Processor, Processor>,
+    /// For each target processor that may have tunings: the relative whose tunings it borrows, if
+    /// it has no other logic. A tuning of its own never ends its borrowing.
+    tuning_donors: BTreeMap<Processor, Option<Processor>>,
 }
 
 impl LogicFiles {
@@ -55,18 +61,24 @@ impl LogicFiles {
         let mut files = tensile_logic::find(roots)?;
         files.extend(loaded.iter().map(|logic| LogicPath::from(&*logic.0)));
         let logic_targets: BTreeSet<_> = files.iter().map(|file| file.target.clone()).collect();
-        let has_logic =
-            |processor: &Processor| logic_targets.contains(&LogicTarget::Processor(*processor));
-        let mut donors = BTreeMap::new();
+        let kinds = BTreeSet::from_iter(files.iter().map(|x| (x.target.clone(), x.is_tuning)));
+        let has = |&processor: &Processor, is_tuning| {
+            kinds.contains(&(LogicTarget::Processor(processor), is_tuning))
+        };
+        let (mut donors, mut tuning_donors) = (BTreeMap::new(), BTreeMap::new());
         for processor in targets.processors().collect::<Vec<_>>() {
-            let mut candidates = [processor]
-                .into_iter()
-                .chain(donors_for(processor).iter().copied());
-            match candidates
-                .find(has_logic)
-                .filter(|_| !targets.fallback_only)
-            {
+            let relatives = donors_for(processor).iter().copied();
+            let mut candidates = [processor].into_iter().chain(relatives.clone());
+            let donor = candidates.find(|x| has(x, false));
+            let mut relatives = relatives.filter(|&x| x != processor && donor.is_none());
+            let tuning_donor = relatives.find(|x| has(x, true));
+            let has_tunings = has(&processor, true) || tuning_donor.is_some();
+            if !targets.fallback_only {
+                tuning_donors.insert(processor, tuning_donor);
+            }
+            match donor.filter(|_| !targets.fallback_only) {
                 Some(donor) => drop(donors.insert(processor, donor)),
+                None if has_tunings && !targets.fallback_only => {}
                 None if has_defaults || logic_targets.contains(&LogicTarget::Fallback) => {}
                 None if targets.is_named(processor) => {
                     return Err(no_logic_for(processor.name(), roots, &logic_targets));
@@ -80,14 +92,19 @@ impl LogicFiles {
         for processor in targets.processors().filter(|_| !targets.fallback_only) {
             match donors.get(&processor) {
                 Some(&donor) if donor == processor => {}
-                Some(donor) => report.notice(format!(
-                    "{processor} has no logic of its own; using {donor}'s, compiled for {processor}"
+                Some(donor) if has(&processor, true) => report.notice(format!(
+                    "{processor} has only tuned sizes of its own; using {donor}'s logic for the others"
                 )),
+                Some(&donor) => report.notice(borrowing(processor, donor)),
+                None if has(&processor, true) => {}
                 None => report.detail(&format!("{processor} has no logic of its own")),
             }
         }
         files.retain(|file| match &file.target {
             LogicTarget::Fallback => true,
+            LogicTarget::Processor(processor) if file.is_tuning => {
+                (tuning_donors.iter()).any(|x| x.0 == processor || *x.1 == Some(*processor))
+            }
             LogicTarget::Processor(processor) => donors.values().any(|donor| donor == processor),
             LogicTarget::Unsupported(name) => {
                 report.notice(format!(
@@ -108,6 +125,7 @@ impl LogicFiles {
             loaded: loaded.into_iter().map(|x| (x.0.path.clone(), x)).collect(),
             defaults,
             donors,
+            tuning_donors,
         })
     }
 
@@ -129,12 +147,14 @@ impl LogicFiles {
     }
 
     pub fn files_of(&self, processor: Processor) -> impl Iterator<Item = &Path> {
-        let donor = self
-            .donors
-            .get(&processor)
-            .map(|&donor| LogicTarget::Processor(donor));
-        let is_wanted = move |file: &&LogicPath| {
-            file.target == LogicTarget::Fallback || Some(&file.target) == donor.as_ref()
+        let donor = self.donors.get(&processor).copied();
+        let tuning_donor = self.tuning_donors.get(&processor).copied().flatten();
+        let is_wanted = move |file: &&LogicPath| match file.target {
+            LogicTarget::Processor(own) if file.is_tuning => {
+                own == processor || Some(own) == tuning_donor
+            }
+            LogicTarget::Processor(own) => Some(own) == donor,
+            _ => true,
         };
         self.files
             .iter()
@@ -163,39 +183,24 @@ impl LogicFiles {
         let descriptions: Vec<_> = descriptions
             .map(|file| describe(self.read(&file.path, None)?, settings, report))
             .collect();
+        let descriptions = descriptions.into_iter().collect::<Result<Vec<_>>>()?;
+        let descriptions = Vec::from_iter(descriptions.into_iter().flatten());
         let mut sublibs = BTreeMap::new();
-        let mut add = |description: LogicDescription, hardware, borrowed_from| {
-            let name = naming::sub_library(&description.problem, description.variant, hardware);
+        for place in self.places(&descriptions, report)? {
+            let (file, hardware, reach) = (place.file, place.hardware, place.reach);
+            let name = naming::sub_library(&file.problem, file.variant, hardware, reach);
             let sublib = sublibs
                 .entry(name.clone())
                 .or_insert_with(|| SubLibraryPlan {
                     name,
                     hardware,
-                    variant: description.variant,
-                    borrowed_from,
+                    variant: file.variant,
+                    borrowed_from: place.borrowed_from,
+                    reach,
                     files: Vec::new(),
                     first_index: 0,
                 });
-            sublib.files.push(description);
-        };
-        for description in descriptions {
-            let Some(description) = description? else {
-                continue;
-            };
-            for (hardware, borrowed_from) in self.recipients(description.hardware) {
-                let description = match hardware.filter(|_| borrowed_from.is_some()) {
-                    Some(recipient) if description.variant.abi == Abi::Native => {
-                        LogicDescription::of(
-                            &self.read(&description.path, Some(recipient.processor))?,
-                        )
-                    }
-                    _ => description.clone(),
-                };
-                add(description, hardware, borrowed_from);
-            }
-        }
-        for logic in self.defaults.iter().filter_map(|path| self.loaded(path)) {
-            add(LogicDescription::of(logic), logic.hardware, None);
+            sublib.files.push(file);
         }
         let mut sublibs: Vec<_> = sublibs.into_values().collect();
         sub_library::assign_indices(&mut sublibs)?;
@@ -212,6 +217,56 @@ impl LogicFiles {
             )),
             None => Ok(sublibs),
         }
+    }
+
+    /// Returns every use of these files and of the default kernels.
+    fn places(
+        &self,
+        files: &[LogicDescription],
+        report: &BuildReporter,
+    ) -> Result<Vec<PlacedLogic>> {
+        // The encoding of TensileLite's 8-bit floats depends on the card.
+        let borrow = |file: &LogicDescription, processor| match file.variant.abi {
+            Abi::Native => Ok(LogicDescription::of(
+                &self.read(&file.path, Some(processor))?,
+            )),
+            Abi::Rocblas => Result::Ok(file.clone()),
+        };
+        let place = |file, hardware, borrowed_from| PlacedLogic {
+            file,
+            hardware,
+            borrowed_from,
+            reach: RowReach::Nearest,
+        };
+        let mut places = Vec::new();
+        for file in files.iter().filter(|file| !file.is_tuning) {
+            for (hardware, borrowed_from) in self.recipients(file.hardware) {
+                let file = match hardware.filter(|_| borrowed_from.is_some()) {
+                    Some(recipient) => borrow(file, recipient.processor)?,
+                    None => file.clone(),
+                };
+                places.push(place(file, hardware, borrowed_from));
+            }
+        }
+        for logic in self.defaults.iter().filter_map(|path| self.loaded(path)) {
+            places.push(place(LogicDescription::of(logic), logic.hardware, None));
+        }
+        let mut tuned = Vec::new();
+        for (&processor, &donor) in &self.tuning_donors {
+            let of = |card| {
+                (files.iter()).filter(move |x| x.has_own_size_rows && x.purpose.processor == card)
+            };
+            let borrows = of(donor).map(|file| borrow(file, processor));
+            let borrows = borrows.collect::<Result<Vec<_>>>()?;
+            let own = Vec::from_iter(of(Some(processor)));
+            let new = tunings::place(processor, &own, &borrows, &places);
+            if let Some(donor) = donor.filter(|_| own.is_empty() && !new.is_empty()) {
+                report.notice(borrowing(processor, donor));
+            }
+            tuned.extend(new);
+        }
+        places.extend(tuned);
+        Ok(places)
     }
 
     /// Returns the cards that use a file, each with the donor if the file is borrowed.
@@ -237,6 +292,10 @@ impl LogicFiles {
         };
         recipients.map(recipient).collect()
     }
+}
+
+fn borrowing(processor: Processor, donor: Processor) -> String {
+    format!("{processor} has no logic of its own; using {donor}'s, compiled for {processor}")
 }
 
 fn no_logic_for(target: &str, roots: &[PathBuf], logic_targets: &BTreeSet<LogicTarget>) -> Error {

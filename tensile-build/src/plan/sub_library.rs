@@ -1,13 +1,15 @@
 //! A sub-library: the logic files that share one file of a lazy index.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use tensile_core::index::Distance;
 use tensile_core::{ProblemType, Processor};
 
 use crate::error::{Error, ErrorKind, Result};
-use tensile_logic::{CardFilter, Logic, Variant};
+use crate::reach::RowReach;
+use tensile_logic::{CardFilter, Logic, LogicPurpose, Variant};
 
 /// Each processor numbers its solutions in a range of its own, and the fallback logic from 0.
 /// Libraries that were built apart can then share a folder.
@@ -20,6 +22,7 @@ pub(crate) struct SubLibraryPlan {
     pub variant: Variant,
     /// The processor that this logic was tuned for, if it is borrowed.
     pub borrowed_from: Option<Processor>,
+    pub reach: RowReach,
     pub files: Vec<LogicDescription>,
     pub first_index: u32,
 }
@@ -32,11 +35,39 @@ pub(crate) struct LogicDescription {
     pub variant: Variant,
     pub problem: ProblemType,
     pub solutions: usize,
+    pub purpose: LogicPurpose,
+    /// Whether some of its rows count only at their own sizes.
+    pub has_own_size_rows: bool,
+    /// Whether all do.
+    pub is_tuning: bool,
+    /// Whether two of those differ in no more than the batch count.
+    pub repeats_a_key: bool,
+    /// Whether it is fallback logic of our tuner.
+    pub is_last_resort: bool,
+    /// Whether it has a solution for the sizes that it has no row for.
+    pub serves_any_size: bool,
+    /// The files that compete with its own-size rows, the default kernels included.
+    pub rivals: Vec<Arc<Path>>,
 }
 
 impl LogicDescription {
     pub fn of(logic: &Logic) -> Self {
+        let (own_size, mut keys) = (logic.own_size_rows(), HashSet::new());
+        let mut sizes = own_size.iter().map(|row| logic.tuned.size(row));
+        let is_default = logic.selection.is_empty();
         LogicDescription {
+            purpose: logic.purpose(),
+            has_own_size_rows: !own_size.is_empty(),
+            is_tuning: logic.is_tuning(),
+            repeats_a_key: sizes.any(|[m, n, _, k]| !keys.insert([m, n, k])),
+            is_last_resort: logic.hardware.is_none()
+                && !logic.tuned.rows.is_empty()
+                && !logic.tuned.scope.nearest_rows,
+            serves_any_size: is_default
+                || logic
+                    .table()
+                    .is_some_and(|x| x.distance != Distance::Equality),
+            rivals: Vec::new(),
             path: logic.path.as_path().into(),
             hardware: logic.hardware,
             variant: logic.variant,

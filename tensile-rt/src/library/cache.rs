@@ -19,6 +19,12 @@ impl PlanCache {
         PlanCache((0..SETS).map(|_| Mutex::default()).collect())
     }
 
+    pub fn clear(&self) {
+        for set in &self.0 {
+            *set.lock().unwrap_or_else(PoisonError::into_inner) = CacheSet::default();
+        }
+    }
+
     pub fn get_or_try(
         &self,
         hardware: &Hardware,

@@ -9,15 +9,18 @@ use std::sync::{Arc, OnceLock};
 
 use cache::PlanCache;
 
+use crate::call_log::LoggedCall;
+use crate::first_use::Winners;
 use crate::plan::Schedule;
 use crate::problem::{FoldedForm, Query};
 use crate::select;
 use crate::select::explain::{Explanation, explain};
+use crate::select::model::SelectionRule;
 use crate::select::sub_library::{LoadedIndex, SubLibrary};
 use crate::store::names::{self, IndexLocation};
 use crate::store::{self, FileStore};
 use crate::{
-    Error, GroupPlan, Hardware, InputRounding, Plan, Problem, Processor, Solution, Target,
+    Device, Error, GroupPlan, Hardware, InputRounding, Plan, Problem, Processor, Solution, Target,
 };
 
 /// Kernels for one or more targets, and the index that chooses among them.
@@ -34,6 +37,7 @@ struct OpenLibrary {
     roots: Vec<(Option<Processor>, SubLibrary)>,
     targets: Vec<Target>,
     cache: PlanCache,
+    winners: Winners,
 }
 
 impl Library {
@@ -102,9 +106,27 @@ impl Library {
     pub fn plan(&self, hardware: &Hardware, problem: &Problem) -> Result<Plan, Error> {
         let opened = self.opened()?;
         let schedule = opened.cache.get_or_try(hardware, &problem.shape, || {
-            schedule(opened.root(hardware.target)?.contents()?, hardware, problem)
+            opened.first_schedule(hardware, problem)
         })?;
         Ok(Plan::new(schedule, problem))
+    }
+
+    /// Tunes each GEMM when it is first planned for this device's card, and keeps the winners in a
+    /// file, which is made if it is missing.
+    ///
+    /// [`Library::plan`] then times its own choice and the model's next few kernels on memory of its
+    /// own, and waits for that. So plan before you capture a graph. A call that is in the file is
+    /// not timed again. Processes may share the file, and lines that are damaged, or of another
+    /// library or card, are skipped. `tensile_build::Builder::winners` embeds the file.
+    ///
+    /// # Errors
+    /// [`Error::Read`] if the file can be neither made nor read, [`Error::BadLibrary`] for a library
+    /// folder, which has no model, and the error of a device that has no clock.
+    pub fn tune_at_first_use(&self, device: &Device, file: impl AsRef<Path>) -> Result<(), Error> {
+        let opened = self.opened()?;
+        opened.winners.tune_on(device, file.as_ref())?;
+        opened.cache.clear();
+        Ok(())
     }
 
     /// Plans a grouped GEMM: one launch for problems with the same types and transposes. Their
@@ -136,7 +158,13 @@ impl Library {
     /// Reports which solution [`Library::plan`] would choose, and why.
     #[doc(hidden)]
     pub fn explain(&self, hardware: &Hardware, problem: &Problem) -> Result<Explanation, Error> {
-        self.ask(hardware, problem, explain)
+        self.ask(hardware, problem, |root, query| {
+            let mut explanation = explain(root, query)?;
+            let winner = self.opened()?.winners.find(root, query)?;
+            explanation.chosen =
+                (winner.map(|x| (x, SelectionRule::TunedSize))).or(explanation.chosen);
+            Ok(explanation)
+        })
     }
 
     /// Returns the index file in which the search for a device starts.
@@ -149,11 +177,14 @@ impl Library {
         &self,
         hardware: &Hardware,
         problem: &Problem,
-        question: fn(&LoadedIndex, Query<'_>) -> Result<T, Error>,
+        question: impl FnOnce(&LoadedIndex, Query<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         problem.shape.validate()?;
         let root = self.root(hardware.target)?.contents()?;
-        let form = schedule(root, hardware, problem).map(|schedule| schedule.form);
+        let form = self
+            .opened()?
+            .schedule(root, hardware, problem)
+            .map(|schedule| schedule.form);
         let shape = &form.unwrap_or(FoldedForm::given(&problem.shape)).shape;
         question(root, Query { hardware, shape })
     }
@@ -202,6 +233,7 @@ impl OpenLibrary {
             roots: roots.into_iter().map(open).collect(),
             targets,
             cache: PlanCache::new(),
+            winners: Winners::new(&store)?,
         })
     }
 
@@ -215,12 +247,31 @@ impl OpenLibrary {
             built: self.targets.clone(),
         })
     }
-}
 
-fn schedule(root: &LoadedIndex, hardware: &Hardware, problem: &Problem) -> Result<Schedule, Error> {
-    let choose = |query: Query<'_>| select::best(root, query);
-    let operations = || root.tree.operations();
-    Schedule::new(hardware, &problem.shape, &operations, &choose)
+    /// Schedules a problem that is not in the cache. It may be tuned first, and logged from now on.
+    fn first_schedule(&self, hardware: &Hardware, problem: &Problem) -> Result<Schedule, Error> {
+        let root = self.root(hardware.target)?.contents()?;
+        let mut schedule = self.schedule(root, hardware, problem)?;
+        if self.winners.tune(root, &schedule, problem) {
+            schedule = self.schedule(root, hardware, problem)?;
+        }
+        schedule.log = LoggedCall::of(&schedule.form.shape);
+        Ok(schedule)
+    }
+
+    fn schedule(
+        &self,
+        root: &LoadedIndex,
+        hardware: &Hardware,
+        problem: &Problem,
+    ) -> Result<Schedule, Error> {
+        let choose = |query: Query<'_>| {
+            let winner = self.winners.find(root, query)?;
+            winner.map_or_else(|| select::best(root, query), Ok)
+        };
+        let operations = || root.tree.operations();
+        Schedule::new(hardware, &problem.shape, &operations, &choose)
+    }
 }
 
 fn serves(root: Option<Processor>, device: Target) -> bool {

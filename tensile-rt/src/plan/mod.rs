@@ -129,6 +129,9 @@ impl Plan {
         // Load all kernels first, so that a failure cannot leave D partly written.
         let device = stream.device();
         self.load(device)?;
+        if let Some(log) = &self.schedule.log {
+            log.count();
+        }
         self.pack(pointers, |packed| {
             let kernel = device.kernel(&packed.solution.0.location, packed.kernel)?;
             // SAFETY: a `Stream` is alive and its device's. The arguments were packed by the

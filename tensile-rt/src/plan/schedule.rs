@@ -5,6 +5,7 @@ use super::limits::{self, Cut};
 use super::pack::PlannedPiece;
 use super::pointers::POINTER_SIZE;
 use super::reductions;
+use crate::call_log::LoggedCall;
 use crate::error::require;
 use crate::problem::{ExtraLayout, FoldedForm, Operation, Query, Role, ScalarCase, Shape};
 use crate::{Batching, Error, Extra, Hardware, Operand, Pointers, Solution};
@@ -22,6 +23,8 @@ pub(crate) struct Schedule {
     pub shape: Shape,
     /// The problem as the kernels compute it.
     pub form: FoldedForm,
+    /// Counts its launches, if the program logs its calls.
+    pub log: Option<Box<LoggedCall>>,
     pub(super) workspace_size: u64,
     /// Whether any piece adds to D in aligned pairs of 16-bit elements.
     pub(super) swaps_pairs: bool,
@@ -90,6 +93,7 @@ impl Schedule {
             hardware: *hardware,
             shape: *shape,
             form,
+            log: None,
             workspace_size: 0,
             swaps_pairs: false,
             step,
@@ -117,6 +121,14 @@ impl Schedule {
         };
         let operations = || vec![solution.0.kind.operation];
         Self::new(hardware, shape, &operations, &choose)
+    }
+
+    /// Returns its solution, unless the problem is empty or cut into pieces.
+    pub fn only_solution(&self) -> Option<&Solution> {
+        match &self.step {
+            Some(ScheduleStep::Piece(piece)) => Some(&piece.solution),
+            _ => None,
+        }
     }
 
     /// Visits one of each run of equal pieces.

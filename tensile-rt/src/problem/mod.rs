@@ -1,6 +1,7 @@
 //! Describes a problem: its types, sizes, strides and scalars, and which solutions it permits.
 
 mod activation;
+mod call_text;
 mod display;
 mod einsum;
 mod epilogue;

@@ -35,7 +35,15 @@ pub(super) fn choose<'a>(
     let cost = cost_query(query, group);
     let mut nearest: Option<&Solution> = None;
     let mut fastest: Option<(&Solution, f64)> = None;
+    // Whether the last resorts, which follow all else, are needed. The first of them settles it.
+    let mut needs_last_resort = None;
     let decided = root.search(query, |leaf, solutions, query| {
+        let is_last_resort = |x: &Solution| x.0.record.authority == RowAuthority::LastResort;
+        if solutions.first().is_some_and(is_last_resort)
+            && !*needs_last_resort.get_or_insert(nearest.is_none() && fastest.is_none())
+        {
+            return None;
+        }
         let fits = |solution: &Solution| {
             let fits = |shape| Query { shape, ..query }.refusal(solution).is_none();
             fits(query.shape) && group.iter().all(fits)
@@ -53,7 +61,7 @@ pub(super) fn choose<'a>(
             return None;
         }
         let at = |x: LeafChoice| &solutions[x.position as usize];
-        let is_tuned = |x: &Solution| x.0.record.authority != RowAuthority::None && fits(x);
+        let is_tuned = |x: &Solution| x.0.record.authority >= RowAuthority::OwnSize && fits(x);
         let tuned = || leaf.at_size(query.shape).map(at).find(|x| is_tuned(x));
         if nearest.is_none() {
             nearest = leaf

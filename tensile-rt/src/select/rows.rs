@@ -15,6 +15,8 @@ pub(crate) struct SortedRows {
     keys: Vec<f64>,
     speeds: Vec<f64>,
     solutions: Vec<u32>,
+    /// The batch count that each row was tuned at. Only a container has these.
+    batches: Option<Vec<u64>>,
 }
 
 impl SortedRows {
@@ -33,7 +35,8 @@ impl SortedRows {
                 "a table's keys do not match its {width} properties"
             ));
         }
-        if table.speeds.0.len() != rows || table.keys.iter().any(|key| key.1.0.len() != rows) {
+        let columns = table.keys.iter().map(|key| &key.1).chain(&table.batches);
+        if columns.chain([&table.speeds]).any(|x| x.0.len() != rows) {
             return Err("a table's columns differ in length".into());
         }
         let mut keys = vec![0.0; rows * width];
@@ -49,6 +52,7 @@ impl SortedRows {
             keys,
             speeds: table.speeds.0.into_iter().map(f64::from_bits).collect(),
             solutions: solutions.collect::<Result<_, _>>()?,
+            batches: table.batches.map(|column| column.0),
         })
     }
 
@@ -66,6 +70,11 @@ impl SortedRows {
 
     pub fn speed(&self, row: usize) -> f64 {
         self.speeds[row]
+    }
+
+    /// Whether a row may have been tuned at the problem's batch count.
+    pub fn has_batch_of(&self, row: usize, shape: &Shape) -> bool {
+        (self.batches.as_ref()).is_none_or(|batches| batches[row] == shape.volume(Role::Batch))
     }
 
     pub fn solution(&self, row: usize) -> u32 {
@@ -114,6 +123,7 @@ pub fn table_of(distance: Distance, rows: &[([u64; 3], f64)]) -> SortedRows {
         key: key.to_vec(),
         index,
         speed: Some(speed),
+        batch: None,
     };
     let table = index::Table {
         properties: vec![Property::FreeSizeA { index: 0 }; 3],

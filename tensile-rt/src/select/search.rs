@@ -129,9 +129,10 @@ impl TreeLeaf<'_> {
             TreeLeaf::Table(table) => table.rows.key_of(shape).map(|key| (&table.rows, key)),
             _ => None,
         };
-        table.into_iter().flat_map(|(rows, key)| {
+        table.into_iter().flat_map(move |(rows, key)| {
             let first = rows.bisect(0..rows.len(), |row| row < &key[..]);
             let same = (first..rows.len()).take_while(move |&row| rows.key(row) == key);
+            let same = same.filter(move |&row| rows.has_batch_of(row, shape));
             same.map(|row| LeafChoice {
                 position: rows.solution(row),
                 row: Some(row),

@@ -75,6 +75,14 @@ impl FileStore {
         self.names.iter().map(String::as_str)
     }
 
+    /// Returns a number that changes with any file of a container. A folder has none.
+    pub fn checksum(&self) -> Option<u64> {
+        match &self.source {
+            StoreSource::Folder(_) => None,
+            StoreSource::Container { reader, .. } => Some(reader.checksum()),
+        }
+    }
+
     /// Returns the library's name for use in messages.
     pub fn label(&self) -> String {
         match &self.source {

@@ -13,6 +13,7 @@ pub use model::{ModelledLaunch, ModelledPlan};
 #[cfg(feature = "sim")]
 pub use tensile_sim as sim;
 
+pub use crate::call_log::{CALL_MARK, LOG_VARIABLE};
 pub use crate::device::KernelLaunch;
 pub use crate::device::hip::ffi as hip_declarations;
 #[cfg(feature = "sim")]

@@ -170,6 +170,7 @@ fn table(index: u32) -> IndexNode {
     IndexNode::Matching(Table {
         properties: vec![Property::FreeSizeA { index: 0 }],
         table: vec![TableRow {
+            batch: None,
             key: vec![1, 2],
             index,
             speed: None,

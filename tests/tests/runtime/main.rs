@@ -19,3 +19,4 @@ mod logic;
 mod nvidia;
 mod product;
 mod results;
+mod tuning;

@@ -8,6 +8,7 @@ mod ranking;
 mod runtime;
 mod selection;
 mod simulator;
+mod tuning;
 
 #[derive(clap::Subcommand)]
 pub enum BenchPart {
@@ -25,6 +26,8 @@ pub enum BenchPart {
     Selection(selection::SelectionArgs),
     /// The simulator's speed on one core, with the checks on.
     Simulator,
+    /// A program's calls on a GPU before and after both ways of tuning. Fails if one gets slower.
+    Tuning(tuning::TuningBenchArgs),
 }
 
 impl BenchPart {
@@ -37,6 +40,7 @@ impl BenchPart {
             Self::Runtime(command) => command.run(),
             Self::Selection(command) => command.run(),
             Self::Simulator => simulator::run(),
+            Self::Tuning(command) => command.run(),
         }
     }
 }

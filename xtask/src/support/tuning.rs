@@ -2,11 +2,10 @@
 
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use tensile_core::Processor;
-use tensile_tune::{SearchOptions, Tuner, TuningInput, TuningSummary};
+use tensile_tune::{Baseline, SearchOptions, Tuner, TuningInput, TuningSummary};
 
 /// The folders of the test suite that hold tensor contractions instead of GEMMs.
 const CONTRACTIONS: [&str; 4] = [
@@ -47,9 +46,11 @@ pub fn attempt(
             all_kernels: true,
             backend: Some(backend.into()),
             global_parameters: Vec::new(),
+            baseline: Baseline::None,
+            compiler: None,
         },
         shard: None,
-        timeout: Duration::from_secs(60),
+        pacing: Default::default(),
         fresh: true,
         verbose: false,
     };

@@ -20,6 +20,9 @@ pub struct Columns {
     pub solutions: Column,
     /// The bits of each row's speed as an f64, or 0.
     pub speeds: Column,
+    /// The batch count that each row was tuned at, if that is known of all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batches: Option<Column>,
 }
 
 impl Columns {
@@ -45,6 +48,10 @@ impl Columns {
             keys: properties.map(column).collect(),
             solutions: Column(rows().map(|row| row.index.into()).collect()),
             speeds: Column(rows().map(|row| speed(row).to_bits()).collect()),
+            batches: rows()
+                .map(|row| row.batch)
+                .collect::<Option<_>>()
+                .map(Column),
         })
     }
 }

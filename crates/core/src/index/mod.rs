@@ -125,6 +125,7 @@ mod tests {
                 key: vec![64],
                 index: 7,
                 speed: Some(1.5),
+                batch: None,
             }],
             distance: Distance::Euclidean,
         };
@@ -150,6 +151,7 @@ mod tests {
             keys: vec![(Property::FreeSizeA { index: 0 }, Column(vec![64]))],
             solutions: Column(vec![7]),
             speeds: Column(vec![1.5f64.to_bits()]),
+            batches: None,
         };
         rows[0].library = IndexNode::Sorted { columns };
         assert_eq!(

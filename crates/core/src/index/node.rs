@@ -83,6 +83,9 @@ pub struct TableRow {
     /// Its speed there, in a unit of the table's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub speed: Option<f64>,
+    /// The batch count that it was tuned at, which most keys leave out. Only containers store it.
+    #[serde(skip)]
+    pub batch: Option<u64>,
 }
 
 /// How a table finds the row nearest to a problem.

@@ -31,10 +31,14 @@ pub struct KernelProfile {
 }
 
 /// How far a table's row for a solution counts against the cost model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub enum RowAuthority {
     /// Not at all, because the row was not tuned on this card.
     None,
+    /// Only for a problem that no other logic and no default kernel fits.
+    LastResort,
     /// At its own size only, as the rows that `tensile tune` writes.
     OwnSize,
     /// Also at the sizes that it is nearest to, as the rows of AMD's tables.

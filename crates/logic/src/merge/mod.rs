@@ -1,9 +1,10 @@
 //! Merges the rows of later logic into earlier logic for the same card and problem type.
 //!
-//! Everything is read and checked before anything is written. A file that gets no new row is
-//! copied unchanged.
+//! Our tuner's rows stay in files of their own. Everything is read and checked before anything is
+//! written. A file that gets no new row is copied unchanged.
 
 mod comments;
+mod contest;
 mod table;
 
 use std::collections::{BTreeMap, HashMap};
@@ -12,7 +13,9 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::{Logic, LogicTarget, find};
+use contest::RowContest;
 use table::MergedTable;
+pub use table::RivalVerdict;
 
 /// What a merge did with the later rows.
 #[derive(Default)]
@@ -23,7 +26,7 @@ pub struct MergeCounts {
     pub added: usize,
     /// Rows that replaced earlier ones.
     pub replaced: usize,
-    /// Rows that were dropped because the earlier one was no slower.
+    /// Rows that were dropped because the earlier choice was no slower.
     pub kept: usize,
     /// Modelled rows that were dropped because the earlier one was not modelled.
     pub protected: usize,
@@ -35,20 +38,24 @@ pub struct MergeInput {
     pub base: PathBuf,
     /// Their paths.
     pub files: Vec<PathBuf>,
+    /// For some files, how their rows fare against libraries of the earlier inputs.
+    pub verdicts: HashMap<PathBuf, Vec<RivalVerdict>>,
 }
 
 /// A file of the result.
 struct MergedFile {
-    /// The file that it starts as, and then the files of which it took every row.
+    /// The file that it starts as.
+    start: PathBuf,
+    /// The files of which it took every row.
     sources: Vec<PathBuf>,
     table: Option<MergedTable>,
-    /// Its text, if that differs from the first source's.
+    /// Its text, if that differs from that of `start`.
     changed: Option<String>,
 }
 
 impl MergedFile {
     fn text(&self) -> Result<String> {
-        let source = &self.sources[0];
+        let source = &self.start;
         match &self.changed {
             Some(text) => Ok(text.clone()),
             None => fs::read_to_string(source).map_err(|error| Error::io("read", source, error)),
@@ -104,27 +111,48 @@ fn gather(
     let mut outputs = BTreeMap::<PathBuf, MergedFile>::new();
     // For each kind of table, the first file of the earlier inputs that has one.
     let mut takers = HashMap::new();
+    let mut earlier = Vec::new();
     for (number, input) in inputs.iter().enumerate() {
         let mut sources = find(&input.files)?;
         sources.sort_by(|a, b| a.path.cmp(&b.path));
-        let mut new_takers = Vec::new();
+        let (mut new_takers, count) = (Vec::new(), earlier.len());
         for source in sources {
             // Builds skip the logic of an unknown card, so it is only copied.
-            let key = match source.target {
+            let logic = match source.target {
                 LogicTarget::Unsupported(_) => None,
-                _ => table::key(&Logic::read(&source.path)?),
+                _ => Some(Logic::read(&source.path)?),
             };
-            let source = source.path;
+            let (source, key) = (source.path, logic.as_ref().and_then(table::key));
+            let is_later = |logic: &&Logic| number > 0 && !logic.tuned.rows.is_empty();
+            let mut contest = None;
+            if let Some(logic) = logic.as_ref().filter(is_later) {
+                let verdicts = input.verdicts.get(&source).map_or(&[][..], Vec::as_slice);
+                contest = Some(RowContest::hold(
+                    logic,
+                    &earlier[..count],
+                    verdicts,
+                    replace,
+                    counts,
+                )?);
+            }
+            earlier.extend(logic.map(|logic| (logic.purpose(), logic.path)));
+
             let taker = key.as_ref().and_then(|key| takers.get(key));
             if let Some(output) = taker.and_then(|name| outputs.get_mut(name)) {
                 let table = output.table.take();
-                let mut table = table.map_or_else(|| MergedTable::read(&output.sources[0]), Ok)?;
-                let dropped = counts.kept + counts.protected;
-                table.absorb(MergedTable::read(&source)?, replace, counts);
+                let mut table = table.map_or_else(|| MergedTable::read(&output.start), Ok)?;
+                let later = contest.map_or_else(|| MergedTable::read(&source), |x| Ok(x.table))?;
+                let is_whole = table.absorb(later, replace, counts);
                 output.table = Some(table);
-                let is_whole = counts.kept + counts.protected == dropped;
                 output.sources.extend(is_whole.then_some(source));
                 continue;
+            }
+            if let Some(contest) = &contest {
+                counts.added += contest.new;
+                counts.replaced += contest.replacing;
+                if !contest.table.has_rows() {
+                    continue;
+                }
             }
             let mut name = (source.strip_prefix(&input.base).unwrap_or(&source)).to_owned();
             while outputs.contains_key(&name) {
@@ -132,9 +160,11 @@ fn gather(
                 name.set_file_name(format!("{stem}_{number}.yaml"));
             }
             new_takers.extend(key.map(|key| (key, name.clone())));
+            let is_whole = contest.as_ref().is_none_or(|contest| contest.is_whole);
             let output = MergedFile {
-                sources: vec![source],
-                table: None,
+                sources: Vec::from_iter(is_whole.then(|| source.clone())),
+                start: source,
+                table: contest.map(|contest| contest.table),
                 changed: None,
             };
             outputs.insert(name, output);

@@ -1,28 +1,54 @@
 //! Merges the rows of a later logic file, with their solutions, into an earlier one.
 
+use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasher;
 use std::path::Path;
 
 use tensile_core::ProblemType;
-use tensile_core::index::{Distance, IndexNode};
+use tensile_core::index::{Distance, RowAuthority};
 
 use super::MergeCounts;
 use super::comments::comments;
 use crate::error::{Error, Result};
 use crate::yaml::Document;
-use crate::{CardFilter, Logic, LogicFile, LogicRow, LogicSolution, TimingSource, Variant};
+use crate::{CardFilter, Logic, LogicFile, LogicRow, LogicSolution, Rival, TimingSource, Variant};
 
 /// What two files must share for their rows to go in one table.
-pub(super) type MergeKey = (Option<CardFilter>, Variant, ProblemType, Distance);
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct MergeKey {
+    calls: (Option<CardFilter>, Variant, ProblemType),
+    kind: TableKind,
+}
+
+/// Our tuner's rows never join another's: they would displace those rows at the sizes near them.
+#[derive(PartialEq, Eq, Hash)]
+enum TableKind {
+    /// With the compute units that it was tuned on.
+    Tuning(Option<u32>),
+    /// With how far its rows count.
+    Nearest(Distance, RowAuthority),
+}
 
 /// Returns `None` for a file without a table, which cannot be merged.
 pub(super) fn key(logic: &Logic) -> Option<MergeKey> {
-    let IndexNode::Matching(table) = &logic.selection.first()?.library else {
-        return None;
+    let kind = match logic.is_tuning() {
+        true => TableKind::Tuning(logic.tuned.scope.compute_units),
+        false => TableKind::Nearest(logic.table()?.distance, logic.authority()),
     };
-    let problem = logic.problem.clone();
-    Some((logic.hardware, logic.variant, problem, table.distance))
+    let calls = (logic.hardware, logic.variant, logic.problem.clone());
+    Some(MergeKey { calls, kind })
+}
+
+/// Whether a rival's own choice is no slower than a row's winner.
+#[derive(Clone, Copy, Debug)]
+pub struct RivalVerdict {
+    /// The row's position in its table.
+    pub position: usize,
+    /// The library that was timed.
+    pub rival: Rival,
+    /// The answer.
+    pub is_beaten: bool,
 }
 
 /// A file that takes rows. Each costs the same, however many the file has.
@@ -86,10 +112,55 @@ impl MergedTable {
         }
     }
 
+    /// Drops the rows at these positions of a file that was just read.
+    pub fn drop_rows(&mut self, positions: &HashSet<usize>) {
+        for rows in self.by_extents.values_mut() {
+            rows.retain(|position| !positions.contains(position));
+        }
+        self.by_extents.retain(|_, rows| !rows.is_empty());
+        self.is_changed |= !positions.is_empty();
+    }
+
+    /// Notes a verdict on a row of a file that was just read.
+    pub fn note(&mut self, verdict: &RivalVerdict) {
+        if let Some(row) = self.file.rows.get_mut(verdict.position) {
+            self.is_changed |= row.beaten_by.contains(&verdict.rival) != verdict.is_beaten;
+            row.beaten_by.retain(|&rival| rival != verdict.rival);
+            row.beaten_by
+                .extend(verdict.is_beaten.then_some(verdict.rival));
+        }
+    }
+
+    pub fn has_rows(&self) -> bool {
+        !self.by_extents.is_empty()
+    }
+
+    /// Lets its modelled rows take their sizes from the measured rows of other files.
+    pub fn set_replaces(&mut self) {
+        self.is_changed |= !std::mem::replace(&mut self.file.scope.replaces, true);
+    }
+
+    fn standing(&self) -> Vec<&LogicRow> {
+        let mut positions = Vec::from_iter(self.by_extents.values().flatten());
+        positions.sort_unstable();
+        Vec::from_iter(positions.into_iter().map(|&x| &self.file.rows[x]))
+    }
+
     /// Selection looks only at extents, so a later row replaces all rows with the same extents.
-    pub fn absorb(&mut self, mut later: MergedTable, replace: bool, counts: &mut MergeCounts) {
+    /// Returns whether it took every row.
+    pub fn absorb(
+        &mut self,
+        mut later: MergedTable,
+        replace: bool,
+        counts: &mut MergeCounts,
+    ) -> bool {
+        let standing = Vec::from_iter(later.standing().into_iter().cloned());
+        let count = std::mem::replace(&mut later.file.rows, standing).len();
         reorder(&mut later.file, &self.file.index_order);
+        later.by_extents.clear();
+        later.list_rows(0);
         let is_modelled = |row: &LogicRow| row.timing == Some(TimingSource::Modelled);
+        let has_lost = |row: &LogicRow| row.beaten_by.contains(&Rival::Library);
         let (mut rivals, mut taken) = (HashMap::new(), Vec::new());
         for row in &later.file.rows {
             let extents = self.extents(row);
@@ -99,17 +170,27 @@ impl MergedTable {
                     .get(extents)?
                     .iter()
                     .map(|&x| &self.file.rows[x]);
-                rows.max_by_key(|old| !is_modelled(old)).cloned()
+                // Of several, the slowest is the one that every call can use.
+                let rank = |old: &LogicRow| (!is_modelled(old), -old.speed);
+                let by_rank = |a: &&LogicRow, b: &&LogicRow| rank(a).partial_cmp(&rank(b));
+                let rows = rows.filter(|old| !has_lost(old));
+                rows.max_by(|a, b| by_rank(a, b).unwrap_or(Ordering::Equal))
+                    .cloned()
             });
             // Speeds can be compared only if they were found in the same way.
             let is_comparable = |old: &LogicRow| old.timing.is_some() && old.timing == row.timing;
             let is_demotion = |old: &LogicRow| is_modelled(row) && !is_modelled(old);
+            // The rows of one size stand or fall together, by the slowest.
+            let alike = later.by_extents.get(extents).into_iter().flatten();
+            let speed = alike
+                .map(|&x| later.file.rows[x].speed)
+                .fold(row.speed, f64::min);
             match rival {
                 Some(old) if !replace && is_demotion(old) => {
                     counts.protected += 1;
                     continue;
                 }
-                Some(old) if !replace && is_comparable(old) && old.speed >= row.speed => {
+                Some(old) if !replace && is_comparable(old) && old.speed >= speed => {
                     counts.kept += 1;
                     continue;
                 }
@@ -119,6 +200,7 @@ impl MergedTable {
             taken.push(row);
         }
 
+        let is_whole = taken.len() == count;
         let (first, mut positions) = (self.file.rows.len(), HashMap::new());
         for row in taken {
             self.by_extents.remove(self.extents(row));
@@ -133,7 +215,9 @@ impl MergedTable {
         if self.file.rows.len() > first {
             self.is_changed = true;
             self.comments.extend(later.comments);
+            self.file.scope.replaces |= later.file.scope.replaces;
         }
+        is_whole
     }
 
     /// Returns the file's text: each of its comments once, and then the rows that stand. Solutions
@@ -141,9 +225,7 @@ impl MergedTable {
     pub fn into_text(mut self) -> String {
         let named = |rows: &[LogicRow]| HashSet::<_>::from_iter(rows.iter().map(|x| x.solution));
         let ever = named(&self.file.rows);
-        let mut standing = Vec::from_iter(self.by_extents.into_values().flatten());
-        standing.sort_unstable();
-        self.file.rows = Vec::from_iter(standing.iter().map(|&x| self.file.rows[x].clone()));
+        self.file.rows = Vec::from_iter(self.standing().into_iter().cloned());
         let still = named(&self.file.rows);
         (self.file).retain_solutions(|x| still.contains(&x) || !ever.contains(&x));
         let mut seen = HashSet::new();

@@ -361,10 +361,10 @@ fn no_number_and_no_damage_makes_the_reader_panic() {
 #[test]
 fn the_first_lines_give_the_target() {
     let mi200 = Some(LogicTarget::Processor(Processor::Gfx90a));
-    assert_eq!(LogicTarget::from_start(&WRITTEN[..100]), mi200);
-    assert_eq!(LogicTarget::from_start(&TREES[..30]), mi200);
-    assert_eq!(LogicTarget::from_start(&TREES[..23]), None);
-    let fallback = LogicTarget::from_start(&WRITTEN.replace("gfx90a", "gfx000"));
+    assert_eq!(LogicTarget::from_start(&WRITTEN[..100]).map(|x| x.0), mi200);
+    assert_eq!(LogicTarget::from_start(&TREES[..30]).map(|x| x.0), mi200);
+    assert_eq!(LogicTarget::from_start(&TREES[..23]).map(|x| x.0), None);
+    let fallback = LogicTarget::from_start(&WRITTEN.replace("gfx90a", "gfx000")).map(|x| x.0);
     assert_eq!(fallback, Some(LogicTarget::Fallback));
 }
 

@@ -3,10 +3,17 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tensile_rt::{Error, Plan, ProblemType, Stream, Tensors};
+use tensile_core::{Processor, Product};
+use tensile_rt::{Error, ProblemType, Stream};
 use tensile_verify::{Fill, Number};
 
-/// The data of each call, and the repeat counts of a measurement. The defaults are upstream's.
+/// The workspace that rocBLAS and `tensile-rt` allow, unless a call says otherwise.
+pub(super) const USUAL_WORKSPACE: u64 = 32 << 20;
+/// A copy of the tensors takes at least this many bytes, since each starts on a boundary.
+const LEAST_COPY: u64 = 1 << 10;
+
+/// The data of each call, and the repeat counts of a measurement. The defaults are upstream's,
+/// except that operands are cold.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Method {
     /// `NumWarmups`.
@@ -37,6 +44,10 @@ pub struct Method {
     pub offsets: [u64; 4],
     /// `MaxWorkspaceSize`.
     pub workspace_limit: u64,
+    /// `RotatingBufferSize` or `FlushMemorySize`, in bytes.
+    pub rotating_bytes: Option<u64>,
+    /// `FlushCount`.
+    pub flush_count: Option<u32>,
 }
 
 impl Default for Method {
@@ -55,7 +66,9 @@ impl Default for Method {
             beta: Fill::Two,
             in_place: false,
             offsets: [0; 4],
-            workspace_limit: 32 << 20,
+            workspace_limit: USUAL_WORKSPACE,
+            rotating_bytes: None,
+            flush_count: None,
         }
     }
 }
@@ -79,14 +92,30 @@ impl Method {
             .map(|(fill, arbitrary)| number.round(fill.constant(number).unwrap_or(arbitrary)))
     }
 
+    /// Returns how many copies of a call's tensors the timed calls go through.
+    pub(super) fn copies(&self, footprint: u64, processor: Processor) -> u64 {
+        let usual = self
+            .flush_count
+            .is_none()
+            .then(|| Product::of(processor).flushing_bytes());
+        let bytes = self.rotating_bytes.or(usual).unwrap_or(0);
+        (bytes.div_ceil(footprint.max(LEAST_COPY))).max(self.flush_count.unwrap_or(1).into())
+    }
+
+    /// Whether the config asks for so few copies that calls find their operands in the cache.
+    pub(super) fn is_warm(&self, footprint: u64, processor: Processor) -> bool {
+        let others = footprint.saturating_mul(self.copies(footprint, processor).max(1) - 1);
+        (self.rotating_bytes.is_some() || self.flush_count.is_some())
+            && others < Product::of(processor).flushing_bytes() / 2
+    }
+
     /// Returns the time of one run, which is the mean of the fastest benchmark.
     pub(super) fn time(
         &self,
-        plan: &Plan,
         stream: &Stream,
-        tensors: &Tensors,
+        launch: &dyn Fn() -> Result<(), Error>,
     ) -> Result<Duration, Error> {
-        let run = |times: u32| (0..times).try_for_each(|_| plan.run(stream, tensors));
+        let run = |times: u32| (0..times).try_for_each(|_| launch());
         run(self.warm_ups)?;
         let mut best = Duration::MAX;
         for _ in 0..self.benchmarks {
@@ -96,5 +125,29 @@ impl Method {
             std::thread::sleep(total * self.sleep_percent / 100);
         }
         Ok(best)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Config;
+
+    #[test]
+    fn copies_fill_the_cache_twice_unless_the_config_says_otherwise() {
+        for (setting, copies, is_warm) in [
+            ("NumWarmups=0", 512, false),
+            ("RotatingBufferSize=16", 1024, false),
+            ("RotatingBufferSize=0", 1, true),
+            ("FlushMemorySize=20000", 2, true),
+            ("FlushCount=3", 3, true),
+        ] {
+            let config = Config::default().overridden("", &[setting.into()]).unwrap();
+            let (method, card) = (config.globals.method, tensile_core::Processor::Gfx906);
+            let found = (
+                method.copies(16 << 10, card),
+                method.is_warm(16 << 10, card),
+            );
+            assert_eq!(found, (copies, is_warm), "{setting}");
+        }
     }
 }

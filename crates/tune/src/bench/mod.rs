@@ -9,11 +9,15 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use tensile_core::ProblemType;
+use tensile_rt::tools::ModelledLaunch;
+use tensile_rt::tools::sim::CardModel;
 use tensile_rt::{Device, Error, Hardware, Library, Plan, Problem, Solution};
 
-use super::config::{EpilogueChoices, Size};
+use super::TuningCard;
+use super::config::{Config, ConfigGroup, EpilogueChoices, Size};
 use super::outcome::Outcome;
 pub use method::Method;
+use method::USUAL_WORKSPACE;
 pub use tensile_verify::Fill;
 use tensile_verify::{Case, DataInit, ResidentProblem, TestPlan, Verifier, cost};
 
@@ -33,6 +37,37 @@ pub(super) struct Setup {
 }
 
 impl Setup {
+    pub fn new(
+        library: PathBuf,
+        card: &TuningCard,
+        config: &Config,
+        group: &ConfigGroup,
+        seed: u64,
+    ) -> Self {
+        let mut method = config.globals.method.clone();
+        method.beta = group.beta.unwrap_or(method.beta);
+        method.workspace_limit = group.workspace_limit.unwrap_or(method.workspace_limit);
+        Setup {
+            library,
+            device: card.name.clone(),
+            method,
+            epilogues: group.epilogues.clone(),
+            seed,
+        }
+    }
+
+    /// Returns the modelled seconds of a call whose tensors take `footprint` bytes.
+    pub fn model(&self, plan: &Plan, model: &Device, footprint: u64) -> Result<f64, Error> {
+        let (modelled, processor) = (plan.model(model)?, model.hardware().target.processor);
+        if !self.method.is_warm(footprint, processor) {
+            return Ok(modelled.seconds());
+        }
+        let mut card = CardModel::of(processor);
+        card.warm = true;
+        let each = |x: &ModelledLaunch| x.count as f64 * x.profile.time(&card).seconds;
+        Ok(modelled.launches.iter().map(each).sum())
+    }
+
     /// Returns the case that is timed at a size.
     fn case(&self, problem_type: &ProblemType, size: &Size) -> Case {
         let narrow = |numbers: &Vec<u64>| Vec::from_iter(numbers.iter().map(|&x| x as usize));
@@ -95,6 +130,22 @@ impl BuiltCandidates {
         }
         let problem = self.setup.problem(solution.problem_type(), size)?;
         Ok(solution.plan(&self.hardware, &problem)?)
+    }
+
+    /// Whether a call may use a candidate without allowing atomics or a larger workspace.
+    pub fn suits_usual_call(&self, candidate: usize, size: &Size) -> bool {
+        let limit = self.setup.method.workspace_limit.min(USUAL_WORKSPACE);
+        self.solutions.get(&candidate).is_some_and(|solution| {
+            let problem = self.setup.problem(solution.problem_type(), size);
+            let problem = problem.map(|x| x.atomics(false).workspace_limit(limit));
+            problem.is_ok_and(|x| solution.plan(&self.hardware, &x).is_ok())
+        })
+    }
+
+    /// Returns any candidate's solution. All have the same problem type.
+    fn any(&self) -> Result<&Solution, Outcome> {
+        let none = || Outcome::Unfit("no candidate was built".into());
+        self.solutions.values().next().ok_or_else(none)
     }
 }
 
@@ -166,7 +217,7 @@ impl Bench {
                 let case = self.built.setup.case(solution.problem_type(), size);
                 return Ok(self.verify(solution, &case).err());
             }
-            self.prepare(size)?.check(&plan)?;
+            self.prepare(size, false)?.check(&plan)?;
             Ok(None)
         };
         let failure = validate().unwrap_or_else(|outcome: Outcome| Some(outcome.at(size)));
@@ -179,11 +230,15 @@ impl Bench {
     }
 
     /// Uploads the config's data for a size. Every candidate then runs on it.
-    fn prepare(&self, size: &Size) -> Result<ResidentProblem, Outcome> {
-        let any = self.built.solutions.values().next();
-        let any = any.ok_or(Outcome::Unfit("no candidate was built".into()))?;
+    fn prepare(&self, size: &Size, is_timed: bool) -> Result<ResidentProblem, Outcome> {
+        let any = self.built.any()?;
         let (setup, problem_type) = (&self.built.setup, any.problem_type());
+        let processor = self.built.hardware.target.processor;
+        let copies = setup
+            .method
+            .copies(setup.footprint(problem_type, size), processor);
         let init = DataInit {
+            copies: if is_timed { copies } else { 1 },
             fills: setup.method.fills(),
             scalars: setup.method.scalars(problem_type),
             offsets: setup.method.offsets,
@@ -219,11 +274,29 @@ impl Bench {
             } else {
                 resident.check(&plan)?;
             }
-            let stream = self.device().default_stream();
-            let time = resident.with_tensors(&plan, |x| setup.method.time(&plan, &stream, x))?;
-            Ok(Outcome::timed(time.as_secs_f64()))
+            self.time(&plan, resident)
         };
         measure().unwrap_or_else(|outcome: Outcome| outcome.at(size))
+    }
+
+    /// Times a library's own choice on a GPU. Like a candidate, it has run once before.
+    fn measure_rival(&self, library: &Library, size: &Size, resident: &ResidentProblem) -> Outcome {
+        let measure = || {
+            let problem = self
+                .built
+                .setup
+                .problem(self.built.any()?.problem_type(), size)?;
+            let plan = library.plan(&self.built.hardware, &problem)?;
+            resident.with_launcher(&plan, |launch| launch())?;
+            self.time(&plan, resident)
+        };
+        measure().unwrap_or_else(|outcome| outcome)
+    }
+
+    fn time(&self, plan: &Plan, resident: &ResidentProblem) -> Result<Outcome, Outcome> {
+        let (stream, method) = (self.device().default_stream(), &self.built.setup.method);
+        let time = resident.with_launcher(plan, |launch| method.time(&stream, launch))?;
+        Ok(Outcome::timed(time.as_secs_f64()))
     }
 }
 

@@ -4,14 +4,17 @@
 //! only when its process ends. So the tuner sends requests to a copy of itself, one line of JSON
 //! each, and starts a new copy after each failure.
 
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
 use std::panic::{catch_unwind, resume_unwind};
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
+use tensile_rt::Library;
 
 use super::{Bench, Setup};
 use crate::config::Size;
@@ -29,6 +32,8 @@ enum Request {
     /// Sets up the size of the measurements that follow.
     Prepare(Size),
     Measure(usize),
+    /// Times the choice of the library at this path.
+    MeasureRival(PathBuf),
 }
 
 /// Serves a tuner's requests, if this process was started as a worker.
@@ -56,6 +61,7 @@ fn serve() -> Result<()> {
 
 fn answer(requests: Receiver<String>) -> Result<()> {
     let (mut opened, mut prepared) = (None, None);
+    let mut rivals = HashMap::new();
     for line in requests {
         let outcome = match (serde_json::from_str(&line)?, &opened, &prepared) {
             (Request::Open(setup), ..) => match Bench::open(&setup) {
@@ -70,13 +76,19 @@ fn answer(requests: Receiver<String>) -> Result<()> {
                 drop(prepared.take());
                 let keep = |data| prepared = Some((size.clone(), data));
                 bench
-                    .prepare(&size)
+                    .prepare(&size, true)
                     .map(keep)
                     .err()
                     .unwrap_or(Outcome::Passed)
             }
             (Request::Measure(candidate), Some(bench), Some((size, data))) => {
                 bench.measure(candidate, size, data)
+            }
+            (Request::MeasureRival(path), Some(bench), Some((size, data))) => {
+                match rivals.entry(path).or_insert_with_key(|x| Library::open(x)) {
+                    Ok(library) => bench.measure_rival(library, size, data),
+                    Err(error) => Outcome::Failed(error.to_string()),
+                }
             }
             _ => bail!("only `tensile tune` can use {FLAG}"),
         };
@@ -122,6 +134,15 @@ impl GpuWorker {
 
     /// Validates and times a candidate at a size.
     pub fn measure(&mut self, candidate: usize, size: &Size) -> Result<Outcome> {
+        self.at_size(&Request::Measure(candidate), size)
+    }
+
+    /// Times the choice of a library at a size.
+    pub fn measure_rival(&mut self, library: &Path, size: &Size) -> Result<Outcome> {
+        self.at_size(&Request::MeasureRival(library.into()), size)
+    }
+
+    fn at_size(&mut self, request: &Request, size: &Size) -> Result<Outcome> {
         let timeout = self.timeout;
         let process = self.process()?;
         let prepared = match process.prepared.take() {
@@ -130,7 +151,7 @@ impl GpuWorker {
         };
         process.prepared = Some((size.clone(), prepared.clone()));
         let outcome = match prepared {
-            Outcome::Passed => process.ask(&Request::Measure(candidate), timeout),
+            Outcome::Passed => process.ask(request, timeout),
             // No kernel has run, so the size is the cause: the host may have run out of memory.
             Outcome::Failed(reason) => {
                 self.process = None;
@@ -169,6 +190,8 @@ impl WorkerProcess {
         let mut command = Command::new(std::env::current_exe()?);
         command
             .arg(FLAG)
+            // Its calls are not the program's, whose log may be the very one that is being tuned.
+            .env_remove(tensile_rt::tools::LOG_VARIABLE)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
         let mut child = command.spawn()?;

@@ -12,10 +12,10 @@ use crate::bench::{Fill, Method};
 const READ: &str = "
     Architecture BufferOffsetA BufferOffsetB BufferOffsetC BufferOffsetD CEqualD CodeObjectVersion
     CpuThreads DataInitTypeA DataInitTypeAB DataInitTypeAlpha DataInitTypeB DataInitTypeBeta
-    DataInitTypeC DataInitTypeD Device EnqueuesPerSync ForceRedoBenchmarkProblems
+    DataInitTypeC DataInitTypeD Device EnqueuesPerSync FlushCount FlushMemorySize ForceRedoBenchmarkProblems
     LazyLibraryLoading LibraryFormat MaxWorkspaceSize MergeFiles MinKForGSU NumBenchmarks
     NumElementsToValidate NumWarmups PerformanceMetric PrintLevel PrintSolutionRejectionReason
-    SeparateArchitectures ShortNames SleepPercent SyncsPerBenchmark";
+    RotatingBufferSize SeparateArchitectures ShortNames SleepPercent SyncsPerBenchmark";
 
 /// Keys that control upstream's own client, builds and printing, or request what we always do. The
 /// second paragraph is TensileLite's.
@@ -25,7 +25,7 @@ const IGNORED: &str = "
     ClientExecutionLockPath ClientLogLevel CodeFromFiles ConvolutionVsContraction
     CustomKernelDirectory CxxCompiler DebugKernel DebugSkipAtomic DebugSkipNonAtomic DeviceLDS
     DictLibraryLogic DumpTensors EmbedLibrary EnableAsserts EnableDebugA EnableDebugB EnableDebugC
-    ExitOnFails ExpandRanges ExpectedValueC FlushCount FlushMemorySize ForceCExpectedValue
+    ExitOnFails ExpandRanges ExpectedValueC ForceCExpectedValue
     ForceGenerateKernel ForceRedoLibraryClient ForceRedoLibraryLogic GenerateManifestAndExit
     GenerateSourcesAndExit GranularityThreshold HardwareMonitor IgnoreAsmCapCache KeepBuildTmp
     KernelTime LibraryClientPath LibraryLogicPath LibraryPrintDebug LibraryUpdateComment
@@ -42,7 +42,7 @@ const IGNORED: &str = "
     DataInitTypeScaleD DataInitTypeeScaleE DataInitValueActivationArgs EnableHalf EnableMarker
     ExitAfterKernelGen LogicFormat MaxEnqueuesPerSync MinFlopsPerSync PackageLibrary
     PrintCodeCommands PrintTensorAmaxD PrintTensorBias PrintTiming Profiler PruneSparseMode
-    RotatingBufferSize RotatingMode SaveTemps SplitGSU UseUserArgs ValidateLibrary";
+    RotatingMode SaveTemps SplitGSU UseUserArgs ValidateLibrary";
 
 /// No upstream release has more unknown keys than this.
 const MAX_UNKNOWN_KEYS: usize = 100;
@@ -156,7 +156,7 @@ impl Globals {
     }
 }
 
-fn set_method(method: &mut Method, name: &str, value: Node) -> Result<()> {
+pub(super) fn set_method(method: &mut Method, name: &str, value: Node) -> Result<()> {
     let count = |least| domains::number(name, value, least, 1_000_000);
     let amount = || domains::number(name, value, 0, 1 << 48);
     let fill = |least| {
@@ -193,6 +193,9 @@ fn set_method(method: &mut Method, name: &str, value: Node) -> Result<()> {
         "BufferOffsetC" => method.offsets[2] = amount()?,
         "BufferOffsetD" => method.offsets[3] = amount()?,
         "MaxWorkspaceSize" => method.workspace_limit = amount()?,
+        "FlushCount" => method.flush_count = Some(count(0)?.max(1)),
+        "FlushMemorySize" => method.rotating_bytes = Some(amount()?),
+        "RotatingBufferSize" => method.rotating_bytes = Some(u64::from(count(0)?) << 20),
         _ => {}
     }
     Ok(())

@@ -19,6 +19,8 @@ pub struct LibraryLogic {
     pub devices: Vec<String>,
     /// `LibraryType`, if it is one of TensileLite's.
     pub library_type: Option<&'static str>,
+    /// `NearestRows`: whether the winners also serve the sizes near theirs.
+    pub nearest_rows: bool,
 }
 
 impl LibraryLogic {
@@ -29,12 +31,14 @@ impl LibraryLogic {
             "DeviceNames",
             "SolutionImportanceMin",
             "LibraryType",
+            "NearestRows",
         ];
         spelling::only(map, &keys)?;
         let mut settings = LibraryLogic {
             schedule: domains::words(map.get("ScheduleName")?)?.pop(),
             devices: domains::words(map.get("DeviceNames")?)?,
             library_type: map.get("LibraryType")?.map_or(Ok(None), library_type)?,
+            nearest_rows: map.get("NearestRows")?.map_or(Ok(false), Node::flag)?,
             ..LibraryLogic::default()
         };
         let mut architecture = map.get("ArchitectureName")?;

@@ -1,5 +1,6 @@
 //! Reads upstream's tuning configs. Every error names its line, and is found before any work.
 
+pub(crate) mod alternate;
 mod convolution;
 mod domains;
 mod globals;
@@ -7,6 +8,7 @@ mod library_logic;
 mod limits;
 mod lite;
 mod padding;
+mod priority;
 mod problem;
 pub mod propose;
 mod range;
@@ -24,6 +26,9 @@ use tensile_core::{Abi, Processor};
 use tensile_logic::Dialect;
 use tensile_logic::maps::solution_keys;
 use tensile_logic::yaml::{Document, Node, Result, YamlError, spelling};
+
+use crate::bench::{Fill, Method};
+use crate::{SearchOptions, sampling};
 
 pub use globals::Globals;
 pub use library_logic::LibraryLogic;
@@ -49,6 +54,13 @@ const STEPS: [&str; 4] = [
     "ForkParameters",
     "BenchmarkFinalParameters",
     "CustomKernels",
+];
+/// The keys of `BenchmarkFinalParameters` in both dialects. Upstream has only the first.
+const FINAL_KEYS: [&str; 4] = [
+    "ProblemSizes",
+    "Priorities",
+    "DataInitTypeBeta",
+    "MaxWorkspaceSize",
 ];
 /// Upstream dropped these steps, and accepts them only empty.
 const LEGACY_STEPS: [&str; 4] = [
@@ -85,6 +97,24 @@ pub struct ConfigGroup {
     pub sizes: SizeList,
     /// The epilogues of its calls.
     pub epilogues: EpilogueChoices,
+    /// Its own `DataInitTypeBeta`.
+    pub beta: Option<Fill>,
+    /// Its own `MaxWorkspaceSize`.
+    pub workspace_limit: Option<u64>,
+    /// `Priorities`: a number for each size. Under a time limit, the lowest of all groups goes first.
+    priorities: Vec<u32>,
+}
+
+impl ConfigGroup {
+    /// Returns the sizes that a run tunes, and their priorities.
+    pub(crate) fn sample(&self, limits: &SearchOptions) -> (Vec<Size>, Vec<u32>) {
+        let most = limits.max_sizes.map(usize::from);
+        let numbers = sampling::sample(self.sizes.count(), most, limits.seed);
+        let sizes = self.sizes.select(&self.spec, &numbers);
+        let priority = |&x: &u128| self.priorities.get(x as usize).copied().unwrap_or(u32::MAX);
+        let priorities = numbers.iter().take(sizes.len()).map(priority).collect();
+        (sizes, priorities)
+    }
 }
 
 impl Config {
@@ -98,7 +128,12 @@ impl Config {
             document = Document::parse(&spaced);
         }
         let config = document.and_then(|document| Config::read(document.root()));
-        let mut config = config.map_err(|error| anyhow!("{name}:{error}"))?;
+        let config = config.map_err(|error| anyhow!("{name}:{error}"))?;
+        config.overridden(name, overrides)
+    }
+
+    pub(crate) fn overridden(self, name: &str, overrides: &[String]) -> anyhow::Result<Self> {
+        let mut config = self;
         for assignment in overrides {
             let refuse = |cause: &str| anyhow!("--global-parameters {assignment}: {cause}");
             let split = assignment.split_once('=');
@@ -108,6 +143,9 @@ impl Config {
                 Document::parse(&text).and_then(|x| config.globals.read(x.root(), &mut unknown));
             if let Some(error) = read.err().or(unknown.pop()) {
                 return Err(refuse(&error.message));
+            }
+            if key == "Architecture" && !config.logic.is_fallback() {
+                config.logic.architecture = None;
             }
         }
         let library = config.globals.library();
@@ -212,15 +250,23 @@ impl Config {
             space: ForkSpace::new(self.dialect),
             sizes: SizeList::default_for(spec),
             epilogues: EpilogueChoices::default(),
+            beta: None,
+            workspace_limit: None,
+            priorities: Vec::new(),
         }
     }
 
     fn read_final_step(&mut self, step: Node, group: &mut ConfigGroup) -> Result<()> {
-        let mut sizes = Vec::new();
+        let (mut sizes, mut method) = (Vec::new(), Method::default());
         for map in step.items()? {
-            spelling::only(map, &[&["ProblemSizes"], &lite::FINAL_KEYS[..]].concat())?;
+            spelling::only(map, &[&FINAL_KEYS[..], &lite::FINAL_KEYS[..]].concat())?;
             map.each_entry(&mut |name, _, value| match name {
                 "ProblemSizes" => SizeList::read(value, &group.spec).map(|x| sizes.push(x)),
+                "Priorities" => value.integers().map(|x| group.priorities = x),
+                "DataInitTypeBeta" => globals::set_method(&mut method, name, value)
+                    .map(|()| group.beta = Some(method.beta)),
+                "MaxWorkspaceSize" => globals::set_method(&mut method, name, value)
+                    .map(|()| group.workspace_limit = Some(method.workspace_limit)),
                 _ => group.epilogues.read(name, value),
             })?;
         }

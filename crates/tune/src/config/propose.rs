@@ -10,16 +10,19 @@ use tensile_core::{DataType, InputRounding, ProblemType};
 
 use tensile_logic::{Dialect, LogicMap, LogicValue, ReadContext, logic_map, maps};
 
+use super::priority;
 use crate::TuningCard;
+use crate::calls::GemmRequest;
 
-use tensile_verify::gemm_option::{GemmOption, type_name};
+use tensile_verify::{epilogue_option, gemm_option};
 
 const GLOBALS: &str = "\
 GlobalParameters:
   NumWarmups: 2
-  EnqueuesPerSync: 5
+  EnqueuesPerSync: 10
   NumBenchmarks: 3
   SleepPercent: 0
+  DataInitTypeBeta: 0
 ";
 
 /// Work-groups with their thread tiles, from 128 x 128 down to 16 x 16.
@@ -50,36 +53,24 @@ const MATRIX_TILES: [[u32; 4]; 10] = [
     [1, 1, 1, 1],
 ];
 
-/// A batched GEMM to tune.
-pub struct GemmRequest {
-    pub problem: ProblemType,
-    /// The numbers of `Exact`: m, n, the batch count, k, and optionally the leading dimensions.
-    pub numbers: Vec<u32>,
-}
-
-impl From<&GemmOption> for GemmRequest {
-    fn from(gemm: &GemmOption) -> Self {
-        GemmRequest {
-            problem: gemm.problem_type.clone(),
-            numbers: gemm.sizes.into(),
-        }
-    }
-}
-
-/// Returns the text of the config.
+/// Returns the text of the config. Its groups and their sizes are in the order of their priority.
 pub fn config(requests: &[GemmRequest], card: &TuningCard) -> Result<String> {
-    let mut by_type = BTreeMap::<_, BTreeSet<_>>::new();
-    for request in requests {
-        let sizes = by_type.entry(&request.problem).or_default();
-        sizes.insert(&request.numbers[..]);
+    let problems = BTreeSet::from_iter(requests.iter().map(|request| &request.problem));
+    let dialect = dialect_for(&Vec::from_iter(problems), card)?;
+    let (hardware, ranked) = (card.hardware, priority::ranked(requests, card.hardware));
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (priority, request) in ranked.iter().enumerate() {
+        let key = (&request.problem, request.reads_c, request.workspace_limit);
+        groups.entry(key).or_default().push((priority, request));
     }
-    let dialect = dialect_for(&Vec::from_iter(by_type.keys().copied()), card)?;
-    let hardware = card.hardware;
+    let mut groups = Vec::from_iter(groups);
+    groups.sort_by_key(|(_, calls)| calls[0].0);
     let mut text = format!("# Proposed for {hardware}.\n{GLOBALS}BenchmarkProblems:\n");
-    for (problem, sizes) in by_type {
+    for ((problem, reads_c, workspace_limit), calls) in groups {
         let keys = maps::gemm_keys(problem, dialect);
         let _ = writeln!(text, "- - {keys}\n  - ForkParameters:");
-        for (key, values) in forks(problem, dialect, &sizes, card) {
+        let (priorities, calls): (Vec<_>, Vec<_>) = calls.into_iter().unzip();
+        for (key, values) in forks(problem, dialect, &calls, card) {
             let _ = writeln!(text, "    - {key}: {values}");
         }
         text += "    - Groups:\n      -\n";
@@ -87,14 +78,44 @@ pub fn config(requests: &[GemmRequest], card: &TuningCard) -> Result<String> {
             let _ = writeln!(text, "        - {tile}");
         }
         text += "    BenchmarkFinalParameters:\n    - ProblemSizes:\n";
-        for size in sizes {
-            let _ = writeln!(text, "      - Exact: {size:?}");
+        for call in calls {
+            let leading = call.leading.iter().filter(|_| call.leading != [0; 4]);
+            let numbers = Vec::from_iter(call.sizes.iter().chain(leading));
+            let _ = writeln!(text, "      - Exact: {numbers:?}");
+        }
+        let _ = writeln!(text, "    - Priorities: {priorities:?}");
+        if reads_c {
+            text += "    - DataInitTypeBeta: 2\n";
+        }
+        if let Some(bytes) = workspace_limit {
+            let _ = writeln!(text, "    - MaxWorkspaceSize: {}", bytes.min(1 << 48));
         }
     }
     Ok(text)
 }
 
+/// Names a problem's types and its epilogue, as the options do.
+fn type_name(problem: &ProblemType) -> String {
+    let name = gemm_option::type_name(problem);
+    match epilogue_option::describe(&problem.epilogue).join(",") {
+        parts if parts.is_empty() => name,
+        parts => format!("{name} with {parts}"),
+    }
+}
+
+/// Says why no logic for the card can have a problem type, if that is so.
+pub fn refusal(problem: &ProblemType, card: &TuningCard) -> Option<String> {
+    let dialects = [Dialect::Tensile, Dialect::Lite];
+    let (target, name) = (card.hardware.target, type_name(problem));
+    (!dialects.iter().any(|&x| is_expressible(problem, x, card)))
+        .then(|| format!("no kernel for {target} has the types {name}"))
+}
+
 fn is_expressible(problem: &ProblemType, dialect: Dialect, card: &TuningCard) -> bool {
+    // TensileLite's dialect has no HIP source, which is all that NVIDIA's cards run.
+    if dialect == Dialect::Lite && card.hardware.target.processor.is_cuda() {
+        return false;
+    }
     let keys = LogicValue::Map(maps::gemm_keys(problem, dialect)).to_document();
     let processor = Some(card.hardware.target.processor);
     maps::problem_type(keys.root(), ReadContext { dialect, processor }).as_ref() == Ok(problem)
@@ -102,6 +123,9 @@ fn is_expressible(problem: &ProblemType, dialect: Dialect, card: &TuningCard) ->
 
 /// Chooses the config's one dialect: Tensile's, which rocBLAS can use, unless a GEMM needs the other.
 fn dialect_for(problems: &[&ProblemType], card: &TuningCard) -> Result<Dialect> {
+    if let Some(refusal) = problems.iter().find_map(|problem| refusal(problem, card)) {
+        bail!("{refusal}; choose others");
+    }
     let inexpressible = |dialect| problems.iter().find(|x| !is_expressible(x, dialect, card));
     match (
         inexpressible(Dialect::Tensile),
@@ -109,11 +133,6 @@ fn dialect_for(problems: &[&ProblemType], card: &TuningCard) -> Result<Dialect> 
     ) {
         (None, _) => Ok(Dialect::Tensile),
         (_, None) => Ok(Dialect::Lite),
-        (Some(one), Some(other)) if one == other => bail!(
-            "no kernel for {} has the types {}; choose others",
-            card.hardware.target,
-            type_name(one)
-        ),
         (Some(one), Some(other)) => bail!(
             "{} cannot be tuned together with {}; tune each by itself",
             type_name(one),
@@ -126,13 +145,13 @@ fn dialect_for(problems: &[&ProblemType], card: &TuningCard) -> Result<Dialect> 
 fn forks(
     problem: &ProblemType,
     dialect: Dialect,
-    sizes: &BTreeSet<&[u32]>,
+    calls: &[&GemmRequest],
     card: &TuningCard,
 ) -> Vec<(&'static str, LogicValue)> {
     let is_amd = card.model().is_some();
     let has_wave32 = is_amd && Capabilities::of(card.hardware.target.processor).has_wave32();
     let any = |holds: &dyn Fn([f64; 4]) -> bool| {
-        (sizes.iter()).any(|x| holds([0, 1, 2, 3].map(|i| x[i].into())))
+        calls.iter().any(|call| holds(call.sizes.map(f64::from)))
     };
     let units = f64::from(card.hardware.compute_units);
     let leaves_units_idle =

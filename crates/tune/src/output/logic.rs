@@ -76,6 +76,7 @@ pub(crate) fn candidate_file(run: &TuningRun, results: &GroupResults) -> LogicFi
             solution: candidate,
             speed: 0.0,
             timing: None,
+            beaten_by: Vec::new(),
         });
     }
     file
@@ -135,31 +136,42 @@ pub(super) fn winner_files(run: &TuningRun, all: &[GroupResults]) -> BTreeMap<St
 fn merge_groups(run: &TuningRun, groups: &[&GroupResults]) -> LogicFile {
     let spec = &groups[0].group.spec;
     let mut file = empty(run, spec, hardware(run));
-    let mut rows = BTreeMap::<_, LogicRow>::new();
-    let mut positions = HashMap::new();
+    file.scope.nearest_rows = run.config.logic.nearest_rows;
+    file.scope.compute_units = run.card.own_compute_units();
+    // The last row of a size is its winner's.
+    let mut rows = BTreeMap::<_, Vec<LogicRow>>::new();
+    let (mut positions, mut ranks) = (HashMap::new(), HashMap::new());
     for results in groups {
-        for (size, winner) in results.wins() {
-            let parameters = &results.candidates.accepted[winner].parameters;
-            let solution = *positions.entry(parameters).or_insert_with(|| {
-                file.solutions.push(solution(results, winner));
-                file.solutions.len() - 1
-            });
+        for (size, _) in results.wins() {
             let sizes = numbers(spec, &results.sizes[size]);
-            let speed = (results.score(size, winner).unwrap_or(0.0) * 1e3).round() / 1e3;
-            if rows.get(&sizes).is_none_or(|row| row.speed < speed) {
-                let timing = Some(run.card.timing());
-                let row = LogicRow {
+            let row = |candidate: usize| {
+                let parameters = &results.candidates.accepted[candidate].parameters;
+                let solution = *positions.entry(parameters).or_insert_with(|| {
+                    file.solutions.push(solution(results, candidate));
+                    file.solutions.len() - 1
+                });
+                LogicRow {
                     sizes: sizes.clone(),
                     solution,
-                    speed,
-                    timing,
-                };
-                rows.insert(sizes, row);
+                    speed: (results.score(size, candidate).unwrap_or(0.0) * 1e3).round() / 1e3,
+                    timing: Some(run.card.timing()),
+                    beaten_by: results.beaten_by(size),
+                }
+            };
+            let new = Vec::from_iter(results.rows(size).map(row));
+            // A group with a winner for the usual call comes before one without.
+            let is_usual = results
+                .winner(size)
+                .is_some_and(|x| !results.restricted[size].contains(&x));
+            let rank = (is_usual, new.last().map(|row| row.speed));
+            if ranks.get(&sizes).is_none_or(|old| *old < rank) {
+                ranks.insert(sizes.clone(), rank);
+                rows.insert(sizes, new);
             }
         }
     }
-    let used: BTreeSet<_> = rows.values().map(|row| row.solution).collect();
-    file.rows = rows.into_values().collect();
+    let used: BTreeSet<_> = rows.values().flatten().map(|row| row.solution).collect();
+    file.rows = rows.into_values().flatten().collect();
     file.retain_solutions(|solution| used.contains(&solution));
     file
 }

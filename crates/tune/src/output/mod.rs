@@ -17,7 +17,8 @@ use tensile_build::tools::BuildEvent;
 
 use super::TuningRun;
 use super::results::GroupResults;
-use crate::{TuneEvent, client_config};
+use crate::config::{Config, ConfigGroup};
+use crate::{SearchOptions, TuneEvent, TuningCard, client_config};
 use layout::{ASSEMBLY, CLIENT, LOGIC, REPORT};
 
 pub(crate) use folder::{RunFolder, check_folder};
@@ -30,6 +31,11 @@ const MAX_LISTINGS: usize = 2000;
 pub(super) fn write_start(run: &TuningRun) -> Result<()> {
     run.out.write_config(&run.header.config)?;
     script::write(run)
+}
+
+/// Returns the folder of the library of a group's candidates, in a run's output folder.
+pub(crate) fn candidates_library(out: &Path, group: &ConfigGroup) -> PathBuf {
+    out.join(layout::group_folder(group)).join(LIBRARY)
 }
 
 /// Builds a group's candidates, and returns their library's folder.
@@ -46,7 +52,10 @@ pub(super) fn build_candidates(run: &TuningRun, results: &GroupResults) -> Resul
     let file = logic::candidate_file(run, results);
     // The file is for the user and for later releases. The build takes the typed values.
     run.out.write(&name, &file.to_string())?;
-    let (path, mut builder) = (run.out.path.join(name), builder(run)?);
+    let (path, mut builder) = (
+        run.out.path.join(name),
+        builder(&run.card, &run.config, &run.header.limits)?,
+    );
     builder.loaded_logic(file.to_logic(&path)?).keep_going(true);
     drop(file);
     let options = FolderOptions {
@@ -58,7 +67,7 @@ pub(super) fn build_candidates(run: &TuningRun, results: &GroupResults) -> Resul
         ..FolderOptions::default()
     };
     build(run, &builder, &folder, &options)?;
-    Ok(Some(folder.join(LIBRARY)))
+    Ok(Some(candidates_library(run.out.path, results.group)))
 }
 
 /// Writes a group's times, and its candidates with their validation.
@@ -71,7 +80,7 @@ pub(super) fn write_data(run: &TuningRun, results: &GroupResults) -> Result<()> 
 
 /// Writes the winners' logic, the report, and the library.
 pub(super) fn write_end(run: &TuningRun, all: &[GroupResults]) -> Result<()> {
-    let mut builder = builder(run)?;
+    let mut builder = builder(&run.card, &run.config, &run.header.limits)?;
     for (name, file) in logic::winner_files(run, all) {
         let name = format!("{LOGIC}/{name}");
         run.out.write(&name, &file.to_string())?;
@@ -98,16 +107,21 @@ pub(super) fn write_end(run: &TuningRun, all: &[GroupResults]) -> Result<()> {
     Ok(())
 }
 
-fn builder(run: &TuningRun) -> Result<Builder> {
-    let (mut builder, globals) = (Builder::new(), &run.config.globals);
+/// Returns a builder with the settings of a run, and no logic.
+pub(crate) fn builder(
+    card: &TuningCard,
+    config: &Config,
+    limits: &SearchOptions,
+) -> Result<Builder> {
+    let (mut builder, globals) = (Builder::new(), &config.globals);
     builder
-        .target(run.card.hardware.target.processor.name())
+        .target(card.hardware.target.processor.name())
         .code_object_version(globals.code_object_version)
         .jobs(globals.jobs);
-    if let Some(backend) = &run.header.limits.backend {
+    if let Some(backend) = &limits.backend {
         builder.backend(backend.parse()?);
     }
-
+    limits.compiler.iter().fold(&mut builder, Builder::compiler);
     Ok(builder)
 }
 

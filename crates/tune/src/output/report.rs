@@ -185,19 +185,25 @@ impl<'a> GroupReport<'a> {
 
     fn sizes(&self) -> String {
         let row = |(size, rank, speed): (usize, usize, f64)| {
-            let nanoseconds = self.results.nanoseconds[size][&self.winners[rank].0];
+            let (before, after) = self.results.before_and_after(size).unwrap_or_default();
+            let stays = if before == Some(after) {
+                ", but the present choice stays"
+            } else {
+                ""
+            };
             let share = 100.0 * speed / self.peak;
             [
                 self.results.sizes[size].to_string(),
-                label(rank),
-                format!("{:.1}", nanoseconds as f64 / 1e3),
+                before.map_or("none".into(), |before| format!("{before:.1}")),
+                format!("{after:.1}"),
+                label(rank) + stays,
                 format!("{speed:.0}"),
                 format!("<meter max=100 value={share:.1}></meter> {share:.1}%"),
             ]
         };
-        let time = format!("µs, {}", self.timing);
+        let [before, after] = ["before", "after"].map(|x| format!("µs {x}, {}", self.timing));
         let share = self.share_title.to_lowercase();
-        let header = ["size", "winner", &time, "GFLOP/s", &share];
+        let header = ["size", &before, &after, "winner", "its GFLOP/s", &share];
         let rows = table(header, self.wins().into_iter().map(row));
         let is_short = self.results.sizes.len() <= MAX_UNFOLDED;
         let open = if is_short { " open" } else { "" };

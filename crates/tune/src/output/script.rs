@@ -13,7 +13,13 @@ use crate::link::{self, TUNER};
 pub(super) fn write(run: &TuningRun) -> Result<()> {
     let mut arguments = vec![format!("--device={}", run.card.name), "--fresh".into()];
     arguments.extend(run.header.shard.map(|shard| format!("--shard={shard}")));
-    arguments.extend((!run.is_merge).then(|| format!("--timeout={}", run.timeout.as_secs())));
+    arguments
+        .extend((!run.is_merge).then(|| format!("--timeout={}", run.pacing.timeout.as_secs())));
+    arguments.extend(
+        run.pacing
+            .time_limit
+            .map(|x| format!("--time-limit={}", x.as_secs())),
+    );
     arguments.extend(run.header.limits.arguments());
     let arguments: Vec<_> = arguments.iter().map(|word| quoted(word)).collect();
     let text = format!(

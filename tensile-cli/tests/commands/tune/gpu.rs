@@ -18,10 +18,14 @@ fn the_gpu_is_the_default_and_runs_each_candidate_as_often_as_the_config_says() 
     let said = succeeds(on_gpu(&dir, arguments, "").env("TENSILE_SIM_TRACE", "1"));
     assert_has(&said, "tuning on hip:0, a gfx906");
     // Two runs at a small size, one to validate, the warm-ups, and the benchmarks.
-    assert_eq!(said.matches("launch Cijk").count(), 2 + 1 + 2 + 2 * 3 * 4);
+    let launches = |kernel: &str| said.matches(&format!("launch {kernel}")).count();
+    let own = launches(fastest(&dir.speeds("out")[0]));
+    assert_eq!(own, 2 + 1 + 2 + 2 * 3 * 4);
+    // The two kinds of default kernel run as often at the size.
+    assert_eq!(launches("Cijk") - own, 2 * (1 + 2 + 2 * 3 * 4));
     let logic = dir.read(&format!("out/3_LibraryLogic/vega20_small_{NAME}.yaml"));
     assert!(
-        logic.contains("Timing: measured") && logic.contains("\n- gfx906\n"),
+        logic.contains("Timing: measured, ComputeUnits: 64") && logic.contains("\n- gfx906\n"),
         "{logic}"
     );
     succeeds(&mut on_gpu(

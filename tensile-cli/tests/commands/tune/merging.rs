@@ -112,15 +112,12 @@ fn new_winners_fold_into_older_logic() {
         &dir.succeeds("merge logic new logic --replace"),
         "2 sizes added, 1 replaced, 0 kept",
     );
-    let new = dir.winners(&format!("new/3_LibraryLogic/navi21_small_{NAME}.yaml"));
-    let expected = [vec![(vec![999; 3], [80, 4])], new].concat();
-    assert_eq!(dir.winners("logic/sub/old.yaml"), expected);
-    let folded = dir.read("logic/sub/old.yaml");
-    assert_has(
-        &folded,
-        "ModelledSizes: [[17, 19, 1, 40], [64, 64, 2, 32], [128, 128, 2, 32]]",
-    );
-    assert!(!folded.contains("[3, 3]"), "{folded}");
+    // The older rows stay for the sizes near them.
+    let name = format!("navi21_small_{NAME}.yaml");
+    let expected = dir.winners(&format!("new/3_LibraryLogic/{name}"));
+    assert_eq!(dir.winners(&format!("logic/{name}")), expected);
+    assert_has(&dir.read(&format!("logic/{name}")), "Replaces: true");
+    assert_eq!(dir.read("logic/sub/old.yaml"), OLD);
     assert_eq!(dir.read("logic/other.yaml"), untouched);
 
     fs::write(
@@ -131,10 +128,14 @@ fn new_winners_fold_into_older_logic() {
     )
     .unwrap();
     dir.succeeds("tune slow.yaml slow");
-    assert_has(&dir.succeeds("merge logic slow kept"), "0 replaced, 3 kept");
-    assert_eq!(dir.winners("kept/sub/old.yaml"), expected);
+    let said = dir.succeeds("merge logic slow kept");
+    assert_has(&said, "0 replaced, 2 kept");
+    assert_has(&said, "1 modelled winners are left out");
+    assert_has(&said, "the earlier logic's own choice is no slower");
+    assert_eq!(dir.winners(&format!("kept/{name}")), expected);
     dir.succeeds("merge logic slow replaced --replace");
-    assert_eq!(dir.winners("replaced/sub/old.yaml")[1].1, [64, 2]);
+    assert_eq!(dir.winners(&format!("replaced/{name}"))[1].1, [64, 2]);
+    assert!(!dir.read(&format!("replaced/{name}")).contains("DepthU: 16"));
 }
 
 #[test]
@@ -212,13 +213,13 @@ fn a_modelled_winner_takes_no_size_from_a_measured_one_and_comments_stay() {
             &dir.succeeds("merge logic new.yaml logic"),
             "1 modelled winners are left out",
         );
-        let depths = || Vec::from_iter(dir.winners("logic/old.yaml").iter().map(|x| x.1[1]));
+        // Only a file of tuned rows takes more of them.
+        let files = &["logic/old.yaml", "logic/new.yaml"][..1 + usize::from(timing.is_empty())];
+        let depths = || Vec::from_iter(files.iter().flat_map(|x| dir.winners(x)).map(|x| x.1[1]));
         assert_eq!(depths(), [4, 4, 8]);
         let merged = dir.read("logic/old.yaml");
-        assert!(
-            merged.starts_with("# A licence.\n#\n#\n# Mine.\n- {"),
-            "{merged}"
-        );
+        assert!(merged.starts_with("# A licence.\n#\n#\n"), "{merged}");
+        assert_has(&merged, "# Mine.\n");
         assert_has(&merged, "Owner: me");
 
         // The rows are still known to be measured, so a slower measurement loses to them.

@@ -7,14 +7,13 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use tensile_build::folder::IndexLayout;
 use tensile_build::{Backend, Builder};
 use tensile_core::{Abi, Batching, Processor};
 use tensile_rt::{Device, Error, Library, Problem};
-use tensile_tune::{SearchOptions, Tuner, TuningInput};
+use tensile_tune::{Baseline, SearchOptions, Tuner, TuningInput};
 use tensile_verify::gemm_option::{GemmOption, type_name};
 
 use super::{SelectionArgs, sizes};
@@ -126,7 +125,11 @@ fn seconds(library: &Library, device: &Device, gemm: &GemmOption) -> Result<Opti
 fn tuned(device: &Device, gemm: &GemmOption) -> Result<Option<f64>> {
     let out = tempfile::tempdir()?;
     let tuner = Tuner {
-        input: TuningInput::Gemms(vec![gemm.clone()], None),
+        input: TuningInput::Gemms {
+            gemms: vec![gemm.clone()],
+            epilogue: Default::default(),
+            logs: Vec::new(),
+        },
         out: out.path().into(),
         device: Some(format!("sim:{}", device.hardware())),
         limits: SearchOptions {
@@ -139,9 +142,11 @@ fn tuned(device: &Device, gemm: &GemmOption) -> Result<Option<f64>> {
             all_kernels: false,
             backend: Some("builtin".into()),
             global_parameters: Vec::new(),
+            baseline: Baseline::None,
+            compiler: None,
         },
         shard: None,
-        timeout: Duration::from_secs(60),
+        pacing: Default::default(),
         fresh: true,
         verbose: false,
     };

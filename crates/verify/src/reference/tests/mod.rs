@@ -124,6 +124,7 @@ fn a_sample_passes_a_right_product_and_finds_a_dropped_step_with_any_fill() {
         problem.batching = Batching::Strided;
         for fill in [Fill::Random, Fill::One] {
             let init = DataInit {
+                copies: 1,
                 fills: [fill, fill, Fill::Identity],
                 scalars: [2.0, -1.0],
                 offsets: [0; 4],

@@ -1,15 +1,22 @@
 //! `tensile tune`, also installed as `Tensile`.
 
+mod upstream;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Parser;
-use tensile_tune::{SearchOptions, Shard, Tuner, TuningInput, link};
+use tensile_rt::Epilogue;
+use tensile_tune::{
+    Baseline, DEFAULT_TIMEOUT, RunPacing, SearchOptions, Shard, Tuner, TuningInput, link,
+};
+use tensile_verify::epilogue_option;
 use tensile_verify::gemm_option::GemmOption;
 
 use crate::screen::Screen;
+use upstream::UpstreamTuneArgs;
 
 const USAGE: &str = "\
 tensile tune [OPTIONS] <CONFIG> <OUT>
@@ -20,7 +27,7 @@ tensile tune [OPTIONS] <CONFIG> <OUT>
 #[command(name = link::TUNER, version, args_override_self = true, override_usage = USAGE)]
 pub struct TuneArgs {
     /// The config and the output folder; with --gemm or --bench-log, only the folder.
-    #[arg(value_names = ["CONFIG", "OUT"], num_args = 1..=2, required = true, action = clap::ArgAction::Append)]
+    #[arg(value_names = ["CONFIG", "OUT"], num_args = 1..=3, required = true, action = clap::ArgAction::Append)]
     paths: Vec<PathBuf>,
     /// hip:0, sim:gfx90a or sim:gfx90a,cus=104. [default: the GPU, else the simulator]
     #[arg(long, short, value_name = "D")]
@@ -28,9 +35,18 @@ pub struct TuneArgs {
     /// Tunes this GEMM, such as hhs,NT,4096,4096,1024, without a config. It may be repeated.
     #[arg(long, value_name = "TYPE,TRANS,M,N,K[,BATCH]")]
     gemm: Vec<GemmOption>,
-    /// Tunes the GEMMs in a log of rocblas-bench commands, without a config.
+    #[arg(long, value_name = "PARTS", requires = "gemm", value_parser = epilogue_option::parse, help = epilogue_option::HELP)]
+    epilogue: Option<Epilogue>,
+    /// Tunes the GEMMs in a log of tensile-rt, rocBLAS, hipBLASLt or PyTorch's TunableOp, the most
+    /// time-consuming first. It may be repeated.
     #[arg(long, value_name = "FILE")]
-    bench_log: Option<PathBuf>,
+    bench_log: Vec<PathBuf>,
+    /// The library whose present choice a winner must beat. [default: the default kernels]
+    #[arg(long, value_name = "PATH")]
+    library: Option<PathBuf>,
+    /// Starts no timing after this long, and writes the winners so far. The same command continues.
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    time_limit: Option<u32>,
     /// Times at most N candidates at each size: those that the model finds fastest there.
     #[arg(long, value_name = "N", value_parser = count)]
     budget: Option<NonZeroUsize>,
@@ -59,7 +75,7 @@ pub struct TuneArgs {
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
     /// Stops a candidate that runs this long on a GPU at one size.
-    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT.as_secs() as u32, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
     /// Starts from scratch instead of resuming an interrupted run.
     #[arg(long)]
@@ -67,6 +83,8 @@ pub struct TuneArgs {
     /// Prints why candidates are rejected.
     #[arg(long, short)]
     verbose: bool,
+    #[command(flatten)]
+    upstream: UpstreamTuneArgs,
 }
 
 fn count(text: &str) -> Result<NonZeroUsize, &'static str> {
@@ -82,10 +100,26 @@ pub fn run_if_called() -> Option<Result<()>> {
 impl TuneArgs {
     /// Tunes, and prints the progress and the results.
     pub fn run(self) -> Result<()> {
-        let has_gemms = !self.gemm.is_empty() || self.bench_log.is_some();
+        let has_gemms = !self.gemm.is_empty() || !self.bench_log.is_empty();
+        let upstream = self.upstream;
         let (input, out) = match (&self.paths[..], has_gemms) {
+            ([config, sizes @ .., out], false) if upstream.alternate_format && sizes.len() < 2 => (
+                TuningInput::Alternate(config.clone(), sizes.first().cloned()),
+                out,
+            ),
             ([config, out], false) => (TuningInput::Config(config.clone()), out),
-            ([out], true) => (TuningInput::Gemms(self.gemm, self.bench_log), out),
+            ([out], true) => {
+                let (gemms, logs) = (self.gemm, self.bench_log);
+                let epilogue = self.epilogue.unwrap_or_default().into();
+                (
+                    TuningInput::Gemms {
+                        gemms,
+                        epilogue,
+                        logs,
+                    },
+                    out,
+                )
+            }
             ([_], false) => {
                 bail!("give a config and an output folder, or --gemm or --bench-log and a folder")
             }
@@ -93,6 +127,8 @@ impl TuneArgs {
                 "give one config and the output folder; with --gemm or --bench-log, only the folder"
             ),
         };
+        let library = self.library.map(std::path::absolute).transpose()?;
+        let seconds = |count: u32| Duration::from_secs(count.into());
         let tuner = Tuner {
             input,
             out: out.clone(),
@@ -105,12 +141,21 @@ impl TuneArgs {
                 seed: self.seed,
                 all_kernels: self.all_kernels,
                 backend: self.backend,
-                global_parameters: self.global_parameters,
+                global_parameters: upstream
+                    .global_parameters()
+                    .chain(self.global_parameters)
+                    .collect(),
+                baseline: library.map_or(Baseline::Defaults, Baseline::Library),
+                compiler: upstream.cxx_compiler,
             },
             shard: self.shard,
-            timeout: Duration::from_secs(self.timeout.into()),
-            fresh: self.fresh,
-            verbose: self.verbose,
+            pacing: RunPacing {
+                timeout: seconds(self.timeout),
+                time_limit: self.time_limit.map(seconds),
+                lock: upstream.client_lock,
+            },
+            fresh: self.fresh || upstream.no_cache,
+            verbose: self.verbose || upstream.debug,
         };
         let screen = Screen::new(false);
         let summary = tuner.run(&|event| screen.show(event))?;

@@ -1,11 +1,10 @@
 //! Parses and prints the syntax of `--gemm`: `TYPE,TRANS,M,N,K[,BATCH]`.
 
+use std::fmt;
 use std::str::FromStr;
 
-use tensile_core::DataType::{
-    self, Bf8, Bf8Ocp, Bf16, C32, C64, F8, F8Ocp, F16, F32, F64, I8, I8x4, I32,
-};
-use tensile_core::{ElementTypes, InputRounding, ProblemType};
+use crate::DataType::{self, Bf8, Bf8Ocp, Bf16, C32, C64, F8, F8Ocp, F16, F32, F64, I8, I8x4, I32};
+use crate::{ElementTypes, InputRounding, ProblemType};
 
 /// `TYPE` is a sequence of these types' letters. No entry's letters are a prefix of a later one's.
 const TYPES: [DataType; 13] = [
@@ -49,6 +48,21 @@ impl FromStr for GemmOption {
                 size("K", k)?,
             ],
         })
+    }
+}
+
+impl fmt::Display for GemmOption {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (problem, [m, n, batch, k]) = (&self.problem_type, self.sizes);
+        let transposed = problem.as_gemm().map_or([false; 2], |x| x.transposed);
+        let [a, b] = [0, 1].map(
+            |input| match (transposed[input], problem.conjugate[input]) {
+                (false, _) => 'N',
+                (true, false) => 'T',
+                (true, true) => 'C',
+            },
+        );
+        write!(f, "{},{a}{b},{m},{n},{k},{batch}", type_name(problem))
     }
 }
 
@@ -140,6 +154,7 @@ mod tests {
     fn sizes_come_in_the_order_of_the_indices() {
         let gemm: GemmOption = "z,NC,100,16,94,3".parse().unwrap();
         assert_eq!(gemm.sizes, [100, 16, 3, 94]);
+        assert_eq!(gemm.to_string(), "z,NC,100,16,94,3");
         assert_eq!(gemm.problem_type.conjugate, [false, true]);
         assert_eq!("s,ct,1,2,3".parse::<GemmOption>(), "s,TT,1,2,3,1".parse());
     }

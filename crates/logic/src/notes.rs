@@ -1,0 +1,194 @@
+//! Reads and writes what our tuner notes in the first item of a logic file. Upstream reads only the
+//! version there.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::yaml::{LogicMap, LogicValue, Node, Result, spelling};
+use crate::{LogicRow, UPSTREAM_VERSION, logic_map};
+
+const TIMING: &str = "Timing";
+const COMPUTE_UNITS: &str = "ComputeUnits";
+const NEAREST_ROWS: &str = "NearestRows";
+const REPLACES: &str = "Replaces";
+
+/// Where a speed comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TimingSource {
+    /// The simulator's timing model.
+    Modelled,
+    /// A GPU's timers.
+    Measured,
+}
+
+impl TimingSource {
+    const ALL: [TimingSource; 2] = [TimingSource::Modelled, TimingSource::Measured];
+
+    /// Returns its name in logic and in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            TimingSource::Modelled => "modelled",
+            TimingSource::Measured => "measured",
+        }
+    }
+
+    /// Returns the key that lists its sizes, in a file whose rows differ in their timing.
+    fn key(self) -> &'static str {
+        match self {
+            TimingSource::Modelled => "ModelledSizes",
+            TimingSource::Measured => "MeasuredSizes",
+        }
+    }
+}
+
+/// A library whose own choice the tuner times against its winners.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rival {
+    /// The library that the user named.
+    Library,
+    /// The default kernels of `tensile-rt`.
+    Defaults,
+    /// The default kernels of a library for rocBLAS.
+    RocblasDefaults,
+    /// The logic that the winners were merged into, without default kernels.
+    Logic,
+}
+
+impl Rival {
+    /// All rivals. Journals name them by their position here.
+    pub const ALL: [Rival; 4] = [
+        Rival::Library,
+        Rival::Defaults,
+        Rival::RocblasDefaults,
+        Rival::Logic,
+    ];
+
+    /// Returns the key that lists the sizes at which it was no slower than the winner.
+    fn key(self) -> &'static str {
+        match self {
+            Rival::Library => "BeatenByLibrary",
+            Rival::Defaults => "BeatenByDefaults",
+            Rival::RocblasDefaults => "BeatenByRocblasDefaults",
+            Rival::Logic => "BeatenByLogic",
+        }
+    }
+}
+
+/// What a file says about all its tuned rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TuningScope {
+    /// The compute units of the card that they were tuned on.
+    pub compute_units: Option<u32>,
+    /// Whether they serve the sizes near them too, as the rows of AMD's logic do.
+    pub nearest_rows: bool,
+    /// Whether modelled rows take their sizes from measured ones.
+    pub replaces: bool,
+}
+
+/// The tuner's notes in one file.
+#[derive(Default)]
+pub(crate) struct TunerNotes {
+    pub scope: TuningScope,
+    /// The timing of all rows.
+    timing: Option<TimingSource>,
+    listed: HashMap<Vec<u64>, TimingSource>,
+    beaten: Vec<(Rival, HashSet<Vec<u64>>)>,
+}
+
+fn keys() -> Vec<&'static str> {
+    let lists = TimingSource::ALL.map(TimingSource::key).into_iter();
+    let lists = lists.chain(Rival::ALL.map(Rival::key));
+    Vec::from_iter(lists.chain([TIMING, COMPUTE_UNITS, NEAREST_ROWS, REPLACES]))
+}
+
+impl TunerNotes {
+    pub fn read(root: Node) -> Result<Self> {
+        let first = root.items().ok().and_then(|mut items| items.next());
+        let Some(first) = first.filter(|first| first.is_map()) else {
+            return Ok(TunerNotes::default());
+        };
+        spelling::no_typos(first, &keys())?;
+        let flag = |key| first.get(key)?.map_or(Ok(false), Node::flag);
+        let sizes = |key| match first.get(key)? {
+            Some(list) => list.items()?.map(Node::integers).collect(),
+            None => Result::Ok(HashSet::new()),
+        };
+        let timing = |node: Node| node.choice(&TimingSource::ALL.map(|x| (x.name(), x)));
+        let mut notes = TunerNotes {
+            scope: TuningScope {
+                compute_units: first.get(COMPUTE_UNITS)?.map(Node::integer).transpose()?,
+                nearest_rows: flag(NEAREST_ROWS)?,
+                replaces: flag(REPLACES)?,
+            },
+            timing: first.get(TIMING)?.map(timing).transpose()?,
+            ..TunerNotes::default()
+        };
+        for timing in TimingSource::ALL {
+            let listed = sizes(timing.key())?.into_iter();
+            notes.listed.extend(listed.map(|sizes| (sizes, timing)));
+        }
+        for rival in Rival::ALL {
+            notes.beaten.push((rival, sizes(rival.key())?));
+        }
+        Ok(notes)
+    }
+
+    /// Whether our tuner wrote any row.
+    pub fn has_rows(&self) -> bool {
+        self.timing.is_some() || !self.listed.is_empty()
+    }
+
+    /// Whether every row counts only at its own size, if that is known without the table.
+    pub fn is_tuning(&self) -> Option<bool> {
+        match (self.scope.nearest_rows, self.timing) {
+            (false, Some(_)) => Some(true),
+            (false, None) if self.has_rows() => None,
+            _ => Some(false),
+        }
+    }
+
+    pub fn timing(&self, sizes: &[u64]) -> Option<TimingSource> {
+        self.timing.or_else(|| self.listed.get(sizes).copied())
+    }
+
+    pub fn beaten_by(&self, sizes: &[u64]) -> Vec<Rival> {
+        let lists = self.beaten.iter().filter(|list| list.1.contains(sizes));
+        Vec::from_iter(lists.map(|list| list.0))
+    }
+}
+
+/// Returns the keys of a file's first item that are not the tuner's.
+pub(crate) fn other_keys(first: Node) -> LogicMap {
+    let (mut map, own) = (LogicMap::read(first).unwrap_or_default(), keys());
+    map.retain(|key| !own.contains(&key));
+    map
+}
+
+pub(crate) fn first_item(others: &LogicMap, scope: TuningScope, rows: &[LogicRow]) -> LogicMap {
+    let mut map = logic_map! {"MinimumRequiredVersion": UPSTREAM_VERSION};
+    map.update(others);
+    let mut lists = Vec::new();
+    let sizes = |is_listed: &dyn Fn(&&LogicRow) -> bool| {
+        let mut sizes = Vec::from_iter(rows.iter().filter(is_listed).map(|row| &row.sizes[..]));
+        sizes.dedup();
+        sizes
+    };
+    match rows.first().and_then(|row| row.timing) {
+        Some(timing) if rows.iter().all(|row| row.timing == Some(timing)) => {
+            map.set(TIMING, timing.name());
+        }
+        _ => {
+            lists.extend(TimingSource::ALL.map(|x| (x.key(), sizes(&|row| row.timing == Some(x)))))
+        }
+    }
+    scope.compute_units.inspect(|&x| map.set(COMPUTE_UNITS, x));
+    let flags = [
+        (NEAREST_ROWS, scope.nearest_rows),
+        (REPLACES, scope.replaces),
+    ];
+    (flags.iter().filter(|x| x.1)).for_each(|x| map.set(x.0, true));
+    lists.extend(Rival::ALL.map(|x| (x.key(), sizes(&|row| row.beaten_by.contains(&x)))));
+    for (key, sizes) in lists.into_iter().filter(|list| !list.1.is_empty()) {
+        map.set(key, LogicValue::list(sizes));
+    }
+    map
+}
