@@ -157,7 +157,9 @@ fn probe_kernel(target: Target) -> Result<Kernel> {
     let types = ElementTypes::new(DataType::F16, DataType::F16, DataType::F32);
     let problem = ProblemType::gemm(types, false, false);
     let kernels = tensile_model::default_kernels(&problem, target.processor, Abi::Native);
-    let smallest = kernels.into_iter().min_by_key(|x| x.macro_tile);
+    let smallest = kernels
+        .into_iter()
+        .min_by_key(|x| (x.matrix.is_none(), x.macro_tile));
     let smallest = smallest.expect("every target has default kernels for f16");
     generate(&KernelSpec::Gemm(smallest), target).map_err(Error::settings)
 }

@@ -62,6 +62,7 @@ pub fn run(options: &CheckOptions) -> Result<CheckTally> {
         "`all` needs no compiler that knows all",
         Box::new(builds_all),
     );
+    add("gfx950 gets no packed f32", Box::new(avoids_packed_f32));
     add("ROCM_PATH's amdclang++ is used", Box::new(rocm_is_used));
     add("only what changed is compiled", Box::new(rebuilds));
     add("ccache serves a second build", Box::new(ccache_serves));
@@ -149,6 +150,33 @@ fn builds_defaults(dir: &WorkDir, target: &str) -> Result<()> {
     builder.logic_dir(dir.path("logic/fallback"));
     builder.create_container(&dir.path("out"), &|_| {})?;
     verify(dir, target)
+}
+
+fn avoids_packed_f32(dir: &WorkDir) -> Result<()> {
+    dir.write("one/split.yaml", SPLIT_SOURCE.replace("f64", "f32"))?;
+    let clang = format!(
+        "--cxx-compiler={}",
+        tools::llvm_version("clang", SID_LLVM)?.display()
+    );
+    for backend in ["--backend=builtin", &clang] {
+        for (target, is_expected) in [("gfx942", true), ("gfx950", false)] {
+            dir.clear(&["out"]);
+            tools::run(dir.create_library("one", target)?.arg(backend))?;
+            let (device, mut is_used) = (tensile_sim::Device::new(target.parse()?, 1), false);
+            for code in files(dir, ".hsaco")?.values() {
+                let module = device.load(code)?;
+                for name in module.kernel_names() {
+                    let code = module.kernel(name)?.instructions();
+                    is_used |= code.iter().any(|inst| inst.mnemonic == "v_pk_fma_f32");
+                }
+            }
+            ensure!(
+                is_used == is_expected,
+                "{target} with {backend}: used is {is_used}"
+            );
+        }
+    }
+    Ok(())
 }
 
 fn write_script(dir: &WorkDir, name: &str, body: &str) -> Result<()> {

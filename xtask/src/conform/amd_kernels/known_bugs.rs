@@ -23,6 +23,8 @@ enum Workaround {
     Repair(fn(&LoadedKernel) -> LoadedKernel),
     /// Turns off only the hazard check, since the code has no room for the missing wait.
     IgnoreHazards,
+    /// Turns off only the check of waits for loads, for the same reason.
+    IgnoreWaits,
 }
 
 const KNOWN_BUGS: &[KnownBug] = &[
@@ -57,6 +59,29 @@ const KNOWN_BUGS: &[KnownBug] = &[
                 && is_hazard(solution, failure, &["the vector ALU wrote: `v_cmpx_lt_u64"])
         },
         workaround: Workaround::IgnoreHazards,
+    },
+    KnownBug {
+        name: "an f64 MFMA's result goes to LDS too early",
+        has_symptoms: |_, solution, failure| {
+            let phrases = [
+                "the result of an MFMA: `v_mfma_f64_16x16x4",
+                "by 18 wait states",
+            ];
+            fault(failure).is_some_and(|x| x.instruction.starts_with("ds_write"))
+                && is_hazard(solution, failure, &phrases)
+        },
+        workaround: Workaround::IgnoreHazards,
+    },
+    KnownBug {
+        name: "accumulators that LDS clears are not waited for",
+        has_symptoms: |_, _, failure| {
+            fault(failure).is_some_and(|x| {
+                x.kind == FaultKind::MissingWait
+                    && x.instruction.starts_with("v_accvgpr_read")
+                    && x.detail.contains("before `ds_read_b32 a")
+            })
+        },
+        workaround: Workaround::IgnoreWaits,
     },
 ];
 
@@ -128,8 +153,8 @@ fn verify_with(
             _ => kernel,
         });
         let mut options = simulator::one_thread();
-        let skips_hazards = |fix: &Workaround| matches!(fix, Workaround::IgnoreHazards);
-        options.checks.hazards = !fixes.iter().any(skips_hazards);
+        options.checks.hazards = !fixes.iter().any(|x| matches!(x, Workaround::IgnoreHazards));
+        options.checks.waits = !fixes.iter().any(|x| matches!(x, Workaround::IgnoreWaits));
         device.launch(&kernel, launch, &options)
     });
     Ok(verifier.each_case(solution, cases))

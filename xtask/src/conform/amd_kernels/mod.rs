@@ -19,6 +19,9 @@ pub struct AmdKernelsArgs {
     /// Samples only from these targets. Those of gfx942 come from rocBLAS 7.2.4, and only if it is named.
     #[arg(long, value_delimiter = ',')]
     target: Vec<Processor>,
+    /// Checks only the solutions with these indices, instead of a sample.
+    #[arg(long, value_delimiter = ',', conflicts_with = "sample")]
+    only: Vec<u32>,
     /// How many cases each kernel gets: spot, quick or thorough.
     #[arg(long, default_value = "quick")]
     plan: TestPlan,
@@ -46,7 +49,17 @@ pub fn run(args: &AmdKernelsArgs) -> Result<CheckTally> {
         let mut own = library.targets()?.to_vec();
         own.dedup_by_key(|target| target.processor);
         own.retain(|x| wanted.is_empty() || wanted.contains(&x.processor));
-        drawn.extend(solutions::draw(&library, &own, count, &mut options.rng())?);
+        if args.only.is_empty() {
+            drawn.extend(solutions::draw(&library, &own, count, &mut options.rng())?);
+        } else {
+            for &target in &own {
+                let all = library.solutions(target)?.into_iter();
+                drawn.extend(
+                    all.filter(|x| args.only.contains(&x.index()))
+                        .map(|x| (target, x)),
+                );
+            }
+        }
         targets.extend(own);
     }
     let mut by_file = BTreeMap::<_, Vec<_>>::new();

@@ -155,7 +155,8 @@ fn control(processor: Processor) -> Result<()> {
         all_explained(&found[0]).is_err(),
         "it passes without its waits"
     );
-    let is_interlocked = processor.family() == Family::Rdna2;
+    let is_interlocked =
+        processor.family() == Family::Rdna2 || processor.name().starts_with("gfx115");
     ensure!(
         is_interlocked || all_explained(&found[1]).is_err(),
         "it passes with a hazard"
