@@ -1,8 +1,8 @@
 //! Checks that a kernel exists for a combination of types, epilogue and ABI.
 
 use tensile_core::{
-    Abi, DataType, ElementTypes, Helper, HelperKind, InputRounding, KernelParameters, Language,
-    Operand, ProblemType, Processor, WorkDistribution, XcdMapping,
+    Abi, ActivationKind, DataType, ElementTypes, Helper, HelperKind, InputRounding,
+    KernelParameters, Language, Operand, ProblemType, Processor, WorkDistribution, XcdMapping,
 };
 
 use crate::capabilities::Capabilities;
@@ -161,10 +161,36 @@ fn native_abi(solution: &KernelParameters) -> Result<(), Error> {
         "a kernel with the native ABI must be assembly, with no fixed split-K, persistence or preloading"
             .into()
     })?;
+    gate(solution)?;
     let XcdMapping { xcds, chunk } = solution.xcd_mapping;
     let mut counts = chunk.into_iter().chain([xcds]);
     ensure(counts.all(|count| (1..=MAX_XCDS).contains(&count)), || {
         format!("WorkGroupMappingXCC and WorkGroupMappingXCCGroup must be 1 to {MAX_XCDS}")
+    })
+}
+
+/// Checks that a kernel with the gate has each pair of rows in one thread or in neighbouring lanes.
+fn gate(solution: &KernelParameters) -> Result<(), Error> {
+    if !solution.has_gate() {
+        return Ok(());
+    }
+    let (problem, [along_m, _, slices]) = (&solution.problem, solution.work_group);
+    let activations = &problem.epilogue.activations;
+    let is_forward = activations.contains(&ActivationKind::None) && !problem.epilogue.gradient;
+    ensure(
+        solution.adaptive && is_forward && problem.types.compute == DataType::F32,
+        || {
+            "the gate needs a default kernel that computes in f32, with an optional activation"
+                .into()
+        },
+    )?;
+    let has_pairs = match solution.matrix {
+        _ if slices > 1 => solution.threads().is_multiple_of(2),
+        Some(matrix) => matrix.source_swap,
+        None => along_m.is_multiple_of(2) || solution.vector_width.is_multiple_of(2),
+    };
+    ensure(has_pairs && solution.size_multiples[0] <= 1, || {
+        "the gate needs any m, and pairs of rows in one thread or in neighbouring lanes".into()
     })
 }
 

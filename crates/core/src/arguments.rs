@@ -92,7 +92,18 @@ pub enum Argument {
     /// Work-groups walk bands of 2 to this power tiles along n.
     BandShift,
     /// 0 if the launch uses no feature of the epilogue, whose arguments are then not read.
+    /// Otherwise 1, or [`Argument::GATED`] if it uses the gate.
     HasEpilogue,
+    /// The number of batch dimensions beyond the first, at most [`Argument::BATCH_LEVELS`].
+    /// `Size(2)` counts the entries of all dimensions, and the strides are those of the first.
+    BatchLevels,
+    /// `i64`: the bytes to add to a tensor's pointer for each step along one such dimension, beyond
+    /// what the earlier dimensions add if they run on.
+    LevelCarry(u8, Operand),
+    /// As `SizeMagic`, for dividing an entry's number by the entries in one such step.
+    LevelMagic(u8),
+    /// The shift that goes with it.
+    LevelShift(u8),
 
     /// A pointer to the bias, or null.
     Bias,
@@ -122,6 +133,13 @@ pub enum Argument {
     ActivationParameter(u8),
 }
 
+impl Argument {
+    /// The `HasEpilogue` of a launch that uses the gate.
+    pub const GATED: u32 = 2;
+    /// The batch dimensions beyond the first that an adaptive kernel takes.
+    pub const BATCH_LEVELS: u8 = 3;
+}
+
 /// An argument and the bytes that it takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot {
@@ -140,7 +158,7 @@ pub struct Signature {
     pub abi: Abi,
     /// Which work-groups compute a tile.
     pub distribution: WorkDistribution,
-    /// Each launch chooses the kind of batch and the work-group mapping.
+    /// Each launch chooses the kind of batch, its dimensions and the work-group mapping.
     pub adaptive: bool,
     /// The index calls it a source kernel, however its code was made.
     pub source: bool,
@@ -221,7 +239,7 @@ impl Layout {
         if signature.abi == Abi::Native {
             rest.push(WorkGroups);
             if signature.adaptive {
-                rest.extend([PointerArrays, BandShift, HasEpilogue]);
+                rest.extend([PointerArrays, BandShift, HasEpilogue, BatchLevels]);
             }
             if problem.grouped {
                 rest.extend([FirstWorkGroup, ProblemCount, Problems]);
@@ -231,6 +249,10 @@ impl Layout {
                 rest.extend([FixupGroups, Workspace]);
             }
             rest.extend(epilogue_arguments(&problem.epilogue, problem.output_rank));
+            for level in (0..Argument::BATCH_LEVELS).filter(|_| signature.adaptive) {
+                rest.extend(Operand::ALL.map(|operand| LevelCarry(level, operand)));
+                rest.extend([LevelMagic(level), LevelShift(level)]);
+            }
         }
         rest.retain(|argument| !preloaded.contains(argument));
 
@@ -282,7 +304,7 @@ impl Layout {
         let mut end = 0u32;
         let slots = order.into_iter().map(|argument| {
             let (size, alignment) = match argument {
-                Span(_) | Pointer(_) | Offset(_) | Workspace | Problems => (8, 8),
+                Span(_) | Pointer(_) | Offset(_) | Workspace | Problems | LevelCarry(..) => (8, 8),
                 Bias | AlphaVector | Scale(_) | Auxiliary | Amax | BiasGradientInput => (8, 8),
                 Alpha | Beta | ActivationParameter(_) => (scalar.size(), scalar.component().size()),
                 _ => (4, 4),

@@ -6,11 +6,13 @@
 //! x = alpha * scale_a * scale_b * alpha_vector * sum + beta * scale_c * C + bias
 //! E = x                      gradient kernels read E instead
 //! y = activation(x)          gradient kernels: y = x * activation(E)
+//! y = y[2i] * x[2i + 1]      with the gate, which halves the rows
 //! amax = max(amax, |y|)
 //! D = scale_d * y            saturated, if D has 8 bits
 //! ```
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
@@ -122,7 +124,7 @@ pub enum ScaleShape {
 ///
 /// The default has no feature. Lists are in ascending order. Scales, the alpha vector, the
 /// activation's parameters and amax have the compute type.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct EpilogueType {
@@ -147,6 +149,34 @@ pub struct EpilogueType {
     /// The tensor that can be summed into the bias gradient: A or B along k, or D along n before
     /// it is rounded to its type.
     pub bias_gradient: Option<Operand>,
+    /// Whether a launch can multiply the activation of each even row by the odd row after it. Only
+    /// default kernels can, and only those whose tile has an even number of rows.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub gate: bool,
+}
+
+/// The names of kernels and files hold a digest of this sequence, so a later feature counts only
+/// when it is set.
+impl Hash for EpilogueType {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        #[rustfmt::skip]
+        let Self {
+            activations, bias_types, bias_axes, alpha_axes, input_scales, output_scales, auxiliary,
+            largest_magnitude, gradient, bias_gradient, gate,
+        } = self;
+        (activations, bias_types, bias_axes, alpha_axes, input_scales).hash(state);
+        (
+            output_scales,
+            auxiliary,
+            largest_magnitude,
+            gradient,
+            bias_gradient,
+        )
+            .hash(state);
+        if *gate {
+            "gate".hash(state);
+        }
+    }
 }
 
 impl EpilogueType {

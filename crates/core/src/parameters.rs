@@ -174,6 +174,11 @@ impl KernelParameters {
         self.language == Language::Source && self.adaptive && self.global_prefetch >= 2
     }
 
+    /// Whether it has the gate, which takes rows in pairs.
+    pub fn has_gate(&self) -> bool {
+        self.problem.epilogue.gate && self.macro_tile[0].is_multiple_of(2)
+    }
+
     /// Whether it packs several indices into m, n, the batch or k. Only HIP source can do that.
     pub fn is_packed(&self) -> bool {
         self.packed_batch.is_some() || self.problem.as_gemm().is_none()

@@ -17,7 +17,8 @@ use crate::problem::{GroupTileOffsets, Query, Role, Shape};
 use crate::solution::distribution::WORKSPACE_ALIGNMENT;
 use crate::solution::tiles::tile_count;
 use crate::{
-    Buffer, Device, Error, Hardware, Mistake, Operand, Plan, Problem, Solution, Stream, Tensors,
+    Buffer, Device, Error, Hardware, Mistake, Operand, Plan, Pointers, Problem, Solution, Stream,
+    Tensors,
 };
 
 /// The launches for a group of problems, from [`Library::plan_group`](crate::Library::plan_group).
@@ -97,17 +98,30 @@ impl GroupPlan {
     ///
     /// It waits for the device, so it cannot be called while a stream is being captured.
     pub fn bind<'a>(&self, device: &Device, tensors: &[Tensors<'a>]) -> Result<Group<'a>, Error> {
-        let (needed, given) = (self.plans.len(), tensors.len());
-        require!(
-            Shape,
-            needed == given,
-            "the group has {needed} problems, but got the tensors of {given}"
-        );
+        self.check_count(tensors.len())?;
+        let each = self.plans.iter().zip(tensors).enumerate();
+        let pointers = each.map(|(number, (plan, tensors))| {
+            (tensors.pointers(&plan.schedule.shape, device)).map_err(in_problem(number))
+        });
+        // SAFETY: each tensor lies within its memory on the device, which the group borrows.
+        unsafe { self.bind_pointers(device, &pointers.collect::<Result<Vec<_>, _>>()?) }
+    }
+
+    /// As [`GroupPlan::bind`], with the caller's own pointers.
+    ///
+    /// # Safety
+    /// Each problem's pointers are as [`Plan::launch`] asks, whenever the group runs.
+    pub unsafe fn bind_pointers<'a>(
+        &self,
+        device: &Device,
+        pointers: &[Pointers],
+    ) -> Result<Group<'a>, Error> {
+        self.check_count(pointers.len())?;
         let sizes = self.plans.iter().map(padded_workspace_size);
         let workspace = device.allocate(sizes.fold(0, u64::saturating_add))?;
         let (mut calls, mut address) = (Vec::new(), workspace.as_slice().address());
-        for (number, (plan, tensors)) in self.plans.iter().zip(tensors).enumerate() {
-            calls.extend(packed(plan, device, tensors, address).map_err(in_problem(number))?);
+        for (number, (plan, pointers)) in self.plans.iter().zip(pointers).enumerate() {
+            calls.extend(packed(plan, device, pointers, address).map_err(in_problem(number))?);
             address += padded_workspace_size(plan);
         }
         calls.sort_by_key(|call| call.stage);
@@ -128,6 +142,16 @@ impl GroupPlan {
             }
         }
         Ok(group)
+    }
+
+    fn check_count(&self, given: usize) -> Result<(), Error> {
+        let needed = self.plans.len();
+        require!(
+            Shape,
+            needed == given,
+            "the group has {needed} problems, but got the tensors of {given}"
+        );
+        Ok(())
     }
 }
 
@@ -159,11 +183,11 @@ fn padded_workspace_size(plan: &Plan) -> u64 {
 fn packed(
     plan: &Plan,
     device: &Device,
-    tensors: &Tensors<'_>,
+    pointers: &Pointers,
     workspace: u64,
 ) -> Result<Vec<PlannedCall>, Error> {
     let (shape, size) = (&plan.schedule.shape, plan.workspace_size());
-    let pointers = tensors.pointers(shape, device)?.workspace(workspace, size);
+    let pointers = pointers.workspace(workspace, size);
     pointers.check(shape, size)?;
     plan.load(device)?;
     let mut calls = Vec::new();

@@ -7,8 +7,10 @@ use super::pointers::POINTER_SIZE;
 use super::reductions;
 use crate::call_log::LoggedCall;
 use crate::error::require;
-use crate::problem::{ExtraLayout, FoldedForm, Operation, Query, Role, ScalarCase, Shape};
-use crate::{Batching, Error, Extra, Hardware, Operand, Pointers, Solution};
+use crate::problem::{
+    ExtraLayout, FoldedForm, MergedIndex, Operation, Query, Role, ScalarCase, Shape,
+};
+use crate::{Batching, Error, Extra, Hardware, Lack, Operand, Pointers, Solution};
 
 /// Each piece along k reads and writes all of D, so many of them cost far more than the product.
 const MAX_SUM_PIECES: u64 = 256;
@@ -66,10 +68,15 @@ impl Schedule {
         };
         let given = FoldedForm::given(shape);
         // As in rocBLAS, a BLAS call runs with the transposes that it names.
-        let stays = shape.blas || shape.group_offsets.is_some() || !shape.epilogue.is_empty();
+        // So does any GEMM with a bias gradient, which is summed even from inputs that go unused.
+        let is_summed = shape.epilogue.bias_gradient.is_some() && shape.kind.operation.is_gemm();
+        let stays = shape.blas || shape.group_offsets.is_some() || is_summed;
         let (form, step) = match (shape.uses(Operand::D), stays) {
             (false, _) => (given, None),
-            (true, true) => (given, Some(planner.step(&given.shape, false)?)),
+            (true, true) => {
+                let step = planner.step(&given.shape, false)?;
+                (given, Some(step))
+            }
             (true, false) => {
                 let (form, step) = planner.first_solvable(shape, &operations())?;
                 (form, Some(step))
@@ -79,14 +86,20 @@ impl Schedule {
         if shape.has_reductions() {
             let solution = match step.as_ref().and_then(ScheduleStep::first) {
                 Some(piece) => piece.solution.clone(),
-                None => choose(Query {
-                    hardware,
-                    shape: &shape.for_selection(),
-                })?,
+                None => {
+                    let mut filled = shape.for_selection();
+                    if !stays {
+                        filled = FoldedForm::as_gemm(&filled).map_or(filled, |form| form.shape);
+                    }
+                    choose(Query {
+                        hardware,
+                        shape: &filled,
+                    })?
+                }
             };
             reductions = [
                 reductions::before(shape, &solution),
-                reductions::after(shape, &solution)?,
+                reductions::after(if stays { shape } else { &form.shape }, &solution)?,
             ];
         }
         let mut schedule = Schedule {
@@ -149,6 +162,7 @@ impl Schedule {
         let mut pointers = *pointers;
         if self.form.swapped {
             pointers.tensors.swap(0, 1);
+            (pointers.extras).swap(Extra::ScaleA as usize, Extra::ScaleB as usize);
         }
         let [before, after] = &self.reductions;
         before.iter().try_for_each(|x| visit(x, &pointers))?;
@@ -165,7 +179,8 @@ struct ScheduleBuilder<'a> {
 }
 
 impl ScheduleBuilder<'_> {
-    /// Schedules the first form that has a solution. An error describes the caller's own form.
+    /// Schedules the first form that has a solution. An error describes the GEMM that the problem
+    /// folds into, or else the caller's own form.
     fn first_solvable(
         &self,
         shape: &Shape,
@@ -174,11 +189,24 @@ impl ScheduleBuilder<'_> {
         for form in FoldedForm::all(shape, operations) {
             match self.step(&form.shape, false) {
                 Err(Error::NoSolution(_) | Error::Unfit { .. }) => {}
-                step => return Ok((form, step?)),
+                step => {
+                    let step = form
+                        .loops
+                        .iter()
+                        .fold(step?, |step, axis| looped(&form.shape, axis, step));
+                    return Ok((form, step));
+                }
             }
         }
         let given = FoldedForm::given(shape);
-        Ok((given, self.step(&given.shape, false)?))
+        let error = match self.step(&given.shape, false) {
+            Ok(step) => return Ok((given, step)),
+            Err(error) => error,
+        };
+        let is_of_library = matches!(error, Error::NoSolution(_));
+        let gemm = is_of_library.then(|| FoldedForm::as_gemm(shape)).flatten();
+        let of_gemm = gemm.and_then(|form| self.step(&form.shape, false).err());
+        Err(of_gemm.unwrap_or(error))
     }
 
     fn step(&self, shape: &Shape, continues: bool) -> Result<ScheduleStep, Error> {
@@ -214,6 +242,16 @@ impl ScheduleBuilder<'_> {
 
     fn cut(&self, shape: &Shape, cut: Cut, continues: bool) -> Result<ScheduleStep, Error> {
         let Cut { index, length } = cut;
+        if shape.batch_levels().next().is_some() && shape.kind.operation.is(index, Role::Batch) {
+            // A later form loops over the batch's dimensions, and can be cut.
+            let (hardware, remedy) = (self.hardware, "its batch is too large for one launch");
+            return Err(Query { hardware, shape }.no_solution(Lack::Fit, remedy));
+        }
+        require!(
+            TooLarge,
+            shape.gated_index() != Some(index),
+            "the gated index is too long, or its stride too large, for one launch; split the problem"
+        );
         require!(
             TooLarge,
             shape.kind.operation.is_plain(index),
@@ -288,6 +326,25 @@ impl ScheduleBuilder<'_> {
         );
         Ok(())
     }
+}
+
+/// Repeats a step along an index that its shape does not have.
+fn looped(shape: &Shape, axis: &MergedIndex, step: ScheduleStep) -> ScheduleStep {
+    let mut strides = Pointers::default();
+    for operand in shape.used_operands() {
+        let at = operand as usize;
+        strides.tensors[at] = axis.strides[at] * shape.element_size(operand);
+    }
+    for (at, &extra) in Extra::ALL.iter().enumerate() {
+        let size = shape.extra(extra).map_or(0, |x| x.element.size());
+        strides.extras[at] = axis.extras[at] * u64::from(size);
+    }
+    let runs = vec![PieceRun {
+        count: axis.size,
+        length: 1,
+        step,
+    }];
+    ScheduleStep::Pieces { strides, runs }
 }
 
 fn strides_along(shape: &Shape, index: usize) -> Pointers {

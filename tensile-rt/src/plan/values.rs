@@ -22,6 +22,7 @@ pub(super) fn planned(
     let (epilogue, split) = (&shape.epilogue, &geometry.split);
     let dense_stride = |dimension: u8| shape.sizes[..dimension.into()].iter().product();
     let window = |input: Operand, nth: u8| shape.windows[input as usize][usize::from(nth)];
+    let level = |nth: u8| &shape.levels[usize::from(nth)];
     match argument {
         late!() | Padding | Problems | ProblemCount | FirstWorkGroup => 0,
 
@@ -59,6 +60,14 @@ pub(super) fn planned(
         FixupGroups if stage == LaunchStage::Fixup => split.fixup_groups,
         FixupGroups => 0,
         PointerArrays => (shape.kind.batching == Batching::Pointers).into(),
+        BatchLevels => shape.batch_levels().count() as u64,
+        LevelCarry(nth, operand) => {
+            level(nth).carries[operand as usize].wrapping_mul(shape.element_size(operand))
+        }
+        LevelMagic(nth) | LevelShift(nth) if level(nth).entries == 0 => 0,
+        LevelMagic(nth) => reciprocal(level(nth).entries).0,
+        LevelShift(nth) => reciprocal(level(nth).entries).1,
+        HasEpilogue if epilogue.gate.is_some() => Argument::GATED.into(),
         HasEpilogue => (!epilogue.is_empty()).into(),
         BandShift => split.band.ilog2().into(),
 

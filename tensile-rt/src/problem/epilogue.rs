@@ -16,9 +16,13 @@ use crate::{DataType, Operand};
 /// x = alpha * scale_a * scale_b * alpha_vector * sum + beta * scale_c * C + bias
 /// E = x                      gradient kernels read E instead
 /// y = activation(x)          gradient kernels: y = x * activation(E)
+/// y = y[2i] * x[2i + 1]      with a gate
 /// largest = max(largest, |y|)
 /// D = scale_d * y            saturated, if D has 8 bits
 /// ```
+///
+/// In a contraction, [`Axis::M`] runs along the indices that D has from A alone, and [`Axis::N`]
+/// along those from B. A vector along several indices is dense in D's order of them, as is E.
 ///
 /// An epilogue only names its features. Their tensors are passed to the call, as
 /// [`Extra`](crate::Extra)s.
@@ -56,6 +60,8 @@ pub struct EpilogueParts {
     pub largest_magnitude: bool,
     /// See [`Epilogue::bias_gradient`].
     pub bias_gradient: Option<(Operand, DataType)>,
+    /// See [`Epilogue::gate`].
+    pub gate: Option<Axis>,
 }
 
 impl Epilogue {
@@ -81,6 +87,17 @@ impl Epilogue {
     /// Applies a function to each element.
     pub fn activation(mut self, activation: Activation) -> Self {
         self.0.activation = activation;
+        self
+    }
+
+    /// Multiplies the activation of each even row (or column, with [`Axis::N`]) by the odd one
+    /// after it, as SwiGLU and GeGLU do with interleaved weights.
+    ///
+    /// The problem's size counts both, as do the vectors and E, and D has half as many. Beta must
+    /// be 0. A kernel takes pairs only along m, so [`Axis::N`] needs a contraction whose D is
+    /// contiguous along it.
+    pub fn gate(mut self, axis: Axis) -> Self {
+        self.0.gate = Some(axis);
         self
     }
 
@@ -156,6 +173,21 @@ impl EpilogueParts {
             && self.auxiliary.is_none()
             && !self.largest_magnitude
             && self.bias_gradient.is_none()
+            && self.gate.is_none()
+    }
+
+    /// Returns the same epilogue for a problem whose A and B are exchanged.
+    pub(crate) fn swapped(mut self) -> Self {
+        let bias = self.bias.as_mut().map(|bias| &mut bias.1);
+        let axes = [bias, self.alpha_vector.as_mut(), self.gate.as_mut()];
+        for axis in axes.into_iter().flatten() {
+            *axis = [Axis::N, Axis::M][*axis as usize];
+        }
+        if let Some((source @ (Operand::A | Operand::B), _)) = &mut self.bias_gradient {
+            *source = [Operand::B, Operand::A][*source as usize];
+        }
+        self.scales.swap(0, 1);
+        self
     }
 
     /// Returns the kernel features that the epilogue needs.
@@ -170,6 +202,7 @@ impl EpilogueParts {
             self.bias.map(|bias| Requirement::BiasType(bias.0)),
             self.bias.map(|bias| Requirement::BiasAxis(bias.1)),
             Some(activation),
+            self.gate.map(Requirement::Gate),
             self.alpha_vector.map(Requirement::AlphaVector),
             self.auxiliary.map(auxiliary),
             self.largest_magnitude
@@ -194,6 +227,7 @@ pub(crate) enum Requirement {
     BiasType(DataType),
     BiasAxis(Axis),
     Activation(ActivationKind),
+    Gate(Axis),
     Gradient(ActivationKind),
     AlphaVector(Axis),
     StoredE(DataType),
@@ -211,6 +245,7 @@ impl Requirement {
             Requirement::Activation(kind) => {
                 kernel.has_activation(kind) && (!kernel.gradient || kind == ActivationKind::None)
             }
+            Requirement::Gate(axis) => kernel.gate && axis == Axis::M,
             Requirement::Gradient(kind) => kernel.has_activation(kind) && kernel.gradient,
             Requirement::AlphaVector(axis) => kernel.alpha_axes.contains(&axis),
             Requirement::StoredE(data_type) => {
@@ -231,8 +266,9 @@ impl Requirement {
     }
 
     /// Returns the key in logic files and tuning configs that enables the feature.
-    pub fn key(self) -> &'static str {
-        match self {
+    pub fn key(self) -> Option<&'static str> {
+        Some(match self {
+            Requirement::Gate(_) => return None,
             Requirement::BiasType(_) => "BiasDataTypeList",
             Requirement::BiasAxis(_) => "UseBias",
             Requirement::Activation(_) => "ActivationType",
@@ -243,7 +279,7 @@ impl Requirement {
             Requirement::BiasGradient(..) => "BiasSrc",
             Requirement::Scale(Operand::A | Operand::B, _) => "UseScaleAB",
             Requirement::Scale(Operand::C | Operand::D, _) => "UseScaleCD",
-        }
+        })
     }
 }
 
@@ -257,6 +293,7 @@ impl fmt::Display for Requirement {
                 write!(f, "a store without an activation")
             }
             Requirement::Activation(kind) => write!(f, "the activation {kind}"),
+            Requirement::Gate(axis) => write!(f, "a gate along {}", edge(axis)),
             Requirement::Gradient(kind) => write!(f, "the gradient by {kind}"),
             Requirement::AlphaVector(axis) => write!(f, "an alpha vector along {}", edge(axis)),
             Requirement::StoredE(data_type) => write!(f, "an output E of {data_type}"),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use tensile_core::{Axis, ScaleShape};
 
-use super::{Role, Shape};
+use super::{Indices, MAX_RANK, Role, Shape};
 use crate::{DataType, Operand};
 
 /// An epilogue tensor: one that an [`Epilogue`](crate::Epilogue) reads or writes besides A, B, C,
@@ -69,8 +69,8 @@ impl fmt::Display for Extra {
 #[derive(Clone, Copy)]
 pub(crate) struct ExtraLayout {
     pub element: DataType,
-    /// The strides along m, n and the batch, or 0 where the tensor is broadcast.
-    pub strides: [u64; 3],
+    /// The stride along each index of D, or 0 where the tensor is broadcast.
+    pub strides: [u64; MAX_RANK],
     /// The elements from the first to the last, inclusive. It saturates on overflow.
     pub span: u64,
 }
@@ -90,9 +90,13 @@ impl Shape {
     /// Returns an epilogue tensor's layout, or `None` if the epilogue does not use it.
     pub fn extra(&self, extra: Extra) -> Option<ExtraLayout> {
         let (epilogue, compute) = (&self.epilogue, self.kind.types.compute);
-        let vector = |axis, batch| [(axis == Axis::M).into(), (axis == Axis::N).into(), batch];
+        let operation = &self.kind.operation;
+        let vector = |axis, batch| {
+            let strides = self.dense_along(self.indices_along(axis), 1, [0; MAX_RANK]);
+            self.dense_along(operation.with(Role::Batch), batch, strides)
+        };
         let scale = |operand: Operand, axis| match epilogue.scales[operand as usize]? {
-            ScaleShape::Scalar => Some((compute, [0; 3])),
+            ScaleShape::Scalar => Some((compute, [0; MAX_RANK])),
             _ => Some((compute, vector(axis, 0))),
         };
         let (element, strides) = match extra {
@@ -105,18 +109,24 @@ impl Shape {
                 let (element, axis) = epilogue.bias?;
                 (element, vector(axis, epilogue.bias_stride))
             }
-            Extra::Auxiliary => {
-                let (element, [leading, batch]) = (epilogue.auxiliary?, self.auxiliary_strides());
-                (element, [1, leading, batch])
-            }
-            Extra::LargestMagnitude => epilogue.largest_magnitude.then_some((compute, [0; 3]))?,
+            Extra::Auxiliary => match (epilogue.auxiliary?, epilogue.auxiliary_strides) {
+                (element, Some([leading, batch])) => (element, [1, leading, batch, 0, 0, 0, 0, 0]),
+                (element, None) => (
+                    element,
+                    self.dense_along(operation.of_output(), 1, [0; MAX_RANK]),
+                ),
+            },
+            Extra::LargestMagnitude => epilogue
+                .largest_magnitude
+                .then_some((compute, [0; MAX_RANK]))?,
             Extra::BiasGradient => {
                 let (source, element) = epilogue.bias_gradient?;
                 let axis = [Axis::M, Axis::N][usize::from(source == Operand::B)];
-                (element, vector(axis, self.sizes[axis as usize].max(1)))
+                let length = self.volume_of(self.indices_along(axis));
+                (element, vector(axis, length.max(1)))
             }
         };
-        let mut along = strides.into_iter().zip(self.output_sizes());
+        let mut along = operation.of_output().map(|x| (strides[x], self.sizes[x]));
         let span = along.try_fold(1u64, |span, (stride, size)| match stride {
             0 => Some(span),
             _ => Some(span.saturating_add(stride.saturating_mul(size.checked_sub(1)?))),
@@ -126,5 +136,19 @@ impl Shape {
             strides,
             span: span.unwrap_or(0),
         })
+    }
+
+    /// Gives these indices dense strides, of which the first is `step`.
+    fn dense_along(
+        &self,
+        indices: Indices,
+        mut step: u64,
+        mut strides: [u64; MAX_RANK],
+    ) -> [u64; MAX_RANK] {
+        for index in indices {
+            strides[index] = step;
+            step = step.saturating_mul(self.sizes[index].max(1));
+        }
+        strides
     }
 }

@@ -1,22 +1,25 @@
 //! Folds a contraction into equivalent forms, so that a kernel for another operation can compute
 //! it.
 //!
-//! Indices of size 1 are dropped, and indices that are contiguous in every tensor are merged. The
-//! rest are assigned to the kernel's indices, and kernel indices that are left over get size 1.
+//! Its merged indices are assigned to the kernel's, and kernel indices that are left over get size
+//! 1. The epilogue's axes follow their indices.
 
-use super::{MAX_INDICES, MAX_RANK, Operation, ProblemKind, Role, Shape};
-use crate::{Batching, InputRounding, Operand};
+use super::gemm_layout::{GemmLayout, with_gemm_strides};
+use super::merge::{self, MergedIndex, fastest, with_surplus_as_batch};
+use super::{MAX_INDICES, MAX_LEVELS, MAX_RANK, Operation, Shape};
+use crate::{Axis, Batching, Extra, Operand};
 
 /// The tensors whose layout ranks a form. C has the same indices as D.
 const RANKED: [Operand; 3] = [Operand::A, Operand::B, Operand::D];
-const ROLES: [Role; 4] = [Role::FreeA, Role::FreeB, Role::Batch, Role::Sum];
 
 /// A problem, rewritten for the operation that some kernels compute.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct FoldedForm {
     pub shape: Shape,
     /// Whether its A is the caller's B.
     pub swapped: bool,
+    /// The indices that the shape does not have. It is launched for each of their steps.
+    pub loops: Vec<MergedIndex>,
 }
 
 /// The kinds of form, in order of preference.
@@ -27,16 +30,14 @@ enum FormKind {
     /// A free index has become a batch index, along which one input is broadcast.
     BroadcastGemm,
     Contraction,
+    /// The batch has several dimensions, which only default kernels take.
+    NestedGemm,
+    /// The host loops over all batch dimensions but one.
+    LoopedGemm,
 }
 
-/// One or more indices that were merged into one.
-#[derive(Clone, Copy, PartialEq)]
-struct MergedIndex {
-    role: Role,
-    size: u64,
-    /// The stride in each operand, or 0 if the operand does not have the index.
-    strides: [u64; 4],
-}
+/// The kind of form, the number of tensors whose fastest index is not first, and the index count.
+type FormRank = (FormKind, usize, usize);
 
 impl FoldedForm {
     /// Returns the problem without folding.
@@ -44,109 +45,107 @@ impl FoldedForm {
         FoldedForm {
             shape: shape.normalised(),
             swapped: false,
+            loops: Vec::new(),
         }
     }
 
-    /// Returns a valid problem's forms, the best first: unfolded, and folded into each operation.
+    /// Returns a valid problem's forms, the best first: unfolded and folded, for each operation.
     pub fn all(shape: &Shape, operations: &[Operation]) -> Vec<FoldedForm> {
         let given = FoldedForm::given(shape);
-        let (shape, own) = (&given.shape, shape.kind.operation);
-        let form_kind = match own.is_gemm() {
+        let mut forms = folded(&given.shape, operations);
+        let form_kind = match shape.kind.operation.is_gemm() {
             true => FormKind::Gemm,
             false => FormKind::AsGiven,
         };
-        let mut forms = vec![((form_kind, 0, 0), given)];
-        if shape.kind.batching == Batching::Strided && is_plain(&own) {
-            for swapped in [false, true] {
-                let (kind, axes) = oriented(shape, swapped);
-                let suits = |x: &&Operation| x.conjugate == kind.operation.conjugate && is_plain(x);
-                for &operation in operations.iter().filter(suits) {
-                    let kind = ProblemKind { operation, ..kind };
-                    let fold_into = fold_into(Shape { kind, ..*shape }, &axes);
-                    forms.extend(
-                        fold_into.map(|(rank, shape)| (rank, FoldedForm { shape, swapped })),
-                    );
-                }
-            }
+        if operations.contains(&shape.kind.operation) {
+            forms.push(((form_kind, 0, 0), given));
         }
         forms.sort_by_key(|form| form.0);
         forms.into_iter().map(|form| form.1).collect()
     }
+
+    /// Returns the GEMM that suits a valid problem best, whatever kernels there are.
+    pub fn as_gemm(shape: &Shape) -> Option<FoldedForm> {
+        let transposes = [[false, false], [false, true], [true, false], [true, true]];
+        let gemms = transposes.map(|x| Operation::gemm(x, shape.kind.operation.conjugate));
+        let mut forms = folded(&shape.normalised(), &gemms);
+        forms.retain(|(_, form)| form.shape.strides.iter().all(|strides| strides[0] == 1));
+        forms.into_iter().min_by_key(|form| form.0).map(|x| x.1)
+    }
+}
+
+/// Folds a normalised problem into each operation, with A and B in either order.
+fn folded(shape: &Shape, operations: &[Operation]) -> Vec<(FormRank, FoldedForm)> {
+    let mut forms = Vec::new();
+    if shape.kind.batching != Batching::Strided || !is_plain(&shape.kind.operation) {
+        return forms;
+    }
+    let mut axes = merge::merged(merge::axes(shape));
+    // A bias gradient takes one launch over a batch of one dimension.
+    let mut nested =
+        with_gemm_strides(shape, &axes).filter(|_| shape.epilogue.bias_gradient.is_none());
+    let is_used = Operand::ALL.map(|operand| shape.uses(operand));
+    let mut oriented = *shape;
+    for swapped in [false, true] {
+        let mut layouts = vec![(None, GemmLayout::flat(&axes))];
+        for (kind, levels) in [
+            (FormKind::NestedGemm, MAX_LEVELS),
+            (FormKind::LoopedGemm, 0),
+        ] {
+            layouts.extend(
+                nested
+                    .iter()
+                    .map(|x| (Some(kind), GemmLayout::new(x, levels))),
+            );
+        }
+        let conjugate = oriented.kind.operation.conjugate;
+        for &operation in operations
+            .iter()
+            .filter(|x| x.conjugate == conjugate && is_plain(x))
+        {
+            let count = if operation.is_gemm() {
+                layouts.len()
+            } else {
+                1
+            };
+            for (kind, layout) in &layouts[..count] {
+                if let Some((mut rank, mut shape)) =
+                    fold_into(oriented, operation, &layout.axes, is_used)
+                {
+                    (rank.0, shape.levels) = (kind.unwrap_or(rank.0), layout.levels);
+                    let loops = layout.loops.clone();
+                    forms.push((
+                        rank,
+                        FoldedForm {
+                            shape,
+                            swapped,
+                            loops,
+                        },
+                    ));
+                }
+            }
+        }
+        oriented = merge::swapped(oriented);
+        for axis in axes.iter_mut().chain(nested.iter_mut().flatten()) {
+            *axis = axis.swapped();
+        }
+    }
+    forms
 }
 
 fn is_plain(operation: &Operation) -> bool {
     (0..operation.index_count()).all(|index| operation.is_plain(index))
 }
 
-/// Returns the problem's kind and merged indices, with A and B exchanged if `swapped`.
-fn oriented(shape: &Shape, swapped: bool) -> (ProblemKind, Vec<MergedIndex>) {
-    let (mut kind, mut axes) = (shape.kind, merged(axes(shape)));
-    if swapped {
-        (kind.types.a, kind.types.b) = (kind.types.b, kind.types.a);
-        kind.operation.conjugate.reverse();
-        if let InputRounding::To(types) = &mut kind.input_rounding {
-            types.reverse();
-        }
-        for axis in &mut axes {
-            axis.strides.swap(0, 1);
-            axis.role = match axis.role {
-                Role::FreeA => Role::FreeB,
-                Role::FreeB => Role::FreeA,
-                shared => shared,
-            };
-        }
-    }
-    (kind, axes)
-}
-
-/// Lists the indices longer than 1. The strides of an unused tensor must not prevent merging.
-fn axes(shape: &Shape) -> Vec<MergedIndex> {
-    let stride = |operand, index| {
-        let unused_c = operand == Operand::C && !shape.uses(operand);
-        let operand = if unused_c { Operand::D } else { operand };
-        let along = shape.dimensions(operand).find(|x| x.index == index);
-        let along = along.filter(|_| shape.uses(operand));
-        along.map_or(0, |x| x.stride)
-    };
-    let of_role = |role| {
-        let indices = shape.kind.operation.with(role);
-        indices.map(move |index| MergedIndex {
-            role,
-            size: shape.sizes[index],
-            strides: Operand::ALL.map(|operand| stride(operand, index)),
-        })
-    };
-    let all = ROLES.into_iter().flat_map(of_role);
-    all.filter(|axis| axis.size != 1).collect()
-}
-
-fn merged(mut axes: Vec<MergedIndex>) -> Vec<MergedIndex> {
-    let continues = |inner: &MergedIndex, outer: &MergedIndex| {
-        let after = inner.strides.map(|stride| stride.checked_mul(inner.size));
-        inner.role == outer.role && after == outer.strides.map(Some)
-    };
-    loop {
-        let mut pairs = (0..axes.len()).flat_map(|i| (0..axes.len()).map(move |j| (i, j)));
-        let Some((inner, outer)) = pairs.find(|&(i, j)| i != j && continues(&axes[i], &axes[j]))
-        else {
-            return axes;
-        };
-        axes[inner].size = axes[inner].size.saturating_mul(axes[outer].size);
-        axes.remove(outer);
-    }
-}
-
-/// Returns the index with the smallest nonzero stride in a tensor.
-fn fastest(axes: &[MergedIndex], operand: Operand) -> Option<MergedIndex> {
-    let stride = |axis: &MergedIndex| axis.strides[operand as usize];
-    let own = axes.iter().copied().filter(|axis| stride(axis) != 0);
-    own.min_by_key(stride)
-}
-
-/// Gives `shape`, which has the wanted operation, the sizes and strides of `given`. The rank is the
-/// kind of form, then the number of tensors whose fastest index is not first, then the index count.
-fn fold_into(mut shape: Shape, given: &[MergedIndex]) -> Option<((FormKind, usize, usize), Shape)> {
-    let operation = shape.kind.operation;
+/// Gives `shape` this operation, with the sizes and strides of `given`. `is_used` says which
+/// tensors the product touches.
+fn fold_into(
+    mut shape: Shape,
+    operation: Operation,
+    given: &[MergedIndex],
+    is_used: [bool; 4],
+) -> Option<(FormRank, Shape)> {
+    shape.kind.operation = operation;
     let axes = with_surplus_as_batch(given, &operation);
     let places = assign(&axes, &operation)?;
     let is_gemm = operation.is_gemm();
@@ -155,7 +154,7 @@ fn fold_into(mut shape: Shape, given: &[MergedIndex]) -> Option<((FormKind, usiz
     for operand in Operand::ALL {
         let mut strides = [0; MAX_RANK];
         let indices = operation.indices(operand);
-        let is_addressed = operand == Operand::C || shape.uses(operand);
+        let is_addressed = operand == Operand::C || is_used[operand as usize];
         for (dimension, &index) in indices.iter().enumerate() {
             strides[dimension] = match (places[usize::from(index)], dimension) {
                 (Some(axis), _) if is_addressed => axis.strides[operand as usize],
@@ -169,6 +168,7 @@ fn fold_into(mut shape: Shape, given: &[MergedIndex]) -> Option<((FormKind, usiz
         }
         shape.strides[operand as usize] = strides;
     }
+    fold_epilogue(&mut shape, &places)?;
     let is_strided = |&operand: &Operand| {
         let first = operation.indices(operand).first();
         fastest(&axes, operand)
@@ -183,20 +183,34 @@ fn fold_into(mut shape: Shape, given: &[MergedIndex]) -> Option<((FormKind, usiz
     Some(((form_kind, strided, 1 + operation.index_count()), shape))
 }
 
-/// If there are more free indices than the operation has, turns the short ones that are not the
-/// fastest in any tensor into batch indices.
-fn with_surplus_as_batch(given: &[MergedIndex], operation: &Operation) -> Vec<MergedIndex> {
-    let all_fastest = Operand::ALL.map(|operand| fastest(given, operand));
-    let is_fastest = |axis: &MergedIndex| all_fastest.contains(&Some(*axis));
-    let mut axes = given.to_vec();
-    for role in [Role::FreeA, Role::FreeB] {
-        let mut free: Vec<_> = axes.iter_mut().filter(|axis| axis.role == role).collect();
-        free.sort_by_key(|axis| std::cmp::Reverse((is_fastest(axis), axis.size)));
-        for surplus in free.into_iter().skip(operation.with(role).count()) {
-            surplus.role = Role::Batch;
-        }
+/// Gives a GEMM the strides of its bias and E, or fails if its epilogue cannot address its tensors.
+fn fold_epilogue(shape: &mut Shape, places: &[Option<MergedIndex>; MAX_INDICES]) -> Option<()> {
+    if shape.epilogue.is_empty() {
+        return Some(());
     }
-    axes
+    shape.kind.operation.is_gemm().then_some(())?;
+    let outputs = &places[..shape.kind.operation.of_output().count()];
+    let stride = |index, extra: Extra| {
+        outputs
+            .get(index)
+            .copied()
+            .flatten()
+            .map(|x: MergedIndex| x.extras[extra as usize])
+    };
+    shape.epilogue.bias_stride = stride(2, Extra::Bias).unwrap_or(0);
+    shape.epilogue.auxiliary_strides = shape.epilogue.auxiliary.map(|_| {
+        let [leading, batch] = [1, 2].map(|index| stride(index, Extra::Auxiliary));
+        [leading.unwrap_or(shape.sizes[0]), batch.unwrap_or(0)]
+    });
+    let agrees = |&extra: &Extra| {
+        let same = |(index, own)| stride(index, extra).is_none_or(|given| given == own);
+        (shape.extra(extra)).is_none_or(|layout| layout.strides.into_iter().enumerate().all(same))
+    };
+    let is_gated = shape
+        .epilogue
+        .gate
+        .is_none_or(|axis| axis == Axis::M && outputs[0].is_some());
+    (Extra::ALL.iter().all(agrees) && is_gated).then_some(())
 }
 
 /// Assigns each folded index to one of the operation's, or fails. Each tensor's fastest index goes

@@ -68,6 +68,14 @@ pub(crate) struct Operation {
 }
 
 impl Operation {
+    /// Returns a batched GEMM. The indices 0 to 3 run along m, n, the batch and k.
+    #[inline]
+    pub fn gemm(transposed: [bool; 2], conjugate: [bool; 2]) -> Self {
+        let a = [[0, 3, 2], [3, 0, 2]][usize::from(transposed[0])];
+        let b = [[3, 1, 2], [1, 3, 2]][usize::from(transposed[1])];
+        Operation::new(&a, &b, 3, conjugate).expect("a GEMM is a contraction")
+    }
+
     /// Returns `None` if an index is repeated in a tensor, or appears in too few tensors.
     #[inline]
     pub fn new(a: &[u8], b: &[u8], output_rank: u8, conjugate: [bool; 2]) -> Option<Self> {
@@ -137,6 +145,12 @@ impl Operation {
         self.roles[role as usize]
     }
 
+    /// Returns the indices of C and D.
+    #[inline]
+    pub fn of_output(&self) -> Indices {
+        Indices((1 << self.ranks[2]) - 1)
+    }
+
     /// Returns the padded axes of a tensor.
     pub fn pads(&self, operand: Operand) -> impl Iterator<Item = ZeroPad> {
         let pads = self.pads.get(operand as usize).into_iter().flatten();
@@ -180,6 +194,19 @@ pub(crate) struct ProblemKind {
 }
 
 impl ProblemKind {
+    /// Returns the kind of a strided problem that rounds in the usual way.
+    #[inline]
+    pub fn plain(types: ElementTypes, operation: Operation) -> Self {
+        ProblemKind {
+            batching: Batching::Strided,
+            types,
+            operation,
+            high_precision_accumulate: types.compute != types.a,
+            input_rounding: InputRounding::Exact,
+            stochastic_rounding: false,
+        }
+    }
+
     pub fn of(problem: &ProblemType) -> Option<Self> {
         Some(ProblemKind {
             batching: problem.batching,

@@ -7,7 +7,9 @@ mod einsum;
 mod epilogue;
 mod extra;
 mod fold;
+mod gemm_layout;
 mod kind;
+mod merge;
 mod scalar;
 mod shape;
 mod validate;
@@ -21,9 +23,10 @@ pub use extra::Extra;
 pub(crate) use extra::{EXTRAS, ExtraLayout};
 pub(crate) use fold::FoldedForm;
 pub(crate) use kind::{Indices, MAX_INDICES, MAX_PADS, MAX_RANK, Operation, ProblemKind, Role};
+pub(crate) use merge::MergedIndex;
 pub use scalar::Scalar;
 pub(crate) use scalar::{ScalarBits, ScalarCase};
-use shape::PadWindow;
+use shape::{BatchLevel, MAX_LEVELS, PadWindow};
 pub(crate) use shape::{GroupTileOffsets, Query, Shape};
 pub use shape::{Metric, Selection};
 
@@ -33,7 +36,7 @@ use crate::{
 };
 
 /// The same limit as in rocBLAS, so that the same solutions are chosen.
-const DEFAULT_WORKSPACE_LIMIT: u64 = 32 << 20;
+pub(crate) const DEFAULT_WORKSPACE_LIMIT: u64 = 32 << 20;
 
 /// The operation that a GEMM applies to an input matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,6 +58,8 @@ pub enum Transpose {
 pub struct Problem {
     pub(crate) shape: Shape,
     pub(crate) scalars: ScalarValues,
+    /// A bit for each dimension of D whose stride the caller has set.
+    own_strides: u8,
 }
 
 /// The values that do not take part in selection.
@@ -72,17 +77,8 @@ impl Problem {
         let conjugates =
             |how, element: DataType| how == Transpose::Conjugate && element.is_complex();
         let conjugate = [conjugates(a, types.a), conjugates(b, types.b)];
-        // The indices 0 to 3 run along m, n, the batch and k.
-        let a = [[3, 0, 2], [0, 3, 2]][usize::from(a == Transpose::No)];
-        let b = [[1, 3, 2], [3, 1, 2]][usize::from(b == Transpose::No)];
-        let kind = ProblemKind {
-            batching: Batching::Strided,
-            types,
-            operation: Operation::new(&a, &b, 3, conjugate).expect("a GEMM is a contraction"),
-            high_precision_accumulate: types.compute != types.a,
-            input_rounding: InputRounding::Exact,
-            stochastic_rounding: false,
-        };
+        let operation = Operation::gemm([a, b].map(|how| how != Transpose::No), conjugate);
+        let kind = ProblemKind::plain(types, operation);
         let mut problem = Self::dense(kind, &[m, n, 1, k]);
         problem.shape.blas = true;
         problem
@@ -110,7 +106,7 @@ impl Problem {
     }
 
     #[inline]
-    fn dense(kind: ProblemKind, sizes: &[u64]) -> Self {
+    pub(crate) fn dense(kind: ProblemKind, sizes: &[u64]) -> Self {
         let mut shape = Shape {
             kind,
             sizes: [0; MAX_INDICES],
@@ -127,6 +123,7 @@ impl Problem {
             blas: false,
             epilogue: EpilogueParts::default(),
             group_offsets: None,
+            levels: Default::default(),
         };
         shape.sizes[..sizes.len()].copy_from_slice(sizes);
         for (operand, strides) in Operand::ALL.into_iter().zip(&mut shape.strides) {
@@ -137,7 +134,12 @@ impl Problem {
             }
         }
         let scalars = ScalarValues::default();
-        Problem { shape, scalars }.alpha(1)
+        Problem {
+            shape,
+            scalars,
+            own_strides: 0,
+        }
+        .alpha(1)
     }
 
     /// Sets the stride of each dimension of a tensor, the fastest first.
@@ -149,6 +151,9 @@ impl Problem {
             "{operand:?} has {rank} dimensions, but got {given} strides"
         );
         self.shape.strides[operand as usize][..rank].copy_from_slice(strides);
+        if operand == Operand::D {
+            self.own_strides = u8::MAX;
+        }
         Ok(self)
     }
 
@@ -228,6 +233,7 @@ impl Problem {
             for (dimension, &index) in indices.iter().enumerate() {
                 if along(dimension, index.into()) {
                     self.shape.strides[operand as usize][dimension] = stride;
+                    self.own_strides |= u8::from(operand == Operand::D) << dimension;
                 }
             }
         }
@@ -250,11 +256,28 @@ impl Problem {
         self
     }
 
-    /// Sets the epilogue, which a GEMM kernel applies to each element before storing it.
+    /// Sets the epilogue, which a GEMM kernel applies to each element before storing it. A
+    /// contraction with an epilogue must fold into a GEMM.
     #[inline]
     pub fn epilogue(mut self, epilogue: Epilogue) -> Self {
+        let resizes = self.shape.epilogue.gate != epilogue.gate;
         self.shape.epilogue = epilogue.0;
+        if resizes {
+            self.keep_output_dense();
+        }
         self
+    }
+
+    /// Fits the strides of D that the caller has not set to its sizes.
+    fn keep_output_dense(&mut self) {
+        let (shape, mut step) = (self.shape, 1u64);
+        for dimension in shape.dimensions(Operand::D) {
+            let stride = &mut self.shape.strides[Operand::D as usize][dimension.index];
+            if self.own_strides >> dimension.index & 1 == 0 {
+                *stride = step;
+            }
+            step = stride.saturating_mul(dimension.size.max(1));
+        }
     }
 
     /// Promises that C is D, which some solutions need. The two must then have the same strides.

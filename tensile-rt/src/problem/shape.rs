@@ -1,9 +1,11 @@
 //! Holds everything about a problem that decides its launches. It is the key of the plan cache.
 
+use tensile_core::arguments::Argument;
+
 use super::{
     EpilogueParts, Indices, MAX_INDICES, MAX_PADS, MAX_RANK, ProblemKind, Role, ScalarCase,
 };
-use crate::{Batching, Hardware, Operand, ZeroPad};
+use crate::{Axis, Batching, Hardware, Operand, ZeroPad};
 
 /// A problem on a device.
 #[derive(Clone, Copy)]
@@ -36,6 +38,20 @@ pub(crate) struct Shape {
     pub epilogue: EpilogueParts,
     /// `None` unless the problem belongs to a grouped GEMM.
     pub group_offsets: Option<GroupTileOffsets>,
+    /// The further batch dimensions of a folded GEMM. Its batch index then counts the entries of
+    /// all of them, and has the strides of the first.
+    pub levels: [BatchLevel; MAX_LEVELS],
+}
+
+pub(crate) const MAX_LEVELS: usize = Argument::BATCH_LEVELS as usize;
+
+/// A batch dimension beyond the first, as [`Argument::LevelCarry`] describes it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct BatchLevel {
+    /// The batch entries in one step along it, or 0 if there is no such dimension.
+    pub entries: u64,
+    /// The elements that one step adds to each tensor beyond those entries. They wrap around.
+    pub carries: [u64; 4],
 }
 
 /// Which tables of a library are searched first.
@@ -100,13 +116,30 @@ impl Shape {
     pub fn dimensions(&self, operand: Operand) -> impl Iterator<Item = TensorDimension> {
         let indices = self.kind.operation.indices(operand).iter();
         let strides = &self.strides[operand as usize];
+        let halved = self.gated_index().filter(|_| operand >= Operand::C);
         indices
             .zip(strides)
-            .map(|(&index, &stride)| TensorDimension {
+            .map(move |(&index, &stride)| TensorDimension {
                 index: index.into(),
-                size: self.sizes[usize::from(index)],
+                size: self.sizes[usize::from(index)] >> u8::from(halved == Some(index.into())),
                 stride,
             })
+    }
+
+    /// Returns the index along which the gate makes D half as long as the product.
+    #[inline]
+    pub fn gated_index(&self) -> Option<usize> {
+        self.indices_along(self.epilogue.gate?).next()
+    }
+
+    /// Returns the indices of D that an epilogue's axis runs along.
+    #[inline]
+    pub fn indices_along(&self, axis: Axis) -> Indices {
+        (self.kind.operation).with([Role::FreeA, Role::FreeB][axis as usize])
+    }
+
+    pub fn batch_levels(&self) -> impl Iterator<Item = &BatchLevel> {
+        self.levels.iter().take_while(|level| level.entries != 0)
     }
 
     /// Returns the dimensions that addresses are computed from: all but a pointer array's.
@@ -199,7 +232,7 @@ impl Shape {
                 self.sizes[index] = 0;
             }
         }
-        if self.epilogue.auxiliary.is_some() {
+        if self.epilogue.auxiliary.is_some() && self.kind.operation.is_gemm() {
             // Fix E's strides, so that they survive a cut into pieces.
             self.epilogue.auxiliary_strides = Some(self.auxiliary_strides());
         }

@@ -76,8 +76,8 @@ impl Shape {
         let (epilogue, compute) = (&self.epilogue, self.kind.types.compute);
         require!(
             Epilogue,
-            self.kind.operation.is_gemm(),
-            "an epilogue needs a GEMM, such as `Problem::gemm` makes"
+            epilogue.auxiliary_strides.is_none() || self.kind.operation.is_gemm(),
+            "E can have its own strides only in a GEMM, such as `Problem::gemm` makes"
         );
         let kind = epilogue.activation.kind();
         require!(
@@ -116,6 +116,14 @@ impl Shape {
                 || !self.reduces(Operand::A) && !self.reduces(Operand::B),
             "a bias gradient from A or B needs a strided batch"
         );
+        let reads_all = Operand::ALL
+            .into_iter()
+            .all(|x| x == Operand::C || self.uses(x));
+        require!(
+            Epilogue,
+            epilogue.bias_gradient.is_none() || reads_all || self.kind.operation.is_gemm(),
+            "with an empty tensor or an alpha of 0, a bias gradient needs `Problem::gemm`"
+        );
         for &extra in Extra::ALL {
             require!(
                 TooLarge,
@@ -123,11 +131,39 @@ impl Shape {
                 "{extra} is larger than any memory; check its sizes and strides"
             );
         }
+        self.check_gate()?;
         self.check_auxiliary()
     }
 
+    fn check_gate(&self) -> Result<(), Error> {
+        let Some(axis) = self.epilogue.gate else {
+            return Ok(());
+        };
+        let indices = self.indices_along(axis);
+        require!(
+            Epilogue,
+            indices.count() == 1,
+            "a gate needs one index along its axis, but there are {}",
+            indices.count()
+        );
+        let size = self.volume_of(indices);
+        require!(
+            Shape,
+            size.is_multiple_of(2),
+            "a gate takes pairs, but the size along its axis is {size}"
+        );
+        let is_forward = !self.epilogue.gradient && self.epilogue.bias_gradient.is_none();
+        require!(
+            Epilogue,
+            is_forward && self.beta == ScalarCase::Zero,
+            "a gate goes with neither an addend nor a gradient"
+        );
+        Ok(())
+    }
+
     fn check_auxiliary(&self) -> Result<(), Error> {
-        if self.epilogue.auxiliary.is_none() || !self.uses(Operand::D) {
+        let is_dense = self.epilogue.auxiliary_strides.is_none();
+        if self.epilogue.auxiliary.is_none() || is_dense || !self.uses(Operand::D) {
             return Ok(());
         }
         let ([m, n, count], [leading, batch]) = (self.output_sizes(), self.auxiliary_strides());

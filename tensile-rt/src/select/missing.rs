@@ -28,7 +28,7 @@ pub(super) fn no_solution(root: &LoadedIndex, query: Query<'_>) -> Error {
 }
 
 impl Query<'_> {
-    pub(super) fn no_solution(self, lack: Lack, remedy: &str) -> Error {
+    pub(crate) fn no_solution(self, lack: Lack, remedy: &str) -> Error {
         let (problem, device) = (self.shape, self.hardware.target);
         let message = format!("the library has no solution for {problem} on {device}; {remedy}");
         Error::NoSolution(Reason::new(lack, message))

@@ -58,6 +58,9 @@ impl Query<'_> {
                 return Some(Refusal::Missing(missing.join(" and ")));
             }
         }
+        if shape.batch_levels().next().is_some() && !prepared.record.size_mapping.adaptive {
+            return Some(Refusal::Missing("several batch dimensions".into()));
+        }
         if solution.uses_atomics() && !shape.atomics {
             return Some(Refusal::Atomics);
         }
@@ -86,7 +89,14 @@ impl Query<'_> {
         let kernel = solution.problem_type();
         let parts = self.shape.epilogue.missing_from(&kernel.epilogue);
         let groups = self.shape.group_offsets.is_some() && !kernel.grouped;
-        (parts.map(|part| format!("{part} (`{}`)", part.key())))
+        let is_unpaired = !solution.size_mapping().macro_tile[0].is_multiple_of(2);
+        let pairs = self.shape.epilogue.gate.is_some() && kernel.epilogue.gate && is_unpaired;
+        let described = parts.map(|part| match part.key() {
+            Some(key) => format!("{part} (`{key}`)"),
+            None => format!("{part}, which only default kernels have, along m"),
+        });
+        described
+            .chain(pairs.then(|| "a gate, since its tile has an odd number of rows".into()))
             .chain(groups.then(|| "groups (`GroupedGemm`)".into()))
             .collect()
     }
@@ -118,7 +128,11 @@ impl Query<'_> {
         let overlaps = |&operand: &Operand| {
             let mut dimensions = self.shape.strided_dimensions(operand);
             let pair = dimensions.next().zip(dimensions.next());
-            pair.is_some_and(|(rows, columns)| columns.size > 1 && columns.stride < rows.size)
+            // A default kernel that accepts a single row loads it by elements.
+            let least = 1 + u64::from(solution.size_mapping().adaptive);
+            pair.is_some_and(|(rows, columns)| {
+                columns.size > 1 && columns.stride < rows.size && rows.size >= least
+            })
         };
         let takes_any =
             solution.size_mapping().source_kernel || solution.problem_type().initial_strides_ab;

@@ -34,10 +34,17 @@ fn is_of_epilogue(argument: Argument) -> bool {
     )
 }
 
+fn is_of_level(argument: Argument) -> bool {
+    use Argument::*;
+    matches!(argument, LevelCarry(..) | LevelMagic(_) | LevelShift(_))
+}
+
 impl Kernargs {
-    /// Loads all used arguments except the epilogue's.
+    /// Loads all used arguments except those of the epilogue and of further batch dimensions.
     pub fn load(b: &mut KernelBuilder, layout: Layout) -> Self {
-        Self::load_some(b, layout, |it| !is_unused(it) && !is_of_epilogue(it))
+        Self::load_some(b, layout, |it| {
+            !is_unused(it) && !is_of_epilogue(it) && !is_of_level(it)
+        })
     }
 
     pub fn load_epilogue(b: &mut KernelBuilder, layout: Layout) -> Self {
@@ -87,6 +94,15 @@ impl Kernargs {
     pub fn get(&self, argument: Argument) -> Reg {
         self.find(argument)
             .unwrap_or_else(|| unreachable!("the layout has no {argument:?}"))
+    }
+
+    /// Returns the byte offset of an argument that the kernel must have, loaded or not.
+    pub fn offset(&self, argument: Argument) -> u32 {
+        let slot = self.layout.find(argument);
+        slot.map_or_else(
+            || unreachable!("the layout has no {argument:?}"),
+            |it| it.offset,
+        )
     }
 
     /// Returns a stride argument, or 1 if the kernel does not have it.

@@ -6,6 +6,7 @@ use tensile_core::{
     XcdMapping,
 };
 
+use super::epilogue;
 use super::input::InputLayout;
 use super::packing::{Packing, length};
 use super::resources::SourceResources;
@@ -53,7 +54,7 @@ fn parameters(
         Some(0) => inputs[0].vector_width,
         _ => 1,
     };
-    Ok(types(solution)?
+    Ok(epilogue::parameters(types(solution)?, &solution.problem)?
         .nested("A", inputs[0].parameters()?)
         .nested("B", inputs[1].parameters()?)
         .number("batch_indices", length(&packing.batch))
@@ -89,10 +90,10 @@ fn check_adaptive(solution: &KernelParameters) -> Result<(), Error> {
         && solution.xcd_mapping == XcdMapping::IDENTITY
         && (solution.stagger, solution.persistent, solution.is_packed()) == (None, false, false)
         && !problem.initial_strides_ab;
-    ensure(
-        is_plain && problem.epilogue.is_empty() && !problem.grouped,
-        || "with the native ABI, HIP source has only plain matrix products with split-K".into(),
-    )?;
+    ensure(is_plain && !problem.grouped, || {
+        "with the native ABI, HIP source has only single matrix products with split-K".into()
+    })?;
+    epilogue::check(problem)?;
     let ([rows, columns], types) = (solution.macro_tile, problem.types);
     let sizes = [rows, columns, solution.depth_u, solution.threads()];
     ensure(sizes.iter().all(|size| size.is_power_of_two()), || {
@@ -181,7 +182,7 @@ fn arguments(
     solution: &KernelParameters,
     packing: &Packing,
     inputs: &[InputLayout; 2],
-) -> [String; 9] {
+) -> [String; 10] {
     let groups = [&packing.edges[0], &packing.edges[1], &packing.batch].map(Vec::as_slice);
     // The workspace is strided even where the caller's batches are not.
     let is_callers = solution.distribution.accumulation() == Accumulation::Direct;
@@ -208,5 +209,6 @@ fn arguments(
         entry.sizes(&packing.summation),
         format!("{{tiles_0, tiles_1}}, {stagger_mask}, {seed}"),
         braces(distribution.map(|argument| entry.value(argument, "{}"))),
+        epilogue::value(entry),
     ]
 }

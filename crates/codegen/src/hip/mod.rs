@@ -3,6 +3,7 @@
 //! The kernels are the C++ templates in `device/`. For each kernel, this module generates a struct
 //! of its parameters, and an entry point that takes its arguments and calls a template.
 
+mod epilogue;
 mod gemm;
 mod helper;
 mod input;
@@ -12,13 +13,14 @@ mod syntax;
 
 use crate::{Error, KernelSpec};
 
-const TEMPLATES: [&str; 12] = [
+const TEMPLATES: [&str; 13] = [
     include_str!("device/common.h"),
     include_str!("device/prelude.h"),
     include_str!("device/prelude_cuda.h"),
     include_str!("device/numbers.h"),
     include_str!("device/tensor.h"),
     include_str!("device/output.h"),
+    include_str!("device/epilogue.h"),
     include_str!("device/staging.h"),
     include_str!("device/copying.h"),
     include_str!("device/mapping.h"),

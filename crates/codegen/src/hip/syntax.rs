@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use tensile_core::DataType;
 use tensile_core::arguments::{Argument, Layout};
+use tensile_core::{DataType, Operand};
 
 use crate::Error;
 use crate::error::ensure;
@@ -143,7 +143,11 @@ impl EntryPoint<'_> {
             offset.map_or("0".to_owned(), |slot| variable(slot.argument)),
         ];
         let strides = groups.map(|group| self.strides(group, &stride));
-        braces(start.into_iter().chain(strides))
+        let levels = match (pointer, self.layout.find(Argument::BatchLevels)) {
+            (Argument::Pointer(operand), Some(_)) => Some(batch_levels(operand)),
+            _ => None,
+        };
+        braces(start.into_iter().chain(strides).chain(levels))
     }
 
     /// Initialises the `Group` of these indices.
@@ -168,8 +172,12 @@ impl EntryPoint<'_> {
         let declare = |argument| {
             let type_name = match argument {
                 Argument::Pointer(_) | Argument::Workspace => "void*",
-                Argument::Offset(_) | Argument::Span(_) => "u64",
-                Argument::Alpha | Argument::Beta => &scalar,
+                Argument::Bias
+                | Argument::AlphaVector
+                | Argument::Scale(_)
+                | Argument::Auxiliary => "void*",
+                Argument::Offset(_) | Argument::Span(_) | Argument::LevelCarry(..) => "u64",
+                Argument::Alpha | Argument::Beta | Argument::ActivationParameter(_) => &scalar,
                 _ => "u32",
             };
             format!("{type_name} {}", variable(argument))
@@ -185,6 +193,18 @@ impl EntryPoint<'_> {
             arguments.join(",\n    "),
         )
     }
+}
+
+/// Initialises a tensor's `BatchLevels`.
+fn batch_levels(operand: Operand) -> String {
+    let level = |level| {
+        let [magic, shift] =
+            [Argument::LevelMagic, Argument::LevelShift].map(|x| variable(x(level)));
+        let carry = variable(Argument::LevelCarry(level, operand));
+        format!("{{{{0, {magic}, {shift}}}, {carry}}}")
+    };
+    let levels = braces((0..Argument::BATCH_LEVELS).map(level));
+    braces([variable(Argument::BatchLevels), levels])
 }
 
 /// Returns a braced initialiser list.

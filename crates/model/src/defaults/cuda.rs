@@ -125,7 +125,7 @@ impl SourceTile {
     }
 }
 
-/// Returns the default kernels of a problem type, without an epilogue or groups.
+/// Returns the default kernels of a problem type.
 pub(super) fn kernels(
     problem: &ProblemType,
     processor: Processor,

@@ -46,10 +46,13 @@ pub fn default_problems(
         for (a, b) in forms.iter().flat_map(|a| forms.iter().map(move |b| (a, b))) {
             let mut problem = ProblemType::gemm(types, a.0, b.0);
             problem.conjugate = [a.1, b.1];
-            // HIP source has neither epilogues nor groups.
             if abi == Abi::Native && !processor.is_cuda() {
                 problem.epilogue = epilogue(types);
                 problem.grouped = true;
+            } else if abi == Abi::Native && problem.accumulator() == DataType::F32 {
+                // HIP source has no groups, and only the elementwise features, in f32.
+                problem.epilogue = epilogue(types);
+                problem.epilogue.largest_magnitude = false;
             }
             problems.push(problem);
         }
@@ -80,6 +83,7 @@ fn epilogue(types: ElementTypes) -> EpilogueType {
         epilogue.output_scales = true;
         epilogue.auxiliary = Some(types.output);
         epilogue.largest_magnitude = true;
+        epilogue.gate = true;
     }
     epilogue
 }

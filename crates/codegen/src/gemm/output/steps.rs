@@ -34,7 +34,7 @@ pub fn write(
     let steps = block_starts(results, shape).len() as u32;
 
     let first = results.axes.each_ref().map(|axis| axis.first.emit(b));
-    let epilogue = EpilogueEmitter::new(b, context, tile, shape);
+    let epilogue = EpilogueEmitter::new(b, context, tile, results, shape);
     let first_step = role.map_or(SourceOperand::Imm(0), |it| it.first_step.into());
     let step = b.make(Op::SMov, first_step);
     let end = b.label();
@@ -120,7 +120,8 @@ fn take_block<'a>(
 /// registers.
 fn block_shape(plan: &KernelPlan, results: &ThreadResults) -> [usize; 2] {
     let by_registers = (plan.spare_registers(FIXED_WORDS) / WORDS_PER_VALUE).max(4);
-    let most = (by_registers.min(plan.block_words) / plan.math.words()).max(1) as usize;
+    let least = 1 + u32::from(plan.solution.has_gate());
+    let most = (by_registers.min(plan.block_words) / plan.math.words()).max(least) as usize;
     let widest = results.vector_width(MAX_ACCESS * 8 / plan.solution.problem.types.output.bits());
 
     let [rows, columns] = results.axes.each_ref().map(|axis| {

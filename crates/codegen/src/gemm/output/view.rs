@@ -29,6 +29,20 @@ impl Position {
         }
     }
 
+    /// Returns the position in a D of half as many rows. A thread at an odd row has none of them.
+    pub fn halved(&self, b: &mut KernelBuilder) -> Self {
+        let is_odd = b.make(Op::And, (1, self.indices[0]));
+        let half = b.make(Op::FieldSigned, (self.left[0], 1, 31));
+        let rows_left = b.select(Op::CmpLt, (is_odd, 1), half, 0);
+        Position {
+            indices: [
+                b.make(Op::ShiftRight, (1, self.indices[0])),
+                self.indices[1],
+            ],
+            left: [rows_left, self.left[1]],
+        }
+    }
+
     /// Returns the in-bounds rows of the column at offset `column`, or 0 if it lies outside D.
     pub fn rows_left(&self, b: &mut KernelBuilder, column: u32) -> Reg {
         b.select(Op::CmpLtSigned, (column, self.left[1]), self.left[0], 0)

@@ -3,6 +3,7 @@
 //! [`WorkDistribution`] describes the scheme. No work-group ever waits for another, and the host
 //! decides which one computes each partial sum, so the result does not depend on their order.
 
+mod batch_levels;
 mod grouped;
 mod role;
 mod xcd;
@@ -34,6 +35,7 @@ pub fn for_each(
         let groups = context.arguments.get(Argument::WorkGroups);
         let serial = xcd::renumber(b, plan.solution.xcd_mapping, group, groups);
         let tile = &Tile::numbered(b, context, serial);
+        batch_levels::carry(b, context, tile);
         return body(b, context, tile, None);
     }
 
@@ -43,6 +45,7 @@ pub fn for_each(
     let top = b.here();
     let context = &Context::new(b, plan);
     let (tile, role) = role::assign(b, context, group, progress);
+    batch_levels::carry(b, context, &tile);
     body(b, context, &tile, Some(&role));
     if let Some(progress) = progress {
         b.unless(Op::SCmpEq, (progress.left, 0), |b| {

@@ -37,6 +37,7 @@ public:
     Tile tiles;
     u32 stagger_mask, seed;
     Distribution work;
+    Epilogue epilogue;
   };
 
   struct Stages {
@@ -319,6 +320,58 @@ private:
     });
   }
 
+  TENSILE_DEVICE bool has_epilogue() const { return S::has_epilogue && args.epilogue.mode != 0; }
+
+  // Applies the epilogue, and stores to D. The tile's elements are numbered column by column, and
+  // `total` returns the sum of one. The elements, or the gate's pairs, from `first` up to the column
+  // `end` go round-robin to `threads` threads, of which this is the `rank`th.
+  template <class Total> TENSILE_DEVICE void finish(u32 first, u32 end, u32 rank, u32 threads, Total total) const {
+    if constexpr (S::has_epilogue) {
+      const Epilogue& epilogue = args.epilogue;
+      const auto output = final_output();
+      const float alpha = output.alpha * epilogue.scale(0) * epilogue.scale(1), beta = output.beta * epilogue.scale(2);
+      const float scale = epilogue.scale(3);
+      const u32 gate = epilogue.gate();
+      end = min_u32(end, width()) * A::tile;
+      TENSILE_DO_NOT_UNROLL for (u32 at = first + (rank << gate); at < end; at += threads << gate) {
+        if (at % A::tile >= height()) continue;
+        const u32 row = tile.x * A::tile + at % A::tile, column = tile.y * B::tile + at / A::tile;
+        const auto i = args.size.rows[row >> gate];
+        const auto j = args.size.columns[column];
+        float x = 1, multiplier;
+        TENSILE_DO_NOT_UNROLL for (u32 odd = gate + 1; odd-- != 0;) {
+          multiplier = x;
+          x = alpha * epilogue.factor(row + odd, column) * total(at + odd);
+          x += epilogue.template addend<typename S::BiasTypes>(row + odd, column, batch.serial);
+          if (!is_zero(output.beta)) x += beta * static_cast<float>(*output.c(i, j));
+          epilogue.template store_auxiliary<typename S::Auxiliary>(x, row + odd, column, batch.serial);
+        }
+        x = activate(epilogue.activation, x, epilogue.p, epilogue.q) * multiplier * scale;
+        narrow<S::stochastic>(*output.d(i, j), x, noise(args.seed, i.serial + output.height * (column + output.columns_before)));
+      }
+    }
+  }
+
+  TENSILE_DEVICE void finish_pass(u32 pass) const {
+    constexpr u32 PASS_WIDTH = B::tile / S::passes;
+    const u32 first = pass * PASS_WIDTH * A::tile;
+    finish(first, (pass + 1) * PASS_WIDTH, thread_id(), THREADS, [&](u32 at) TENSILE_INLINE {
+      Acc total = lds.sliced[0][at - first];
+      TENSILE_UNROLL for (u32 other = 1; other < S::slices; ++other) total = total + lds.sliced[other][at - first];
+      return total;
+    });
+  }
+
+  TENSILE_DEVICE void finish_slots() const {
+    const Acc* slots = args.work.template slot<Acc, A::tile * B::tile>(share.tile, 0);
+    const u32 splits = args.work.splits();
+    finish(0, B::tile, share.part * THREADS + thread_id(), args.work.fixup_groups * THREADS, [&](u32 at) TENSILE_INLINE {
+      Acc total = {};
+      _Pragma("unroll 4") for (u32 split = 0; split < splits; ++split) total = total + slots[u64{split} * (A::tile * B::tile) + at];
+      return total;
+    });
+  }
+
   template <u32 WIDTH, class Out> TENSILE_DEVICE void emit_results(Out output) {
     if constexpr (STORES_THROUGH_LDS) {
       barrier();
@@ -331,6 +384,8 @@ private:
           emit_pass(output);
         } else if (share.is_split) {
           store_in_slot(pass);
+        } else if (has_epilogue()) {
+          finish_pass(pass);
         } else if (is_zero(output.beta)) {
           // A constant beta takes the test for it out of the loop.
           Out without_c = output;
@@ -370,6 +425,7 @@ private:
   }
 
   TENSILE_DEVICE void fix_up() {
+    if (has_epilogue()) return finish_slots();
     const auto output = final_output();
     TileFixup::run(args.work, share, height(), min_u32(width(), B::tile), lds.fixup,
                    [&](u32 row, u32 column, Acc total) TENSILE_INLINE {

@@ -21,6 +21,9 @@ TENSILE_DEVICE u32 group_y() { return __builtin_amdgcn_workgroup_id_y(); }
 TENSILE_DEVICE u32 group_z() { return __builtin_amdgcn_workgroup_id_z(); }
 TENSILE_DEVICE u32 grid_threads_x() { return __builtin_amdgcn_grid_size_x(); }
 
+TENSILE_DEVICE float power_of_two(float x) { return __builtin_exp2f(x); }
+TENSILE_DEVICE float reciprocal(float x) { return __builtin_amdgcn_rcpf(x); }
+
 // Returns `x`, and keeps the compiler from hoisting what is computed from it.
 TENSILE_DEVICE u32 pinned(u32 x) {
   asm volatile("" : "+v"(x));

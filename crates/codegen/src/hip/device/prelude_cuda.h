@@ -46,6 +46,9 @@ TENSILE_DEVICE u32 group_y() { return blockIdx.y; }
 TENSILE_DEVICE u32 group_z() { return blockIdx.z; }
 TENSILE_DEVICE u32 grid_threads_x() { return gridDim.x * blockDim.x; }
 
+TENSILE_DEVICE float power_of_two(float x) { return exp2f(x); }
+TENSILE_DEVICE float reciprocal(float x) { return __fdividef(1, x); }
+
 TENSILE_DEVICE u32 pinned(u32 x) {
   asm volatile("" : "+r"(x));
   return x;

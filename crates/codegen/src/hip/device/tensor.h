@@ -89,6 +89,22 @@ template <u32 WIDTH, class T> TENSILE_DEVICE void store(T* first, Pack<T, WIDTH>
   }
 }
 
+// The further batch dimensions of the native ABI, for one tensor. `LevelCarry` describes them.
+struct BatchLevels {
+  u32 count;
+  struct {
+    Size entries;
+    u64 carry;
+  } levels[3];
+
+  TENSILE_DEVICE u64 carried_bytes(u32 entry) const {
+    u64 bytes = 0;
+    if (count == 0) return bytes;
+    TENSILE_UNROLL for (const auto& level : levels) bytes += level.entries.divide(entry) * level.carry;
+    return bytes;
+  }
+};
+
 // A tensor as the kernel's arguments give it. The rows of an input are its free indices, and its
 // columns are the summation indices, whichever is faster in memory.
 template <u32 R, u32 C, u32 B> struct Tensor {
@@ -98,10 +114,12 @@ template <u32 R, u32 C, u32 B> struct Tensor {
   Pack<u32, R> row_strides;
   Pack<u32, C> column_strides;
   Pack<u32, B> batch_strides;
+  BatchLevels levels;
 
   // A tensor that is not `needed` may be null, and so may its array.
   template <class T> TENSILE_DEVICE Matrix<T, R, C> batch_entry(Point<B> batch, bool needed = true) const {
     void* start = is_array_of_pointers && needed ? array_entry(pointer, batch.serial) : pointer;
+    start = static_cast<char*>(start) + levels.carried_bytes(batch.serial);
     u64 skipped = is_array_of_pointers ? offset : batch.offset(batch_strides);
     return {static_cast<T*>(start) + skipped, row_strides, column_strides};
   }

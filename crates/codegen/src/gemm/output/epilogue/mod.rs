@@ -4,11 +4,13 @@
 //! that the launch does not use.
 
 mod amax;
+mod gate;
 mod vectors;
 
 use tensile_core::arguments::Argument;
 use tensile_core::{ActivationKind, Operand};
 
+use super::ThreadResults;
 use super::block::{LoadedBlock, StoreBlock};
 use super::view::Matrix;
 use crate::emit::{Kernargs, KernelBuilder};
@@ -18,6 +20,7 @@ use crate::gemm::{Context, scales};
 use crate::isa::{CachePolicy, Op, Reg, RegFile};
 use crate::number::{ActivationEmitter, NumberRegs, Rounding};
 use amax::Amax;
+use gate::Gate;
 use vectors::EpilogueVectors;
 
 /// A tensor that a launch may leave out.
@@ -71,6 +74,7 @@ pub struct EpilogueEmitter<'a> {
     auxiliary: Option<OptionalTensor>,
     /// The activation's ID and parameters.
     activation: Option<(Reg, [Reg; 2])>,
+    gate: Option<Gate>,
     amax: Option<Amax>,
     output_scale: Option<Reg>,
     bias_gradient: Option<OptionalTensor>,
@@ -85,6 +89,7 @@ impl<'a> EpilogueEmitter<'a> {
         b: &mut KernelBuilder,
         context: &Context<'a>,
         tile: &Tile,
+        results: &ThreadResults,
         shape: [usize; 2],
     ) -> Self {
         let plan = context.plan;
@@ -155,6 +160,8 @@ impl<'a> EpilogueEmitter<'a> {
             }),
             auxiliary,
             activation,
+            gate: (has_epilogue.filter(|_| plan.solution.has_gate()))
+                .map(|mode| Gate::new(mode, results)),
             amax: amax.map(|pointer| if_set(b, has_epilogue, |b| Amax::new(b, pointer))),
             output_scale,
             bias_gradient,
@@ -194,6 +201,14 @@ impl<'a> EpilogueEmitter<'a> {
             None => all_stages(b),
         }
 
+        let store = |b: &mut KernelBuilder, block: &StoreBlock| self.store(b, block, store_policy);
+        match &self.gate {
+            Some(gate) => gate.store(b, block, store),
+            None => store(b, block),
+        }
+    }
+
+    fn store(&self, b: &mut KernelBuilder, block: &StoreBlock, policy: CachePolicy) {
         let rounding = match self.seed.filter(|_| self.output.data_type.is_float8()) {
             Some([seed, batch]) => {
                 let ([row, column], batch) = (block.position.indices, b.make(Op::Mov, batch));
@@ -201,7 +216,7 @@ impl<'a> EpilogueEmitter<'a> {
             }
             None => Rounding::Nearest,
         };
-        block.store(b, &self.output, block.values, rounding, store_policy);
+        block.store(b, &self.output, block.values, rounding, policy);
     }
 
     /// Applies every stage between the accumulators' conversion and the store of D.
@@ -223,7 +238,18 @@ impl<'a> EpilogueEmitter<'a> {
             None if is_gradient => {}
             auxiliary => {
                 auxiliary.iter().for_each(|it| it.store(b, block));
-                self.activate(b, &Vec::from_iter(block.elements().map(|(value, _)| value)));
+                match (&self.gate, self.activation) {
+                    (Some(gate), Some((number, _))) => {
+                        gate.apply(b, block, number, |b, number, values| {
+                            self.activate(b, number, values)
+                        })
+                    }
+                    (None, Some((number, _))) => {
+                        let values = block.elements().map(|(value, _)| value);
+                        self.activate(b, number, &Vec::from_iter(values))
+                    }
+                    (_, None) => {}
+                }
             }
         }
         self.amax.iter().for_each(|it| it.update(b, block));
@@ -296,22 +322,22 @@ impl<'a> EpilogueEmitter<'a> {
         block: &StoreBlock,
         auxiliary: &OptionalTensor,
     ) {
-        if self.activation.is_none() {
+        let Some((number, _)) = self.activation else {
             return;
-        }
+        };
         auxiliary.if_used(b, |b| {
             let loaded = block.load(b, &auxiliary.matrix, CachePolicy::default());
             let count = block.results.accumulators.len();
             let factors = Vec::from_iter((0..count).map(|i| loaded.element(b, self.plan, i)));
-            self.activate(b, &factors);
+            self.activate(b, number, &factors);
             for ((value, _), factor) in block.elements().zip(factors) {
                 self.plan.result_math.scale(b, value, factor);
             }
         });
     }
 
-    fn activate(&self, b: &mut KernelBuilder, values: &[Reg]) {
-        let Some((number, parameters)) = self.activation else {
+    fn activate(&self, b: &mut KernelBuilder, number: Reg, values: &[Reg]) {
+        let Some((_, parameters)) = self.activation else {
             return;
         };
         let kinds: &[ActivationKind] = &self.plan.solution.problem.epilogue.activations;
