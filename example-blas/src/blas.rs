@@ -1,27 +1,19 @@
-//! The BLAS handle, device vectors, and GEMM of any types: single, strided or batched.
-
-use std::marker::PhantomData;
+//! The BLAS handle, and GEMM of any types: single, strided or batched.
 
 use tensile_rt::{
-    Batch, Buffer, Device, ElementTypes, Error, Operand, Plan, Problem, Scalar, Solution, Stream,
-    Tensors, Transpose,
+    Buffer, Device, DeviceArray, ElementTypes, Error, Handle, Operand, Plan, Problem, Scalar,
+    Slice, Solution, Stream, Tensors, Transpose,
 };
 
-use crate::{Element, LIBRARY};
+use crate::{BlasElement, LIBRARY};
 
 /// A device, with a stream and a workspace. Calls on single buffers return before their kernels end.
 #[derive(Debug)]
 pub struct Blas {
-    pub(crate) stream: Stream,
+    pub(crate) handle: Handle<'static>,
+    /// The workspace of the BLAS routines, whose arguments are those of the lower layer.
     workspace: Buffer,
     pub(crate) last_solution: Option<Solution>,
-}
-
-/// A vector in device memory.
-#[derive(Debug)]
-pub struct DeviceVec<T> {
-    pub(crate) buffer: Buffer,
-    element: PhantomData<T>,
 }
 
 /// `C = alpha * op(A) * op(B) + beta * C`, computed in `S`. C is m × n, and the sum runs over k.
@@ -39,21 +31,8 @@ pub struct Gemm<S> {
     pub beta: S,
 }
 
-impl<T: Element> DeviceVec<T> {
-    pub(crate) fn len(&self) -> usize {
-        self.buffer.as_slice().len() as usize / size_of::<T>()
-    }
-
-    /// Waits for the calls so far, and copies the elements to the host.
-    pub fn to_vec(&self) -> Result<Vec<T>, Error> {
-        let mut host = vec![T::zeroed(); self.len()];
-        self.buffer.read(0, bytemuck::cast_slice_mut(&mut host))?;
-        Ok(host)
-    }
-}
-
-impl<S: Element> Gemm<S> {
-    fn problem<I: Element, O: Element>(&self) -> Problem {
+impl<S: BlasElement> Gemm<S> {
+    fn problem<I: BlasElement, O: BlasElement>(&self) -> Problem {
         let [m, n, k] = self.sizes.map(|size| size as u64);
         let [a, b] = self.transposes;
         let scalar = |x: S| Scalar::from([x.widen().re, x.widen().im]);
@@ -73,17 +52,22 @@ fn with_d_as_c([a, b, c]: [usize; 3]) -> [u64; 4] {
 impl Blas {
     /// Opens a device, such as `hip:0` or `sim:gfx90a`.
     pub fn open(device: &str) -> Result<Self, Error> {
-        let device = Device::open(device)?;
+        let stream = Device::open(device)?.default_stream();
         Ok(Blas {
-            stream: device.default_stream(),
-            workspace: device.allocate(0)?,
+            handle: Handle::new(&LIBRARY, &stream)?,
+            workspace: stream.device().allocate(0)?,
             last_solution: None,
         })
     }
 
+    /// Returns the stream, which makes arrays of any shape.
+    pub fn stream(&self) -> &Stream {
+        self.handle.stream()
+    }
+
     /// Returns the device.
     pub fn device(&self) -> &Device {
-        self.stream.device()
+        self.stream().device()
     }
 
     /// Returns the solution that the last call used, unless its C was empty.
@@ -92,48 +76,45 @@ impl Blas {
     }
 
     /// Copies elements to the device.
-    pub fn upload<T: Element>(&self, host: &[T]) -> Result<DeviceVec<T>, Error> {
-        Ok(DeviceVec {
-            buffer: self.device().upload(bytemuck::cast_slice(host))?,
-            element: PhantomData,
-        })
+    pub fn upload<T: BlasElement>(&self, host: &[T]) -> Result<DeviceArray<T>, Error> {
+        self.stream().upload(host, [host.len()])
     }
 
     /// Runs one GEMM, whose input, output and compute types may differ.
-    pub fn gemm_ex<I: Element, O: Element, S: Element>(
+    pub fn gemm_ex<I: BlasElement, O: BlasElement, S: BlasElement>(
         &mut self,
         gemm: &Gemm<S>,
-        a: &DeviceVec<I>,
-        b: &DeviceVec<I>,
-        c: &mut DeviceVec<O>,
+        a: &DeviceArray<I>,
+        b: &DeviceArray<I>,
+        c: &mut DeviceArray<O>,
     ) -> Result<(), Error> {
         let plan = self.plan(&gemm.problem::<I, O>())?;
-        self.run(&plan, Tensors::new(&c.buffer).a(&a.buffer).b(&b.buffer))
+        self.run(&plan, tensors(a, b, c)?)
     }
 
     /// Runs `count` GEMMs, whose A, B and C are `strides` elements apart.
-    pub fn gemm_strided_batched<I: Element, O: Element, S: Element>(
+    pub fn gemm_strided_batched<I: BlasElement, O: BlasElement, S: BlasElement>(
         &mut self,
         gemm: &Gemm<S>,
         count: usize,
         strides: [usize; 3],
-        a: &DeviceVec<I>,
-        b: &DeviceVec<I>,
-        c: &mut DeviceVec<O>,
+        a: &DeviceArray<I>,
+        b: &DeviceArray<I>,
+        c: &mut DeviceArray<O>,
     ) -> Result<(), Error> {
         let problem = gemm.problem::<I, O>();
         let plan = self.plan(&problem.strided_batch(count as u64, with_d_as_c(strides)))?;
-        self.run(&plan, Tensors::new(&c.buffer).a(&a.buffer).b(&b.buffer))
+        self.run(&plan, tensors(a, b, c)?)
     }
 
     /// Runs one GEMM for each entry of the lists, and waits for the device. It takes one launch if
     /// the logic has kernels for arrays of pointers, and otherwise one launch per entry.
-    pub fn gemm_batched<I: Element, O: Element, S: Element>(
+    pub fn gemm_batched<I: BlasElement, O: BlasElement, S: BlasElement>(
         &mut self,
         gemm: &Gemm<S>,
-        a: &[DeviceVec<I>],
-        b: &[DeviceVec<I>],
-        c: &mut [DeviceVec<O>],
+        a: &[DeviceArray<I>],
+        b: &[DeviceArray<I>],
+        c: &mut [DeviceArray<O>],
     ) -> Result<(), Error> {
         let counts = [a.len(), b.len(), c.len()];
         if counts != [c.len(); 3] {
@@ -142,8 +123,8 @@ impl Blas {
         }
         let problem = gemm.problem::<I, O>();
         let device = self.device().clone();
-        let (array_a, array_b) = (pointers(&device, a)?, pointers(&device, b)?);
-        let array_c = pointers(&device, c)?;
+        let (array_a, array_b) = (device.batch(&slices(a)?)?, device.batch(&slices(b)?)?);
+        let array_c = device.batch(&slices(c)?)?;
         match self.plan(&problem.pointer_batch(c.len() as u64)) {
             Err(Error::NoSolution(_)) => {}
             plan => return self.run(&plan?, Tensors::new(&array_c).a(&array_a).b(&array_b)),
@@ -156,31 +137,41 @@ impl Blas {
         entries.try_for_each(|((a, b), c)| self.gemm_ex(gemm, a, b, c))
     }
 
-    pub(crate) fn plan(&self, problem: &Problem) -> Result<Plan, Error> {
+    fn plan(&self, problem: &Problem) -> Result<Plan, Error> {
         LIBRARY.plan(self.device().hardware(), problem)
     }
 
-    pub(crate) fn run(&mut self, plan: &Plan, tensors: Tensors<'_>) -> Result<(), Error> {
+    fn run(&mut self, plan: &Plan, tensors: Tensors<'_>) -> Result<(), Error> {
         if self.workspace.as_slice().len() < plan.workspace_size() {
             self.workspace = self.device().allocate(plan.workspace_size())?;
         }
-        plan.run(&self.stream, &tensors.workspace(&self.workspace))?;
+        plan.run(self.stream(), &tensors.workspace(&self.workspace))?;
         self.last_solution = plan.solution().cloned();
         Ok(())
     }
 }
 
-fn pointers<'a, T>(device: &Device, entries: &'a [DeviceVec<T>]) -> Result<Batch<'a>, Error> {
-    device.batch(&Vec::from_iter(entries.iter().map(|x| x.buffer.as_slice())))
+fn slices<T: BlasElement>(entries: &[DeviceArray<T>]) -> Result<Vec<Slice<'_>>, Error> {
+    entries.iter().map(DeviceArray::as_slice).collect()
 }
 
-fn check_lengths<T>(
+fn tensors<'a, I: BlasElement, O: BlasElement>(
+    a: &'a DeviceArray<I>,
+    b: &'a DeviceArray<I>,
+    c: &'a mut DeviceArray<O>,
+) -> Result<Tensors<'a>, Error> {
+    Ok(Tensors::new(c.as_slice()?)
+        .a(a.as_slice()?)
+        .b(b.as_slice()?))
+}
+
+fn check_lengths<T: BlasElement>(
     problem: &Problem,
     operand: Operand,
-    entries: &[DeviceVec<T>],
+    entries: &[DeviceArray<T>],
 ) -> Result<(), Error> {
     let needed = problem.bytes(operand);
-    match entries.iter().map(|x| x.buffer.as_slice().len()).min() {
+    match slices(entries)?.iter().map(Slice::len).min() {
         Some(given) if given < needed => Err(Error::BufferTooShort {
             operand,
             needed,

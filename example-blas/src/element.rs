@@ -1,13 +1,10 @@
 //! The Rust types of matrix elements.
 
-use half::{bf16, f16};
 use num_complex::{Complex32, Complex64};
-use tensile_rt::DataType;
+use tensile_rt::{Element, bf16, f16};
 
 /// The type of a matrix's elements, or of alpha and beta.
-pub trait Element: bytemuck::Pod {
-    /// The runtime's name for the type.
-    const TYPE: DataType;
+pub trait BlasElement: Element {
     /// The distance from 1 to the next number, or 0 for integers.
     const EPSILON: f64;
 
@@ -19,9 +16,8 @@ pub trait Element: bytemuck::Pod {
 }
 
 macro_rules! elements {
-    ($($rust:ty, $name:ident, $epsilon:expr, $widen:expr, $narrow:expr;)*) => {$(
-        impl Element for $rust {
-            const TYPE: DataType = DataType::$name;
+    ($($rust:ty, $epsilon:expr, $widen:expr, $narrow:expr;)*) => {$(
+        impl BlasElement for $rust {
             const EPSILON: f64 = $epsilon;
 
             fn widen(self) -> Complex64 {
@@ -38,13 +34,13 @@ macro_rules! elements {
 }
 
 elements! {
-    f32, F32, f32::EPSILON as f64, f64::from, |x| x.re as f32;
-    f64, F64, f64::EPSILON, |x| x, |x| x.re;
-    f16, F16, f16::EPSILON.to_f64_const(), f64::from, |x| f16::from_f64(x.re);
-    bf16, Bf16, bf16::EPSILON.to_f64_const(), f64::from, |x| bf16::from_f64(x.re);
-    i8, I8, 0.0, f64::from, |x| x.re as i8;
-    i32, I32, 0.0, f64::from, |x| x.re as i32;
-    Complex32, C32, f32::EPSILON as f64,
+    f32, f32::EPSILON as f64, f64::from, |x| x.re as f32;
+    f64, f64::EPSILON, |x| x, |x| x.re;
+    f16, f16::EPSILON.to_f64_const(), f64::from, |x| f16::from_f64(x.re);
+    bf16, bf16::EPSILON.to_f64_const(), f64::from, |x| bf16::from_f64(x.re);
+    i8, 0.0, f64::from, |x| x.re as i8;
+    i32, 0.0, f64::from, |x| x.re as i32;
+    Complex32, f32::EPSILON as f64,
         |x| Complex64::new(x.re.into(), x.im.into()), |x| Complex32::new(x.re as f32, x.im as f32);
-    Complex64, C64, f64::EPSILON, |x| x, |x| x;
+    Complex64, f64::EPSILON, |x| x, |x| x;
 }

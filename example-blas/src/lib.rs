@@ -1,7 +1,7 @@
 //! A small BLAS for AMD GPUs, written as a user of `tensile-build` and `tensile-rt` would write it.
 //!
-//! `build.rs` turns the workspace's `logic/`, or `TENSILE_LOGIC`, into kernels for each `gfx*`
-//! feature that is on, and they are embedded here. Matrices are column-major. Every call checks its
+//! `build.rs` builds the default kernels, or those of `TENSILE_LOGIC`, for each `gfx*`
+//! feature that is on, and they are embedded here. BLAS's matrices are column-major. Every call checks its
 //! sizes against its buffers first, so no call is `unsafe`. [`Linear`] is a fused layer of a neural
 //! network.
 //!
@@ -27,12 +27,11 @@ mod element;
 mod linear;
 mod routines;
 
-pub use blas::{Blas, DeviceVec, Gemm};
-pub use element::Element;
-pub use half::{bf16, f16};
+pub use blas::{Blas, Gemm};
+pub use element::BlasElement;
 pub use linear::Linear;
 pub use num_complex::{Complex32, Complex64};
-pub use tensile_rt::{Activation, Error, Transpose};
+pub use tensile_rt::{Activation, DeviceArray, Element, Error, Transpose, bf16, f16};
 
 /// The kernels that `build.rs` made, and the index that chooses among them.
 pub static LIBRARY: tensile_rt::Library = tensile_rt::include_library!("blas");
@@ -41,3 +40,8 @@ pub static LIBRARY: tensile_rt::Library = tensile_rt::include_library!("blas");
 #[cfg(all(doctest, feature = "gfx1100"))]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+/// So does the guide to the typed API.
+#[cfg(all(doctest, feature = "gfx1100"))]
+#[doc = include_str!("../../docs/matmul.md")]
+struct MatmulGuide;

@@ -1,56 +1,54 @@
 //! A neural network's linear layer, whose product, bias and activation are one kernel.
 
 use tensile_rt::{
-    Activation, Axis, DataType, ElementTypes, Epilogue, Error, Extra, Problem, Tensors, Transpose,
+    Activation, Axis, BiasFor, DataType, ElementTypes, Epilogue, Error, Extra, MultipliesTo,
+    Problem, Tensors, Transpose,
 };
 
-use crate::{Blas, DeviceVec, Element, LIBRARY};
+use crate::{Blas, DeviceArray, Element, LIBRARY};
 
-/// `y = activation(weights * x + bias)` for each of many vectors `x`, computed in f32.
+/// `y = activation(x * weightsᵀ + bias)` for each row of `x`, computed in f32.
 #[derive(Debug)]
-pub struct Linear<T, B> {
-    /// The weights, with a contiguous row of `inputs` for each output.
-    pub weights: DeviceVec<T>,
+pub struct Linear<T: Element, B: Element> {
+    /// The weights, of `[outputs, inputs]`.
+    pub weights: DeviceArray<T>,
     /// One number for each output.
-    pub bias: DeviceVec<B>,
-    /// The length of one `x`.
-    pub inputs: usize,
-    /// The length of one `y`.
-    pub outputs: usize,
+    pub bias: DeviceArray<B>,
     /// The activation function.
     pub activation: Activation,
 }
 
 impl<T: Element, B: Element> Linear<T, B> {
-    fn problem(&self, x: &DeviceVec<T>) -> Result<Problem, Error> {
-        let (given, inputs) = (x.len(), self.inputs);
-        if inputs == 0 || !given.is_multiple_of(inputs) {
-            let reason = format!("{given} numbers do not divide into vectors of {inputs}");
-            return Err(Error::InvalidCall(reason.into()));
-        }
+    /// Describes the layer to the lower layer, which has groups. Its matrices are column-major.
+    fn problem(&self, x: &DeviceArray<T>, y: &DeviceArray<T>) -> Result<Problem, Error> {
+        let shapes = [self.weights.shape(), x.shape(), y.shape()];
+        let [m, n, k] = match shapes {
+            [&[m, k], &[n, inputs], y] if inputs == k && y == [n, m] => [m, n, k].map(|x| x as u64),
+            _ => {
+                return Err(Error::InvalidCall(
+                    format!("the weights, x and y have the shapes {shapes:?}").into(),
+                ));
+            }
+        };
         let types = ElementTypes::new(T::TYPE, T::TYPE, DataType::F32);
-        let [m, n, k] = [self.outputs, given / inputs, inputs].map(|size| size as u64);
         let epilogue = Epilogue::new().bias(B::TYPE, Axis::M);
         let problem = Problem::gemm(types, Transpose::Yes, Transpose::No, m, n, k);
         Ok(problem.epilogue(epilogue.activation(self.activation)))
     }
-
-    fn tensors<'a>(&'a self, x: &'a DeviceVec<T>, y: &'a DeviceVec<T>) -> Tensors<'a> {
-        let tensors = Tensors::new(&y.buffer).a(&self.weights.buffer).b(&x.buffer);
-        tensors.with(Extra::Bias, &self.bias.buffer)
-    }
 }
 
 impl Blas {
-    /// Applies a layer to the consecutive vectors in `x`.
-    pub fn linear<T: Element, B: Element>(
+    /// Applies a layer to each row of `x`.
+    pub fn linear<T: MultipliesTo<T>, B: BiasFor<T, T>>(
         &mut self,
         layer: &Linear<T, B>,
-        x: &DeviceVec<T>,
-        y: &mut DeviceVec<T>,
+        x: &DeviceArray<T>,
+        y: &mut DeviceArray<T>,
     ) -> Result<(), Error> {
-        let plan = self.plan(&layer.problem(x)?)?;
-        self.run(&plan, layer.tensors(x, y))
+        let product = self.handle.matmul(x, layer.weights.t(), y);
+        let product = product.bias(&layer.bias).activation(layer.activation);
+        self.last_solution = product.plan()?.solution().cloned();
+        product.run()
     }
 
     /// Applies each layer to its own vectors in one launch, as in a mixture of experts. It waits
@@ -58,8 +56,8 @@ impl Blas {
     pub fn linear_group<T: Element, B: Element>(
         &mut self,
         layers: &[Linear<T, B>],
-        x: &[DeviceVec<T>],
-        y: &mut [DeviceVec<T>],
+        x: &[DeviceArray<T>],
+        y: &mut [DeviceArray<T>],
     ) -> Result<(), Error> {
         let counts = [layers.len(), x.len(), y.len()];
         if counts != [layers.len(); 3] {
@@ -68,11 +66,15 @@ impl Blas {
         }
         let (mut problems, mut tensors) = (Vec::new(), Vec::new());
         for ((layer, x), y) in layers.iter().zip(x).zip(y) {
-            problems.push(layer.problem(x)?);
-            tensors.push(layer.tensors(x, y));
+            problems.push(layer.problem(x, y)?);
+            let product = Tensors::new(y.as_slice()?)
+                .a(layer.weights.as_slice()?)
+                .b(x.as_slice()?);
+            tensors.push(product.with(Extra::Bias, layer.bias.as_slice()?));
         }
         let plan = LIBRARY.plan_group(self.device().hardware(), &problems)?;
-        plan.bind(self.device(), &tensors)?.run(&self.stream)?;
+        plan.bind(self.device(), &tensors)?
+            .run(self.handle.stream())?;
         self.last_solution = plan.solution().cloned();
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Defines the GEMM routines with BLAS's names and argument order.
 
-use crate::{Blas, Complex32, Complex64, DeviceVec, Error, Gemm, Transpose, f16};
+use crate::{Blas, Complex32, Complex64, DeviceArray, Error, Gemm, Transpose, f16};
 
 macro_rules! routines {
     ($($element:ty: $single:ident, $strided:ident, $batched:ident;)*) => {
@@ -10,10 +10,10 @@ macro_rules! routines {
             pub fn $single(
                 &mut self, transa: Transpose, transb: Transpose, m: usize, n: usize, k: usize,
                 alpha: $element,
-                a: &DeviceVec<$element>, lda: usize,
-                b: &DeviceVec<$element>, ldb: usize,
+                a: &DeviceArray<$element>, lda: usize,
+                b: &DeviceArray<$element>, ldb: usize,
                 beta: $element,
-                c: &mut DeviceVec<$element>, ldc: usize,
+                c: &mut DeviceArray<$element>, ldc: usize,
             ) -> Result<(), Error> {
                 let (transposes, leading_dimensions) = ([transa, transb], [lda, ldb, ldc]);
                 let gemm = Gemm { transposes, sizes: [m, n, k], leading_dimensions, alpha, beta };
@@ -24,10 +24,10 @@ macro_rules! routines {
             pub fn $strided(
                 &mut self, transa: Transpose, transb: Transpose, m: usize, n: usize, k: usize,
                 alpha: $element,
-                a: &DeviceVec<$element>, lda: usize, stride_a: usize,
-                b: &DeviceVec<$element>, ldb: usize, stride_b: usize,
+                a: &DeviceArray<$element>, lda: usize, stride_a: usize,
+                b: &DeviceArray<$element>, ldb: usize, stride_b: usize,
                 beta: $element,
-                c: &mut DeviceVec<$element>, ldc: usize, stride_c: usize,
+                c: &mut DeviceArray<$element>, ldc: usize, stride_c: usize,
                 count: usize,
             ) -> Result<(), Error> {
                 let (transposes, leading_dimensions) = ([transa, transb], [lda, ldb, ldc]);
@@ -39,10 +39,10 @@ macro_rules! routines {
             pub fn $batched(
                 &mut self, transa: Transpose, transb: Transpose, m: usize, n: usize, k: usize,
                 alpha: $element,
-                a: &[DeviceVec<$element>], lda: usize,
-                b: &[DeviceVec<$element>], ldb: usize,
+                a: &[DeviceArray<$element>], lda: usize,
+                b: &[DeviceArray<$element>], ldb: usize,
                 beta: $element,
-                c: &mut [DeviceVec<$element>], ldc: usize,
+                c: &mut [DeviceArray<$element>], ldc: usize,
             ) -> Result<(), Error> {
                 let (transposes, leading_dimensions) = ([transa, transb], [lda, ldb, ldc]);
                 let gemm = Gemm { transposes, sizes: [m, n, k], leading_dimensions, alpha, beta };

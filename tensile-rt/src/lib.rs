@@ -1,4 +1,32 @@
-//! Selects and launches the GEMM kernels of a Tensile library.
+//! Multiplies matrices on a GPU, with the kernels of a Tensile library.
+//!
+//! ```no_run
+//! use tensile_rt::{Activation, Device, Handle, Library, f16};
+//!
+//! # fn main() -> Result<(), tensile_rt::Error> {
+//! // Or: static LIBRARY: Library = tensile_rt::include_library!("blas");
+//! let library = Library::open("blas.tensile")?;
+//! let stream = Device::open("hip:0")?.stream()?;
+//! let gpu = Handle::new(&library, &stream)?;
+//!
+//! let x = stream.upload(&[f16::ONE; 16 * 94], [16, 94])?;
+//! let weights = stream.upload(&[f16::ONE; 100 * 94], [100, 94])?;
+//! let bias = stream.zeros::<f32>([100])?;
+//! let mut y = stream.zeros::<f16>([16, 100])?;
+//! gpu.matmul(&x, weights.t(), &mut y).bias(&bias).activation(Activation::Gelu).run()?;
+//! let y = y.to_vec()?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! A [`Stream`] makes and copies [`DeviceArray`]s, which are typed and row-major. [`DeviceView`]s
+//! transpose, slice and broadcast them for free, or borrow another crate's memory.
+//! [`Handle::matmul`] multiplies views, and [`Matmul`] has its options. [`Event`]s order streams.
+//!
+//! # The lower layer
+//!
+//! Those calls are built on [`Problem`]s and [`Plan`]s, which take bytes and column-major matrices,
+//! as BLAS does. They add einsum, arrays of pointers, groups, gradients and the choice of kernel.
 //!
 //! ```no_run
 //! use tensile_rt::{DataType, Device, ElementTypes, Library, Problem, Tensors, Transpose};
@@ -49,16 +77,20 @@
 //!
 //! # Features
 //!
+//! - `complex`: arrays of `num_complex::Complex`.
 //! - `cuda`: the devices `cuda:0` and so on, for libraries that were built for `sm_90` and the like.
+//! - `ndarray`: uploads and downloads of `ndarray`'s arrays and views, and slicing by its `s![..]`.
 //! - `sim`: the devices `sim:gfx90a` and so on, which run kernels on the CPU and check them.
 //! - `yaml` (default): libraries on disk whose index is YAML.
 
+mod array;
 mod call_log;
 mod device;
 mod error;
 mod first_use;
 mod hardware;
 mod library;
+mod matmul;
 mod plan;
 mod problem;
 mod select;
@@ -67,10 +99,16 @@ mod store;
 #[doc(hidden)]
 pub mod tools;
 
+pub use array::{
+    BiasFor, DeviceArray, DeviceView, DeviceViewMut, Element, F8E4M3, F8E4M3Fnuz, F8E5M2,
+    F8E5M2Fnuz, MultipliesTo,
+};
 pub use device::{Batch, Buffer, Device, Event, Slice, Stream};
 pub use error::{Error, Lack, Mistake, Reason};
+pub use half::{bf16, f16};
 pub use hardware::Hardware;
 pub use library::Library;
+pub use matmul::{Handle, Matmul};
 pub use plan::{Group, GroupPlan, Plan, Pointers, Tensor, Tensors};
 pub use problem::{
     Activation, Epilogue, Extra, Metric, Problem, Scalar, Selection, Transpose, View,

@@ -1,5 +1,6 @@
 //! Code that the whole-system tests in `tests/` share with `xtask`.
 
+pub mod allocations;
 pub mod contraction;
 pub mod fuzz;
 

@@ -22,7 +22,7 @@ pub(crate) fn current() -> Result<usize> {
     card(CURRENT.get() as c_int).map(|_| CURRENT.get())
 }
 
-fn card(ordinal: c_int) -> Result<&'static SimulatedCard> {
+pub(crate) fn card(ordinal: c_int) -> Result<&'static SimulatedCard> {
     if SETTINGS.cards.is_empty() {
         return Err(Error::NoDevice);
     }

@@ -51,6 +51,7 @@ exports! {
 
         fn hipGetDeviceCount(count: OutPtr<c_int>) = devices::count(count);
         fn hipGetDevice(device: OutPtr<c_int>) = device.set(devices::current()? as c_int);
+        fn hipDeviceGet(device: OutPtr<c_int>, ordinal: c_int) = devices::card(ordinal).and(device.set(ordinal));
         fn hipSetDevice(device: c_int) = devices::select(device);
         fn hipDeviceSynchronize() = streams::synchronize_all();
         fn hipDeviceGetAttribute(value: OutPtr<c_int>, attribute: c_int, device: c_int)
@@ -87,6 +88,12 @@ exports! {
             = memory::copy((to, size), (from, size), [size, 1], stream);
         fn hipMemcpyPeerAsync(to: u64, _to_device: c_int, from: u64, _from_device: c_int, size: u64, stream: HipHandle)
             = memory::copy((to, size), (from, size), [size, 1], stream);
+        fn hipMemcpyHtoDAsync(to: u64, from: u64, size: u64, stream: HipHandle)
+            = memory::copy((to, size), (from, size), [size, 1], stream);
+        fn hipMemcpyDtoHAsync(to: u64, from: u64, size: u64, stream: HipHandle)
+            = memory::copy((to, size), (from, size), [size, 1], stream);
+        fn hipMemsetD8Async(address: u64, value: u8, size: u64, stream: HipHandle)
+            = memory::fill(address, value.into(), size, stream);
         fn hipMemcpy2D(to: u64, to_pitch: u64, from: u64, from_pitch: u64, width: u64, height: u64)
             = memory::copy((to, to_pitch), (from, from_pitch), [width, height], 0);
         fn hipMemcpy2DAsync(

@@ -7,7 +7,8 @@ use std::process::Command;
 
 use tensile_build::{Backend, Builder};
 use tensile_rt::{
-    DataType, Device, ElementTypes, Error, Library, Problem, Stream, Tensors, Transpose,
+    DataType, Device, ElementTypes, Error, Handle, Library, Mistake, Problem, Stream, Tensors,
+    Transpose,
 };
 use tensile_sim_hip::abi::{Attribute, Error as Status};
 use tensile_verify::{TestPlan, Verdict, Verifier};
@@ -186,10 +187,7 @@ fn a_first_launch_can_be_captured_from_the_callers_stream() {
         return;
     }
     let device = Device::open("hip:0").unwrap();
-    let (mut raw, mut graph) = (0usize, 0usize);
-    assert_eq!(hip("hipStreamCreate", &[&raw mut raw as usize]), 0);
-    // SAFETY: it is a stream of the current device, and is never destroyed.
-    let stream = unsafe { Stream::from_raw(&device, raw as *mut c_void) };
+    let ((stream, raw), mut graph) = (own_stream(&device), 0usize);
     // What is captured runs only if its graph is launched.
     for (launch_graph, product) in [(false, 0.0), (true, 11.0)] {
         // A dropped library's code must not be unloaded during the capture.
@@ -212,6 +210,83 @@ fn a_first_launch_can_be_captured_from_the_callers_stream() {
         let found = multiply(&library("gfx908"), &stream, capture);
         assert_eq!(found.unwrap(), product);
     }
+}
+
+/// Creates a stream as the caller's own HIP code would.
+fn own_stream(device: &Device) -> (Stream, usize) {
+    let mut raw = 0usize;
+    assert_eq!(hip("hipStreamCreate", &[&raw mut raw as usize]), 0);
+    // SAFETY: it is a stream of the current device, and is never destroyed.
+    (unsafe { Stream::from_raw(device, raw as *mut c_void) }, raw)
+}
+
+#[test]
+fn a_first_product_with_a_workspace_can_be_captured() {
+    if !is_child(&[&[TWO_CARDS]]) {
+        return;
+    }
+    let out = tempfile::tempdir().unwrap();
+    let mut builder = Builder::new();
+    builder
+        .only_types(SINGLE)
+        .only_transposes(true, false)
+        .target("gfx908");
+    builder
+        .backend(Backend::Builtin)
+        .cache_dir(out.path().join("cache"));
+    builder.out_dir(&out).try_compile("test").unwrap();
+    let library = Library::open(out.path().join("test.tensile")).unwrap();
+    let (stream, raw) = own_stream(&Device::open("hip:0").unwrap());
+    let gpu = Handle::new(&library, &stream).unwrap();
+    let x = stream.upload(&vec![1f32; 80_000], [2, 40_000]).unwrap();
+    let (mut y, mut graph) = (stream.zeros([2, 2]).unwrap(), 0usize);
+
+    assert_eq!(hip("hipStreamBeginCapture", &[raw]), 0);
+    let product = gpu.matmul(&x, x.t(), &mut y).beta(1);
+    assert!(product.plan().unwrap().workspace_size() > 0);
+    product.run().unwrap();
+    // What a graph cannot hold is refused, and leaves the capture whole.
+    for refused in [y.to_vec().map(drop), stream.zeros::<f32>([1]).map(drop)] {
+        assert!(matches!(refused, Err(Error::InvalidCall(why)) if why.cause == Mistake::Capture));
+    }
+    assert_eq!(
+        hip("hipStreamEndCapture", &[raw, &raw mut graph as usize]),
+        0
+    );
+    assert_eq!(y.to_vec().unwrap(), [0.0; 4]);
+    (0..2).for_each(|_| assert_eq!(hip("hipGraphLaunch", &[graph, raw]), 0));
+    assert_eq!(y.to_vec().unwrap(), [80_000.0; 4]);
+}
+
+/// A wait for the whole device spoils any stream's capture, which shows whether there was one.
+#[test]
+fn arrays_wait_for_the_device_only_once_another_stream_has_used_them() {
+    if !is_child(&[&[TWO_CARDS]]) {
+        return;
+    }
+    let device = Device::open("hip:0").unwrap();
+    let (stream, other) = (device.stream().unwrap(), device.stream().unwrap());
+    let (_, witness) = own_stream(&device);
+    let waits = |work: &dyn Fn()| {
+        assert_eq!(hip("hipStreamBeginCapture", &[witness]), 0);
+        work();
+        hip(
+            "hipStreamEndCapture",
+            &[witness, &mut 0usize as *mut _ as usize],
+        ) != 0
+    };
+    assert!(!waits(&|| {
+        let source = stream.upload(&[1, 2, 3, 4, 5, 6], [2, 3]).unwrap();
+        let mut target = stream.zeros([3, 2]).unwrap();
+        let start = stream.record().unwrap();
+        stream.copy(source.t(), &mut target).unwrap();
+        other.wait(&start).unwrap();
+        stream.record().unwrap().since(&start).unwrap();
+        assert_eq!(target.to_vec().unwrap(), [1, 4, 2, 5, 3, 6]);
+    }));
+    assert!(waits(&|| drop(
+        other.download(&stream.zeros::<i32>([1]).unwrap())
+    )));
 }
 
 #[test]

@@ -6,7 +6,8 @@ pub use linear::{has_linear, linear};
 use tensile_rt::{Batching, ElementTypes, Target};
 
 use crate::{
-    Blas, Complex32, Complex64, DeviceVec, Element, Error, Gemm, LIBRARY, Transpose, bf16, f16,
+    Blas, BlasElement, Complex32, Complex64, DeviceArray, Error, Gemm, LIBRARY, Transpose, bf16,
+    f16,
 };
 
 /// One combination of types.
@@ -33,7 +34,7 @@ pub const ROUTINES: [Routine; 10] = [
     routine::<i8, i32, i32>("gemm_ex i8"),
 ];
 
-const fn routine<I: Element, O: Element, S: Element>(name: &'static str) -> Routine {
+const fn routine<I: BlasElement, O: BlasElement, S: BlasElement>(name: &'static str) -> Routine {
     let types = ElementTypes::new(I::TYPE, O::TYPE, S::TYPE);
     Routine {
         name,
@@ -114,7 +115,7 @@ struct Matrices<T> {
     transpose: Transpose,
 }
 
-impl<T: Element> Matrices<T> {
+impl<T: BlasElement> Matrices<T> {
     /// Draws `count` matrices, for which `op` gives the rows and columns in `shape`.
     fn random(
         rng: &mut fastrand::Rng,
@@ -138,7 +139,7 @@ impl<T: Element> Matrices<T> {
         }
     }
 
-    fn entries(&self, blas: &Blas) -> Result<Vec<DeviceVec<T>>, Error> {
+    fn entries(&self, blas: &Blas) -> Result<Vec<DeviceArray<T>>, Error> {
         let entries = self.elements.chunks(self.stride);
         entries.map(|entry| blas.upload(entry)).collect()
     }
@@ -168,7 +169,7 @@ impl<T: Element> Matrices<T> {
     }
 }
 
-fn check<I: Element, O: Element, S: Element>(
+fn check<I: BlasElement, O: BlasElement, S: BlasElement>(
     blas: &mut Blas,
     trial: GemmTrial,
 ) -> Result<Accuracy, Error> {
@@ -214,7 +215,7 @@ fn check<I: Element, O: Element, S: Element>(
 }
 
 /// Runs the GEMM, and returns all elements of C.
-fn multiply<I: Element, O: Element, S: Element>(
+fn multiply<I: BlasElement, O: BlasElement, S: BlasElement>(
     blas: &mut Blas,
     trial: GemmTrial,
     gemm: &Gemm<S>,
@@ -230,6 +231,6 @@ fn multiply<I: Element, O: Element, S: Element>(
     }
     let (a, b, mut c) = (a.entries(blas)?, b.entries(blas)?, c.entries(blas)?);
     blas.gemm_batched(gemm, &a, &b, &mut c)?;
-    let entries: Result<Vec<_>, _> = c.iter().map(DeviceVec::to_vec).collect();
+    let entries: Result<Vec<_>, _> = c.iter().map(DeviceArray::to_vec).collect();
     Ok(entries?.concat())
 }

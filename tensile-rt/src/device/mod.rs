@@ -1,11 +1,5 @@
 //! Opens devices, and manages their memory, streams and events.
 
-#![allow(
-    dead_code,
-    unused_imports,
-    reason = "the typed API is about to use stream memory"
-)]
-
 mod backend;
 #[cfg(feature = "cuda")]
 mod cuda;

@@ -50,17 +50,23 @@ impl StreamMemory {
         Ok(memory)
     }
 
-    /// Notes that `stream` uses the memory.
+    /// Notes that `stream` is about to use the memory.
     #[inline]
-    pub fn note_use(&self, stream: &Stream) {
-        if stream.raw != self.stream.raw {
-            self.share();
+    pub fn note_use(&self, stream: &Stream) -> Result<(), Error> {
+        match stream.raw == self.stream.raw {
+            true => Ok(()),
+            false => self.share(),
         }
     }
 
-    /// Notes that any stream may use the memory from now on.
-    pub fn share(&self) {
-        self.is_shared.store(true, Relaxed);
+    /// Notes that any stream may use the memory from now on. The first time, this waits for the
+    /// own stream, which may not yet have reached the allocation.
+    pub fn share(&self) -> Result<(), Error> {
+        if !self.is_shared.load(Relaxed) {
+            self.stream.synchronize()?;
+            self.is_shared.store(true, Relaxed);
+        }
+        Ok(())
     }
 
     /// Waits for the work of every other stream that may have used the memory.

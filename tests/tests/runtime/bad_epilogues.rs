@@ -235,8 +235,8 @@ fn an_invalid_epilogue_is_refused_whatever_the_library() {
         ),
         (
             Problem::new(&outer, &[4, 4]).unwrap(),
-            new().largest_magnitude(),
-            "needs a GEMM",
+            new().auxiliary(F32).auxiliary_strides(4, 16),
+            "only in a GEMM",
         ),
     ] {
         let error = message(library.plan(device.hardware(), &problem.epilogue(epilogue)));

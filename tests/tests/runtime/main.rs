@@ -1,5 +1,6 @@
 //! The runtime, on libraries that are built here and run on the simulator.
 
+mod arrays;
 mod bad_epilogues;
 mod bad_files;
 mod bounds;
@@ -11,12 +12,16 @@ mod devices;
 mod distribution;
 mod epilogues;
 mod fused;
+mod gates;
 mod groups;
 mod kernels;
 mod large;
 mod libraries;
 mod logic;
+mod matmul;
 mod nvidia;
 mod product;
+mod random_products;
+mod random_views;
 mod results;
 mod tuning;

@@ -1,9 +1,9 @@
 //! The parts of `cargo xtask bench`.
 
-mod allocations;
 mod build;
 mod cuda;
 mod fusion;
+mod matmul;
 mod ranking;
 mod runtime;
 mod selection;
@@ -18,6 +18,8 @@ pub enum BenchPart {
     Cuda(cuda::CudaBenchArgs),
     /// The modelled gain from fused epilogues and Stream-K. Fails if either gains nothing.
     Fusion,
+    /// The host's time and allocations for a repeated call of the typed API.
+    Matmul,
     /// How often the closed form names the tile that AMD measured to be fastest.
     Ranking(ranking::RankingArgs),
     /// The host's time to select a solution and pack its launches.
@@ -36,6 +38,7 @@ impl BenchPart {
             Self::Build(command) => command.run(),
             Self::Cuda(command) => command.run(),
             Self::Fusion => fusion::run(),
+            Self::Matmul => matmul::run(),
             Self::Ranking(command) => command.run(),
             Self::Runtime(command) => command.run(),
             Self::Selection(command) => command.run(),

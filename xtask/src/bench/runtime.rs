@@ -8,8 +8,8 @@ use anyhow::Result;
 use tensile_rt::DataType::{F16, F32};
 use tensile_rt::{ElementTypes, Hardware, Library, Pointers, Problem, Transpose};
 
-use super::allocations;
 use crate::support::data;
+use tensile_tests::allocations;
 
 /// More sizes than the selection cache holds, so that each misses it again in the next round.
 const NEW_SIZES: usize = 4096;

@@ -27,7 +27,7 @@ fn block(start: &str) -> Result<String> {
 pub fn copy_logic(site: &TestSite, folder: &str) -> Result<()> {
     for file in tensile_logic::files_in(&data::workspace().join("logic"))? {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
-        if name.ends_with("_Cijk_Ailk_Bljk_SB.yaml") {
+        if name.ends_with("_Cijk_Alik_Bljk_SB.yaml") {
             let path = format!("{folder}/logic/{name}");
             site.dir.write(path, fs::read(&file)?)?;
         }
@@ -42,7 +42,7 @@ fn write_crate(site: &TestSite, name: &str, edit: impl Fn(String) -> String) -> 
     let heading = format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n");
     write("Cargo.toml", heading + &edit(block("[dependencies]")?))?;
     let trim = ".only_types(tensile_build::ElementTypes::uniform(tensile_build::DataType::F32))
-        .only_transposes(false, false).only_batching(tensile_build::Batching::Strided).compile(";
+        .only_transposes(true, false).only_batching(tensile_build::Batching::Strided).compile(";
     let call = if name == "readme" { ".compile(" } else { trim };
     write("build.rs", block("// build.rs")?.replace(".compile(", call))?;
     write("src/main.rs", block("// src/main.rs")?)?;
@@ -86,7 +86,7 @@ pub fn readme(site: &TestSite) -> Result<()> {
     let script = block("// build.rs")?.replace(".compile(", with_logic);
     site.dir.write("readme/build.rs", script)?;
     expect_output(&mut cargo("run --offline"), true, SUCCESS)?;
-    let added = fs::read(site.dir.path("readme/logic/hip_Cijk_Ailk_Bljk_SB.yaml"))?;
+    let added = fs::read(site.dir.path("readme/logic/hip_Cijk_Alik_Bljk_SB.yaml"))?;
     site.dir.write("readme/logic/more/added.yaml", added)?;
     expect_output(&mut cargo("build --offline"), true, "Compiling readme")
 }

@@ -1,0 +1,16 @@
+//! Typed arrays on a device, views of them, and copies in a stream's order.
+
+mod element;
+#[cfg(feature = "ndarray")]
+mod host_arrays;
+mod layout;
+mod owned;
+mod raw_view;
+mod transfer;
+mod view;
+
+pub use element::{BiasFor, Element, F8E4M3, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz, MultipliesTo};
+pub(crate) use layout::{MAX_AXES, ViewLayout};
+pub use owned::DeviceArray;
+pub(crate) use raw_view::{RawView, ViewStart};
+pub use view::{DeviceView, DeviceViewMut};

@@ -1,0 +1,8 @@
+//! Products of typed views, on the planner of the lower layer.
+
+mod call;
+mod handle;
+mod options;
+
+pub use handle::Handle;
+pub use options::Matmul;
