@@ -13,6 +13,11 @@
 extern "C" {
 #endif
 
+/* The release of this header, as major * 10000 + minor * 100 + patch. */
+#define TENSILE_VERSION 100
+/* Returns the release of the library that the program runs with, in the same form. */
+uint32_t tensile_version(void);
+
 /* Later releases may add to any of the lists of constants. */
 typedef int32_t tensile_status;
 enum {
@@ -62,7 +67,10 @@ enum {
     TENSILE_IN_PLACE = 1,         /* Promises that C is D, which some kernels need. */
     TENSILE_ALLOW_ATOMICS = 2,    /* Allows kernels whose last bits differ from run to run. Those with a 16-bit D
                                    * need it, and each pointer of its array, aligned to 4 bytes. */
-    TENSILE_LARGEST_MAGNITUDE = 4 /* Computes amax, the largest absolute value, before D is scaled. */
+    TENSILE_LARGEST_MAGNITUDE = 4, /* Computes amax, the largest absolute value, before D is scaled. */
+    TENSILE_GRADIENT = 8,          /* Reads E instead of writing it, and computes x activation(E). */
+    TENSILE_GATE = 16              /* Multiplies the activation of each even row by the odd row after it, as in SwiGLU.
+                                    * D then has m / 2 rows, and beta must be 0. */
 };
 
 /* A vector has one element for each row of D, or for each column. */
@@ -84,10 +92,15 @@ enum {
     TENSILE_SIGMOID = 7,
     TENSILE_TANH = 8, /* q tanh(p x) */
     TENSILE_SILU = 9,
-    TENSILE_EXP = 10
+    TENSILE_EXP = 10,
+    TENSILE_GELU_GRADIENT = 11 /* The derivative of gelu, for TENSILE_GRADIENT. */
 };
 
-/* D = scale_d activation(alpha scale_a scale_b alpha_vector op(A) op(B) + beta scale_c C + bias)
+/* A bias gradient sums A or B along k, or D along n before it is rounded. */
+typedef uint32_t tensile_source;
+enum { TENSILE_FROM_A = 1, TENSILE_FROM_B = 2, TENSILE_FROM_D = 3 };
+
+/* x = alpha scale_a scale_b alpha_vector op(A) op(B) + beta scale_c C + bias,  E = x,  D = scale_d activation(x)
  *
  * Matrices are column-major, D is m by n, and sizes and strides count elements. Arrays of four are for A, B, C
  * and D. Start from zeros, which leave every option off, and set `size` to the size of the struct: later releases
@@ -116,6 +129,13 @@ typedef struct tensile_gemm {
     tensile_axis alpha_vector;
     tensile_activation activation;
     double activation_parameters[2];
+
+    uint64_t auxiliary_leading_dimension; /* With 0, E is dense. */
+    uint64_t auxiliary_batch_stride;      /* With 0, each E follows the one before. */
+    tensile_type auxiliary_type;          /* The type of E, which is m by n. */
+    tensile_source bias_gradient;         /* Each batch entry gets a dense vector: n elements from B, or else m. */
+    tensile_type bias_gradient_type;
+    uint32_t reserved;                    /* 0. */
 } tensile_gemm;
 
 /* Addresses on the device. Start from zeros and set `size`, as above. What is not read may stay null: C if beta
@@ -132,24 +152,27 @@ typedef struct tensile_memory {
     const void *scales[4];
     const void *alpha_vector;
     void *largest_magnitude;
+    void *auxiliary; /* E. */
+    void *bias_gradient;
 } tensile_memory;
 
 typedef struct tensile_library tensile_library;
 typedef struct tensile_device tensile_device;
 typedef struct tensile_plan tensile_plan;
+typedef struct tensile_group tensile_group;
 
 /* A function that makes an object sets it to null if it fails. One that destroys an object takes null too. */
 
 /* Opens a library's folder, ours or AMD's, or a .tensile container. Its kernels are trusted, as any code is. */
 tensile_status tensile_library_open(const char *path, tensile_library **library);
-/* Takes the bytes of a container, which must stay as they are until the library and its plans are destroyed. */
+/* Takes the bytes of a container, which must stay as they are until the library, its plans and its groups are destroyed. */
 tensile_status tensile_library_from_bytes(const void *bytes, size_t length, tensile_library **library);
 void tensile_library_destroy(tensile_library *library);
 
 /* Opens "hip:0", "hip:1" and so on, or "cuda:0" in a build with the `cuda` feature. A HIP runtime that the program
  * has loaded is used, else one is looked for. */
 tensile_status tensile_device_open(const char *name, tensile_device **device);
-/* Once its plans are gone too, this waits for the GPU and unloads the kernels, those of closed libraries included.
+/* Once its plans and groups are gone too, this waits for the GPU and unloads the kernels, those of closed libraries included.
  * No stream may be under capture then, and no graph that holds such a kernel may be launched later. */
 void tensile_device_destroy(tensile_device *device);
 
@@ -164,6 +187,16 @@ uint64_t tensile_plan_workspace_size(const tensile_plan *plan);
 tensile_status tensile_plan_launch(const tensile_plan *plan, void *stream, const tensile_memory *memory);
 /* Its kernels may still be running. If its device was destroyed before, destroying the last plan waits for the GPU. */
 void tensile_plan_destroy(tensile_plan *plan);
+
+/* Prepares `count` problems with the same types and transposes for one launch. Their sizes, strides, scalars and
+ * epilogues may differ. `gemms` and `memories` are arrays of `count`, and the group has its own workspace. It copies
+ * the addresses to the device and waits, so no stream may be under capture. */
+tensile_status tensile_group_create(const tensile_library *library, const tensile_device *device, size_t count,
+                                    const tensile_gemm *gemms, const tensile_memory *memories, tensile_group **group);
+/* Enqueues the kernels, as tensile_plan_launch does. Launches of one group on different streams must not overlap. */
+tensile_status tensile_group_launch(const tensile_group *group, void *stream);
+/* This waits for the GPU. */
+void tensile_group_destroy(tensile_group *group);
 
 #ifdef __cplusplus
 }

@@ -1,10 +1,13 @@
 //! Converts the header's structs and constants to the runtime's types.
 
+use std::mem::offset_of;
+
 use tensile_rt::{
     Activation, ActivationKind, Axis, DataType, ElementTypes, Epilogue, Error, Extra, Operand,
     Pointers, Problem, ScaleShape, Transpose,
 };
 
+use crate::sized::{SizedStruct, later_release};
 use crate::status::invalid;
 
 const NO_BATCH: u32 = 0;
@@ -14,6 +17,8 @@ const POINTER_BATCH: u32 = 2;
 const IN_PLACE: u32 = 1;
 const ALLOW_ATOMICS: u32 = 2;
 const LARGEST_MAGNITUDE: u32 = 4;
+const GRADIENT: u32 = 8;
+const GATE: u32 = 16;
 
 /// Each of these lists maps the header's constants, from 1 on, to the runtime's values.
 const TYPES: [DataType; 12] = {
@@ -22,7 +27,7 @@ const TYPES: [DataType; 12] = {
         F32, F64, C32, C64, F16, Bf16, I8, I32, F8, Bf8, F8Ocp, Bf8Ocp,
     ]
 };
-const ACTIVATIONS: [ActivationKind; 10] = {
+const ACTIVATIONS: [ActivationKind; 11] = {
     use ActivationKind::*;
     [
         Abs,
@@ -35,10 +40,12 @@ const ACTIVATIONS: [ActivationKind; 10] = {
         Tanh,
         Silu,
         Exp,
+        GeluGradient,
     ]
 };
 const TRANSPOSES: [Transpose; 2] = [Transpose::Yes, Transpose::Conjugate];
 const AXES: [Axis; 2] = [Axis::M, Axis::N];
+const SOURCES: [Operand; 3] = [Operand::A, Operand::B, Operand::D];
 const SCALES: [ScaleShape; 2] = [ScaleShape::Scalar, ScaleShape::Vector];
 
 /// `tensile_gemm`.
@@ -63,6 +70,11 @@ pub(crate) struct CGemm {
     alpha_vector: u32,
     activation: u32,
     activation_parameters: [f64; 2],
+    auxiliary_strides: [u64; 2],
+    auxiliary_type: u32,
+    bias_gradient: u32,
+    bias_gradient_type: u32,
+    reserved: u32,
 }
 
 /// `tensile_memory`.
@@ -76,35 +88,20 @@ pub(crate) struct CMemory {
     scales: [usize; 4],
     alpha_vector: usize,
     largest_magnitude: usize,
+    auxiliary: usize,
+    bias_gradient: usize,
 }
 
-/// Copies a struct from a caller whose header may be newer than ours. Unknown fields must be 0. If
-/// a struct ever grows, this must also accept its first size, and fill the rest with zeros.
-///
-/// # Safety
-/// `given` is null, or starts with its size in bytes. Every bit pattern is a valid `T`.
-pub(crate) unsafe fn read<T>(given: *const T, name: &str) -> Result<T, Error> {
-    /// A larger size means that the field was never set.
-    const LARGEST: u64 = 4096;
-    // SAFETY: if it is not null, it starts with its size.
-    let &size = crate::given(unsafe { given.cast::<u64>().as_ref() }, name)?;
-    let known = size_of::<T>();
-    if !(known as u64..=LARGEST).contains(&size) {
-        return Err(invalid(format_args!(
-            "`{name}.size` is {size}; set it to sizeof(tensile_{name})"
-        )));
-    }
-    // SAFETY: it has `size` bytes, which are no fewer than those of a `T`.
-    let (fields, later) = unsafe {
-        let later = std::slice::from_raw_parts(given.add(1).cast::<u8>(), size as usize - known);
-        (given.read(), later)
-    };
-    match later.iter().all(|&byte| byte == 0) {
-        true => Ok(fields),
-        false => Err(invalid(format_args!(
-            "`{name}` uses fields of a later release; link the tensile_c of your header"
-        ))),
-    }
+// SAFETY: it is `repr(C)`, starts with its size, and holds only numbers.
+unsafe impl SizedStruct for CGemm {
+    const NAME: &str = "gemm";
+    const FIRST_SIZE: usize = offset_of!(CGemm, auxiliary_strides);
+}
+
+// SAFETY: as above.
+unsafe impl SizedStruct for CMemory {
+    const NAME: &str = "memory";
+    const FIRST_SIZE: usize = offset_of!(CMemory, auxiliary);
 }
 
 /// Looks up a constant in its list, and returns `None` for 0.
@@ -130,8 +127,11 @@ fn unknown(number: u32, field: &str) -> Error {
 
 impl CGemm {
     pub fn problem(&self) -> Result<Problem, Error> {
-        if self.flags & !(IN_PLACE | ALLOW_ATOMICS | LARGEST_MAGNITUDE) != 0 {
+        if self.flags & !(IN_PLACE | ALLOW_ATOMICS | LARGEST_MAGNITUDE | GRADIENT | GATE) != 0 {
             return Err(unknown(self.flags, "flags"));
+        }
+        if self.reserved != 0 {
+            return Err(later_release(CGemm::NAME));
         }
         let types = ElementTypes::mixed(
             required(&TYPES, self.types[0], "a_type")?,
@@ -142,7 +142,8 @@ impl CGemm {
         let a = option(&TRANSPOSES, self.transposes[0], "transpose_a")?;
         let b = option(&TRANSPOSES, self.transposes[1], "transpose_b")?;
         let [m, n, k] = self.sizes;
-        let rows = [a.map_or(m, |_| k), b.map_or(k, |_| n), m, m];
+        let of_d = if self.flags & GATE == 0 { m } else { m / 2 };
+        let rows = [a.map_or(m, |_| k), b.map_or(k, |_| n), of_d, of_d];
         let leading = std::array::from_fn(|at| match self.leading_dimensions[at] {
             0 => rows[at].max(1),
             given => given,
@@ -173,9 +174,7 @@ impl CGemm {
             let data_type = required(&TYPES, self.bias_type, "bias_type")?;
             epilogue = epilogue.bias(data_type, required(&AXES, self.bias_axis, "bias_axis")?);
         }
-        if let Some(kind) = option(&ACTIVATIONS, self.activation, "activation")? {
-            epilogue = epilogue.activation(Activation::new(kind, self.activation_parameters));
-        }
+        epilogue = epilogue.activation(self.activation()?);
         for operand in Operand::ALL {
             if let Some(shape) = option(&SCALES, self.scales[operand as usize], "scales")? {
                 epilogue = epilogue.scale(operand, shape);
@@ -187,7 +186,41 @@ impl CGemm {
         if self.flags & LARGEST_MAGNITUDE != 0 {
             epilogue = epilogue.largest_magnitude();
         }
-        Ok(epilogue)
+        if self.flags & GATE != 0 {
+            epilogue = epilogue.gate(Axis::M);
+        }
+        if (self.bias_gradient, self.bias_gradient_type) != (0, 0) {
+            let source = required(&SOURCES, self.bias_gradient, "bias_gradient")?;
+            epilogue = epilogue.bias_gradient(
+                source,
+                required(&TYPES, self.bias_gradient_type, "bias_gradient_type")?,
+            );
+        }
+        self.with_auxiliary(epilogue)
+    }
+
+    fn with_auxiliary(&self, epilogue: Epilogue) -> Result<Epilogue, Error> {
+        let is_gradient = self.flags & GRADIENT != 0;
+        if (self.auxiliary_type, self.auxiliary_strides, is_gradient) == (0, [0; 2], false) {
+            return Ok(epilogue);
+        }
+        let data_type = required(&TYPES, self.auxiliary_type, "auxiliary_type")?;
+        let or = |given: u64, dense: u64| if given == 0 { dense } else { given };
+        let ([m, n, _], [leading, batch]) = (self.sizes, self.auxiliary_strides);
+        let leading = or(leading, m.max(1));
+        let epilogue = epilogue.auxiliary_strides(leading, or(batch, leading.saturating_mul(n)));
+        Ok(match is_gradient {
+            true => epilogue.gradient(self.activation()?, data_type),
+            false => epilogue.auxiliary(data_type),
+        })
+    }
+
+    fn activation(&self) -> Result<Activation, Error> {
+        let kind = option(&ACTIVATIONS, self.activation, "activation")?;
+        Ok(Activation::new(
+            kind.unwrap_or_default(),
+            self.activation_parameters,
+        ))
     }
 }
 
@@ -202,6 +235,8 @@ impl CMemory {
             (Extra::ScaleD, self.scales[3]),
             (Extra::AlphaVector, self.alpha_vector),
             (Extra::LargestMagnitude, self.largest_magnitude),
+            (Extra::Auxiliary, self.auxiliary),
+            (Extra::BiasGradient, self.bias_gradient),
         ];
         let plain = Pointers::new(a, b, c, d).workspace(self.workspace as u64, self.workspace_size);
         let add = |pointers: Pointers, (extra, address)| pointers.with(extra, address as u64);

@@ -4,12 +4,13 @@
 //! programs use `tensile-rt` itself.
 
 mod gemm;
+mod sized;
 mod status;
 
 use std::ffi::{CStr, c_char, c_void};
 use std::path::Path;
 
-use tensile_rt::{Device, Error, Library, Stream};
+use tensile_rt::{Device, Error, Group, Library, Stream};
 
 use gemm::{CGemm, CMemory};
 use status::{CStatus, guard, invalid};
@@ -17,6 +18,12 @@ use status::{CStatus, guard, invalid};
 /// A plan keeps its device open, and with it the kernels that it has loaded.
 struct CPlan {
     plan: tensile_rt::Plan,
+    device: Device,
+}
+
+/// The C program keeps a group's memory alive, so it borrows nothing here.
+struct CGroup {
+    group: Group<'static>,
     device: Device,
 }
 
@@ -61,6 +68,18 @@ fn path(text: &CStr) -> Result<&Path, Error> {
 fn path(text: &CStr) -> Result<&Path, Error> {
     let text = text.to_str().map_err(|_| invalid("the path is not UTF-8"));
     text.map(Path::new)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tensile_version() -> u32 {
+    let parts = [
+        env!("CARGO_PKG_VERSION_MAJOR"),
+        env!("CARGO_PKG_VERSION_MINOR"),
+        env!("CARGO_PKG_VERSION_PATCH"),
+    ];
+    parts
+        .iter()
+        .fold(0, |version, part| 100 * version + part.parse().unwrap_or(0))
 }
 
 #[unsafe(no_mangle)]
@@ -121,7 +140,7 @@ unsafe extern "C" fn tensile_plan_create(
     create(out, || {
         let device = given(device, "device")?.clone();
         // SAFETY: the header asks for a struct that starts with its size.
-        let problem = unsafe { gemm::read(gemm, "gemm") }?.problem()?;
+        let problem = unsafe { sized::read(gemm) }?.problem()?;
         let plan = given(library, "library")?.plan(device.hardware(), &problem)?;
         plan.load(&device)?;
         Ok(CPlan { plan, device })
@@ -144,7 +163,7 @@ unsafe extern "C" fn tensile_plan_launch(
         // SAFETY: the header asks for a struct that starts with its size, for a stream of the
         // device, and for all that `launch` asks of the memory.
         unsafe {
-            let pointers = gemm::read(memory, "memory")?.pointers();
+            let pointers = sized::read(memory)?.pointers();
             plan.launch(&Stream::from_raw(device, stream), &pointers)
         }
     })
@@ -153,4 +172,48 @@ unsafe extern "C" fn tensile_plan_launch(
 #[unsafe(no_mangle)]
 extern "C" fn tensile_plan_destroy(plan: Option<Box<CPlan>>) {
     destroy(plan);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tensile_group_create(
+    library: Option<&Library>,
+    device: Option<&Device>,
+    count: usize,
+    gemms: *const CGemm,
+    memories: *const CMemory,
+    out: OutPointer<'_, CGroup>,
+) -> CStatus {
+    create(out, || {
+        let device = given(device, "device")?.clone();
+        // SAFETY: the header asks for arrays of `count` structs that start with their size.
+        let (gemms, memories) = unsafe {
+            (
+                sized::read_all(gemms, count)?,
+                sized::read_all(memories, count)?,
+            )
+        };
+        let problems = gemms
+            .iter()
+            .map(CGemm::problem)
+            .collect::<Result<Vec<_>, _>>()?;
+        let plan = given(library, "library")?.plan_group(device.hardware(), &problems)?;
+        let pointers = Vec::from_iter(memories.iter().map(CMemory::pointers));
+        // SAFETY: the header asks of the memory all that a launch needs.
+        let group = unsafe { plan.bind_pointers(&device, &pointers) }?;
+        Ok(CGroup { group, device })
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn tensile_group_launch(group: Option<&CGroup>, stream: *mut c_void) -> CStatus {
+    guard(|| {
+        let CGroup { group, device } = given(group, "group")?;
+        // SAFETY: the header asks for a stream of the device.
+        group.run(&unsafe { Stream::from_raw(device, stream) })
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tensile_group_destroy(group: Option<Box<CGroup>>) {
+    destroy(group);
 }

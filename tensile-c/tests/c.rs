@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use tensile_build::folder::FolderOptions;
-use tensile_build::{Backend, Builder};
+use tensile_build::{Backend, Builder, DataType, ElementTypes};
 
 /// One solution, which splits k and so needs a workspace, with every epilogue feature.
 const LOGIC: &str = "\
@@ -19,6 +19,19 @@ const LOGIC: &str = "\
    Activation: true, ActivationType: all, UseScaleAB: Scalar, UseScaleCD: true,
    UseScaleAlphaVec: 2, OutputAmaxD: true}
 - [{MatrixInstruction: [16, 16, 4, 1, 1, 1, 1, 1, 1], DepthU: 8, GlobalSplitU: 2}]
+- [2, 3, 0, 1]
+- [[[8, 8, 1, 8], [0, 1]]]
+";
+
+/// One solution for a backward pass.
+const GRADIENT_LOGIC: &str = "\
+- {}
+- test
+- gfx90a
+- []
+- {DataType: s, Batched: true, TransposeB: true, UseBias: 1, BiasDataTypeList: [s], BiasSrc: D,
+   Gradient: true, UseE: true, Activation: true, ActivationType: all}
+- [{MatrixInstruction: [16, 16, 4, 1, 1, 1, 1, 1, 1], DepthU: 8}]
 - [2, 3, 0, 1]
 - [[[8, 8, 1, 8], [0, 1]]]
 ";
@@ -44,6 +57,18 @@ fn build_libraries(folder: &Path) {
     builder.try_compile("test").unwrap();
     let built = builder.create_library(folder, &FolderOptions::default(), &|_| {});
     built.unwrap();
+
+    fs::write(folder.join("gradient.yaml"), GRADIENT_LOGIC).unwrap();
+    Builder::new()
+        .logic_dir(folder.join("gradient.yaml"))
+        .only_types(ElementTypes::uniform(DataType::F32))
+        .only_transposes(false, true)
+        .target("gfx90a")
+        .backend(Backend::Builtin)
+        .cache_dir(folder.join("cache"))
+        .out_dir(folder)
+        .try_compile("defaults")
+        .unwrap();
 }
 
 #[test]
@@ -61,7 +86,7 @@ fn a_c_program_multiplies_on_its_own_memory_and_stream() {
             .args(["-Wl,--gc-sections", "-s", "-lm", "-ldl", "-lpthread", "-o"])
             .arg(&program));
         let printed = run(Command::new(&program)
-            .args(["library", "test.tensile"])
+            .args(["library", "test.tensile", "defaults.tensile"])
             .current_dir(&folder)
             .env("TENSILE_HIP_LIBRARY", &hip)
             .env("TENSILE_SIM_DEVICES", "gfx90a;gfx1030"));

@@ -1,5 +1,5 @@
 /* Uses the interface as a HIP program would, on memory and a stream of its own.
- * Its arguments are a library's folder and a container of the same logic.
+ * Its arguments are a library's folder and a container of the same logic, and a container with default kernels.
  */
 #include <math.h>
 #include <stdio.h>
@@ -106,6 +106,62 @@ static void multiply_with_an_epilogue(const tensile_library *library, const tens
     tensile_plan_destroy(plan);
 }
 
+static float product(int member, int j, int i) { return (expected(0, member, j, i) + c[member][j][i]) / 2; }
+
+/* The first problem stores E, and the second has a gate. */
+static void multiply_a_group(const tensile_library *library, const tensile_device *device) {
+    float d[BATCH][N][LDD] = {{{0}}}, e[BATCH][N][M] = {{{0}}}, gated[N][M / 2] = {{0}};
+    tensile_gemm gemms[2] = {PLAIN, PLAIN};
+    gemms[0].activation = gemms[1].activation = TENSILE_RELU;
+    gemms[0].auxiliary_type = TENSILE_F32;
+    gemms[1].flags = TENSILE_GATE;
+    gemms[1].m = M - 1, gemms[1].batch_count = 1, gemms[1].alpha[0] = 1, gemms[1].beta[0] = 0;
+    gemms[1].leading_dimensions[0] = M, gemms[1].leading_dimensions[3] = 0;
+    tensile_memory memories[2] = {{.size = sizeof *memories, .a = upload(a, sizeof a), .b = upload(b, sizeof b)}};
+    memories[1] = memories[0];
+    memories[0].c = upload(c, sizeof c), memories[0].d = upload(d, sizeof d), memories[1].d = upload(gated, sizeof gated);
+    tensile_group *group;
+    FAILS(tensile_group_create(library, device, 2, gemms, memories, &group), TENSILE_INVALID_CALL, "problem 0: E");
+    memories[0].auxiliary = upload(e, sizeof e);
+    memories[1].size += 8;
+    FAILS(tensile_group_create(library, device, 2, gemms, memories, &group), TENSILE_INVALID_CALL, "same size");
+    memories[1].size -= 8;
+    CHECK(tensile_group_create(library, device, 2, gemms, memories, &group) == TENSILE_OK);
+    CHECK(tensile_group_launch(group, NULL) == TENSILE_OK);
+    tensile_group_destroy(group);
+    CHECK(!hipMemcpy(d, memories[0].d, sizeof d, TO_HOST) && !hipMemcpy(e, memories[0].auxiliary, sizeof e, TO_HOST));
+    CHECK(!hipMemcpy(gated, memories[1].d, sizeof gated, TO_HOST));
+    for (int j = 0; j < N; j++) {
+        for (int i = 0; i < M; i++) CHECK(e[1][j][i] == expected(0, 1, j, i) && d[1][j][i] == fmaxf(e[1][j][i], 0));
+        for (int i = 0; i < M / 2; i++) CHECK(gated[j][i] == fmaxf(product(0, j, 2 * i), 0) * product(0, j, 2 * i + 1));
+    }
+}
+
+/* E is 0, where the derivative of gelu is a half. */
+static void multiply_backwards(const tensile_library *library, const tensile_device *device) {
+    float d[BATCH][N][LDD] = {{{0}}}, e[BATCH][N][M] = {{{0}}}, sums[BATCH][M] = {{0}};
+    tensile_gemm gemm = PLAIN;
+    gemm.flags = TENSILE_GRADIENT, gemm.activation = TENSILE_GELU_GRADIENT, gemm.auxiliary_type = TENSILE_F32;
+    gemm.bias_gradient = TENSILE_FROM_D, gemm.bias_gradient_type = TENSILE_F32;
+    tensile_plan *plan;
+    CHECK(tensile_plan_create(library, device, &gemm, &plan) == TENSILE_OK);
+    tensile_memory memory = {
+        .size = sizeof memory,
+        .a = upload(a, sizeof a), .b = upload(b, sizeof b), .c = upload(c, sizeof c), .d = upload(d, sizeof d),
+        .auxiliary = upload(e, sizeof e), .bias_gradient = upload(sums, sizeof sums),
+        .workspace_size = tensile_plan_workspace_size(plan),
+    };
+    CHECK(!hipMalloc(&memory.workspace, memory.workspace_size) && tensile_plan_launch(plan, NULL, &memory) == TENSILE_OK);
+    CHECK(!hipMemcpy(d, memory.d, sizeof d, TO_HOST) && !hipMemcpy(sums, memory.bias_gradient, sizeof sums, TO_HOST));
+    for (int i = 0; i < M; i++) {
+        float sum = 0;
+        for (int j = 0; j < N; j++) CHECK(d[1][j][i] == expected(0, 1, j, i) / 2);
+        for (int j = 0; j < N; j++) sum += d[1][j][i];
+        CHECK(sums[1][i] == sum);
+    }
+    tensile_plan_destroy(plan);
+}
+
 /* The library has no kernel for these problems, and the message says how each was understood. */
 static void check_constants(const tensile_library *library, const tensile_device *device) {
     static const struct { uint32_t number; const char *words; } TYPES[] = {
@@ -157,6 +213,11 @@ static void check_mistakes(const tensile_library *library, const tensile_device 
     grown.later_field = 0;
     CHECK(tensile_plan_create(library, device, &grown.gemm, &plan) == TENSILE_OK);
     tensile_plan_destroy(plan);
+    /* A program of the first release has a shorter struct, and what follows it is not read. */
+    grown.gemm.size = offsetof(tensile_gemm, auxiliary_leading_dimension);
+    grown.gemm.auxiliary_type = 99;
+    CHECK(grown.gemm.size == 232 && tensile_plan_create(library, device, &grown.gemm, &plan) == TENSILE_OK);
+    tensile_plan_destroy(plan);
     grown.gemm.size = sizeof(tensile_gemm) - 8;
     FAILS(tensile_plan_create(library, device, &grown.gemm, &plan), TENSILE_INVALID_CALL, "sizeof(tensile_gemm)");
 
@@ -171,7 +232,7 @@ static void check_mistakes(const tensile_library *library, const tensile_device 
 int main(int count, char **arguments) {
     static char container[1 << 20];
     tensile_library *libraries[2];
-    CHECK(count == 3 && tensile_library_open(arguments[1], &libraries[0]) == TENSILE_OK);
+    CHECK(count == 4 && tensile_version() == TENSILE_VERSION && tensile_library_open(arguments[1], &libraries[0]) == TENSILE_OK);
     FILE *file = fopen(arguments[2], "rb");
     CHECK(file);
     size_t length = fread(container, 1, sizeof container, file);
@@ -192,6 +253,10 @@ int main(int count, char **arguments) {
         multiply(plan, 0);
         tensile_plan_destroy(plan);
     }
+    tensile_device *device;
+    CHECK(tensile_library_open(arguments[3], &libraries[0]) == TENSILE_OK && tensile_device_open("hip:0", &device) == TENSILE_OK);
+    multiply_a_group(libraries[0], device);
+    multiply_backwards(libraries[0], device);
     puts("all is right");
     return 0;
 }
