@@ -212,6 +212,20 @@ fn a_first_launch_can_be_captured_from_the_callers_stream() {
     }
 }
 
+fn default_kernels() -> Library {
+    let out = tempfile::tempdir().unwrap();
+    let mut builder = Builder::new();
+    builder
+        .only_types(SINGLE)
+        .only_transposes(true, false)
+        .target("gfx908");
+    builder
+        .backend(Backend::Builtin)
+        .cache_dir(out.path().join("cache"));
+    builder.out_dir(&out).try_compile("test").unwrap();
+    Library::open(out.path().join("test.tensile")).unwrap()
+}
+
 /// Creates a stream as the caller's own HIP code would.
 fn own_stream(device: &Device) -> (Stream, usize) {
     let mut raw = 0usize;
@@ -225,17 +239,7 @@ fn a_first_product_with_a_workspace_can_be_captured() {
     if !is_child(&[&[TWO_CARDS]]) {
         return;
     }
-    let out = tempfile::tempdir().unwrap();
-    let mut builder = Builder::new();
-    builder
-        .only_types(SINGLE)
-        .only_transposes(true, false)
-        .target("gfx908");
-    builder
-        .backend(Backend::Builtin)
-        .cache_dir(out.path().join("cache"));
-    builder.out_dir(&out).try_compile("test").unwrap();
-    let library = Library::open(out.path().join("test.tensile")).unwrap();
+    let library = default_kernels();
     let (stream, raw) = own_stream(&Device::open("hip:0").unwrap());
     let gpu = Handle::new(&library, &stream).unwrap();
     let x = stream.upload(&vec![1f32; 80_000], [2, 40_000]).unwrap();
@@ -256,6 +260,32 @@ fn a_first_product_with_a_workspace_can_be_captured() {
     assert_eq!(y.to_vec().unwrap(), [0.0; 4]);
     (0..2).for_each(|_| assert_eq!(hip("hipGraphLaunch", &[graph, raw]), 0));
     assert_eq!(y.to_vec().unwrap(), [80_000.0; 4]);
+}
+
+#[test]
+fn a_product_with_two_batch_axes_is_tuned_at_first_use() {
+    if !is_child(&[&[TWO_CARDS]]) {
+        return;
+    }
+    let (library, folder) = (default_kernels(), tempfile::tempdir().unwrap());
+    let stream = Device::open("hip:0").unwrap().default_stream();
+    let winners = folder.path().join("winners");
+    library
+        .tune_at_first_use(stream.device(), &winners)
+        .unwrap();
+    let x = stream.upload(&[1f32; 96], [2, 3, 4, 4]).unwrap();
+    let mut y = stream.zeros([3, 2, 4, 4]).unwrap();
+    let (gpu, swapped) = (
+        Handle::new(&library, &stream).unwrap(),
+        x.view().permute([1, 0, 2, 3]).unwrap(),
+    );
+    gpu.matmul(swapped, swapped.t(), &mut y).run().unwrap();
+    assert_eq!(y.to_vec().unwrap(), [4.0; 96]);
+    assert!(
+        std::fs::read_to_string(winners)
+            .unwrap()
+            .contains("--gemm s,TN,4,4,4")
+    );
 }
 
 /// A wait for the whole device spoils any stream's capture, which shows whether there was one.

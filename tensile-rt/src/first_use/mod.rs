@@ -135,7 +135,7 @@ impl Winners {
             self.learn(news);
             if self.kernel(query).is_none() {
                 let problem = Problem {
-                    shape: *shape,
+                    shape: shape.with_one_batch_dimension(),
                     ..*problem
                 };
                 let (winner, nanoseconds) = contest::hold(device, root, &problem, present).ok()?;

@@ -59,7 +59,7 @@ pub struct Problem {
     pub(crate) shape: Shape,
     pub(crate) scalars: ScalarValues,
     /// A bit for each dimension of D whose stride the caller has set.
-    own_strides: u8,
+    pub(crate) own_strides: u8,
 }
 
 /// The values that do not take part in selection.

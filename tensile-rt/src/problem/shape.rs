@@ -142,6 +142,20 @@ impl Shape {
         self.levels.iter().take_while(|level| level.entries != 0)
     }
 
+    /// Returns the same work on other memory, where the batch's matrices follow each other. Unlike
+    /// a shape with batch levels, that is a problem whose bounds can be checked.
+    pub fn with_one_batch_dimension(mut self) -> Self {
+        if self.batch_levels().next().is_some() {
+            for operand in Operand::ALL {
+                let matrix = self.dimensions(operand).take(2);
+                let span = matrix.map(|x| x.size.saturating_mul(x.stride)).max();
+                self.strides[operand as usize][2] = span.unwrap_or(0);
+            }
+            self.levels = Default::default();
+        }
+        self
+    }
+
     /// Returns the dimensions that addresses are computed from: all but a pointer array's.
     pub fn strided_dimensions(&self, operand: Operand) -> impl Iterator<Item = TensorDimension> {
         let dimensions = self.dimensions(operand);
