@@ -10,6 +10,8 @@ const TIMING: &str = "Timing";
 const COMPUTE_UNITS: &str = "ComputeUnits";
 const NEAREST_ROWS: &str = "NearestRows";
 const REPLACES: &str = "Replaces";
+const FIRST_ROWS: &str = "FirstRows";
+const ON_TOP: &str = "OnTop";
 
 /// Where a speed comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +84,10 @@ pub struct TuningScope {
     pub nearest_rows: bool,
     /// Whether modelled rows take their sizes from measured ones.
     pub replaces: bool,
+    /// The rows that it had before a merge added more. Only those may serve other sizes.
+    pub first_rows: Option<usize>,
+    /// Whether it was merged onto other logic of our tuner, which then keeps the other sizes.
+    pub on_top: bool,
 }
 
 /// The tuner's notes in one file.
@@ -97,7 +103,14 @@ pub(crate) struct TunerNotes {
 fn keys() -> Vec<&'static str> {
     let lists = TimingSource::ALL.map(TimingSource::key).into_iter();
     let lists = lists.chain(Rival::ALL.map(Rival::key));
-    Vec::from_iter(lists.chain([TIMING, COMPUTE_UNITS, NEAREST_ROWS, REPLACES]))
+    Vec::from_iter(lists.chain([
+        TIMING,
+        COMPUTE_UNITS,
+        NEAREST_ROWS,
+        REPLACES,
+        FIRST_ROWS,
+        ON_TOP,
+    ]))
 }
 
 impl TunerNotes {
@@ -118,6 +131,8 @@ impl TunerNotes {
                 compute_units: first.get(COMPUTE_UNITS)?.map(Node::integer).transpose()?,
                 nearest_rows: flag(NEAREST_ROWS)?,
                 replaces: flag(REPLACES)?,
+                first_rows: first.get(FIRST_ROWS)?.map(Node::integer).transpose()?,
+                on_top: flag(ON_TOP)?,
             },
             timing: first.get(TIMING)?.map(timing).transpose()?,
             ..TunerNotes::default()
@@ -181,9 +196,11 @@ pub(crate) fn first_item(others: &LogicMap, scope: TuningScope, rows: &[LogicRow
         }
     }
     scope.compute_units.inspect(|&x| map.set(COMPUTE_UNITS, x));
+    scope.first_rows.inspect(|&x| map.set(FIRST_ROWS, x as u64));
     let flags = [
         (NEAREST_ROWS, scope.nearest_rows),
         (REPLACES, scope.replaces),
+        (ON_TOP, scope.on_top),
     ];
     (flags.iter().filter(|x| x.1)).for_each(|x| map.set(x.0, true));
     lists.extend(Rival::ALL.map(|x| (x.key(), sizes(&|row| row.beaten_by.contains(&x)))));

@@ -71,6 +71,13 @@ impl LogicPurpose {
         is_met && rest == *own && (is_for_all || self.metric == other.metric)
     }
 
+    /// Whether the two problem types could share a sub-library, or serve each other's calls.
+    pub fn is_like(&self, other: &LogicPurpose) -> bool {
+        let (a, b) = (&self.problem, &other.problem);
+        (a.types.a, a.types.output, a.conjugate) == (b.types.a, b.types.output, b.conjugate)
+            && (&a.indices_a, &a.indices_b) == (&b.indices_a, &b.indices_b)
+    }
+
     /// Whether its rows and the other's compete for the same calls on some card.
     pub fn competes_with(&self, other: &LogicPurpose) -> bool {
         let units = self.compute_units.zip(other.compute_units);
@@ -94,6 +101,16 @@ fn gemm_size(properties: &[Property], row: &TableRow) -> [u64; 4] {
 }
 
 impl TunedRows {
+    /// Returns the rows that count at their sizes. The first rows stay in a file when later ones
+    /// take those.
+    pub fn current(&self) -> impl Iterator<Item = &TunedRow> {
+        let first = self.scope.first_rows.unwrap_or(0);
+        let later = self.rows.iter().filter(|row| row.position >= first);
+        let later = HashSet::<_>::from_iter(later.map(|row| &row.exact.key));
+        (self.rows.iter())
+            .filter(move |row| row.position >= first || !later.contains(&row.exact.key))
+    }
+
     /// Returns the size of one of its rows, as [`Logic::sizes`] does.
     pub fn size(&self, row: &TunedRow) -> [u64; 4] {
         gemm_size(&self.properties, &row.exact)

@@ -1,10 +1,10 @@
 //! Times the logic that a run is merged into against the run's winners, which have not met it yet.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
-use tensile_logic::{Logic, MergeInput, PerfMetric, Rival, RivalVerdict, find};
+use tensile_logic::{Logic, MergeInput, PerfMetric, Rival, RivalVerdict};
 use tensile_verify::cost::operations_per_step;
 
 use crate::bench::Setup;
@@ -24,10 +24,7 @@ pub(crate) fn hold(
     events: EventSink,
 ) -> Result<()> {
     let card = TuningCard::of_run(header)?;
-    let earlier = Vec::from_iter(earlier.iter().flat_map(|input| input.files.clone()));
-    // Merging compares tuned rows with each other, and at other sizes they are not the choice.
-    let logic = find(&earlier)?.into_iter().filter(|file| !file.is_tuning);
-    let logic: Vec<PathBuf> = logic.map(|file| file.path).collect();
+    let logic = Vec::from_iter(earlier.iter().flat_map(|input| &input.files));
     let has_met = matches!(header.limits.baseline, Baseline::Library(_));
     if has_met || logic.is_empty() || config.globals.metric != PerfMetric::Device {
         return Ok(());

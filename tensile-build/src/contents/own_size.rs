@@ -18,7 +18,7 @@ pub(super) fn table(
     file: &LogicDescription,
     logic: &Logic,
 ) -> Result<(Row, Vec<[u64; 4]>)> {
-    let mut rows = Vec::from_iter(logic.own_size_rows());
+    let mut rows = Vec::from_iter(logic.tuned.current());
     let mut measured = HashSet::new();
     let yields =
         !logic.tuned.scope.replaces && rows.iter().any(|x| x.timing == TimingSource::Modelled);
@@ -55,10 +55,11 @@ fn equality(table: Table) -> Row {
     }
 }
 
-/// Removes the own-size rows from a file that has others too, and returns the solutions that only
-/// they named.
+/// Removes the own-size rows from a file that has others too, or else all but a tuning's first
+/// rows. Returns the solutions that only they named.
 pub(super) fn remove(logic: &mut Logic) -> HashSet<u32> {
-    let rows = logic.own_size_rows().iter().filter(|_| !logic.is_tuning());
+    let first = logic.tuned.scope.first_rows.unwrap_or(usize::MAX);
+    let rows = (logic.own_size_rows().iter()).filter(|x| !logic.is_tuning() || x.position >= first);
     let (positions, mut orphans): (HashSet<_>, HashSet<_>) =
         rows.map(|row| (row.position, row.exact.index)).unzip();
     if let Some(IndexNode::Matching(table)) = logic.selection.first_mut().map(|x| &mut x.library)

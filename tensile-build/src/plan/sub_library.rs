@@ -40,8 +40,11 @@ pub(crate) struct LogicDescription {
     pub has_own_size_rows: bool,
     /// Whether all do.
     pub is_tuning: bool,
-    /// Whether two of those differ in no more than the batch count.
-    pub repeats_a_key: bool,
+    /// Whether its usual table cannot give each of those its size: two differ in no more than the
+    /// batch count, or some were added later and are not in it.
+    pub needs_own_table: bool,
+    /// Whether it leaves other sizes to the other logic of our tuner.
+    pub is_on_top: bool,
     /// Whether it is fallback logic of our tuner.
     pub is_last_resort: bool,
     /// Whether it has a solution for the sizes that it has no row for.
@@ -59,7 +62,9 @@ impl LogicDescription {
             purpose: logic.purpose(),
             has_own_size_rows: !own_size.is_empty(),
             is_tuning: logic.is_tuning(),
-            repeats_a_key: sizes.any(|[m, n, _, k]| !keys.insert([m, n, k])),
+            is_on_top: logic.tuned.scope.on_top,
+            needs_own_table: logic.tuned.scope.first_rows.is_some()
+                || sizes.any(|[m, n, _, k]| !keys.insert([m, n, k])),
             is_last_resort: logic.hardware.is_none()
                 && !logic.tuned.rows.is_empty()
                 && !logic.tuned.scope.nearest_rows,

@@ -17,24 +17,6 @@ pub(super) struct PlacedLogic {
     pub reach: RowReach,
 }
 
-/// Whether two files' problem types could share a sub-library, or serve each other's calls.
-fn are_alike(one: &LogicDescription, other: &LogicDescription) -> bool {
-    let [a, b] = [one, other].map(|file| &file.problem);
-    (
-        a.types.a,
-        a.types.output,
-        &a.indices_a,
-        &a.indices_b,
-        a.conjugate,
-    ) == (
-        b.types.a,
-        b.types.output,
-        &b.indices_a,
-        &b.indices_b,
-        b.conjugate,
-    )
-}
-
 /// Returns the places of a processor's files that have own-size rows, and of the tunings that it
 /// `borrows`. `others` is all logic that was placed without them.
 pub(super) fn place(
@@ -43,15 +25,16 @@ pub(super) fn place(
     borrows: &[LogicDescription],
     others: &[PlacedLogic],
 ) -> Vec<PlacedLogic> {
-    // Fallback logic of our tuner is no reason to hold back what it tuned for the card itself.
-    let is_beneath = |x: &&PlacedLogic| match x.hardware {
-        Some(card) => card.processor == processor,
-        None => !x.file.is_last_resort,
+    let is_for_card = |x: &&PlacedLogic| x.hardware.is_none_or(|card| card.processor == processor);
+    let others = Vec::from_iter(others.iter().filter(is_for_card));
+    let is_missing = |file: &&LogicDescription| {
+        let mut alike = own.iter().filter(|x| x.purpose.is_like(&file.purpose));
+        !alike.any(|x| file.is_on_top || !x.is_on_top)
     };
-    let others = Vec::from_iter(others.iter().filter(is_beneath));
-    let is_missing = |file: &&LogicDescription| !own.iter().any(|x| are_alike(x, file));
-    let mut places = Vec::new();
-    for file in own.iter().copied().chain(borrows.iter().filter(is_missing)) {
+    let mut files = Vec::from_iter(own.iter().copied().chain(borrows.iter().filter(is_missing)));
+    files.sort_by_key(|file| file.is_on_top);
+    let mut places = Vec::<PlacedLogic>::new();
+    for file in files {
         let Some(tuned_for) = file.hardware else {
             continue;
         };
@@ -60,8 +43,15 @@ pub(super) fn place(
             processor,
             ..tuned_for
         };
-        let alike = Vec::from_iter(others.iter().filter(|x| are_alike(&x.file, file)));
-        let covers = |x: &&&PlacedLogic| {
+        // What our tuner wrote holds a file back only if that was merged onto it.
+        let tunings = places
+            .iter()
+            .filter(|x| x.reach != RowReach::OwnSize && !x.file.is_on_top);
+        let beneath = others.iter().copied().chain(tunings);
+        let beneath =
+            beneath.filter(|x| file.is_on_top || !(x.file.is_tuning || x.file.is_last_resort));
+        let alike = Vec::from_iter(beneath.filter(|x| x.file.purpose.is_like(&file.purpose)));
+        let covers = |x: &&PlacedLogic| {
             let is_for_all = x
                 .hardware
                 .is_none_or(|x| x == processor.into() || x == card);
@@ -71,12 +61,6 @@ pub(super) fn place(
             true => Some(RowReach::Nearest),
             false => (!alike.iter().any(covers)).then_some(RowReach::LastResort),
         };
-        places.extend(below.filter(|_| file.is_tuning).map(|reach| PlacedLogic {
-            file: file.clone(),
-            hardware: Some(card),
-            borrowed_from,
-            reach,
-        }));
 
         // In a table that has nothing else, each row is already the nearest to its own size.
         let rivals = own.iter().copied().chain(alike.iter().map(|x| &x.file));
@@ -84,11 +68,18 @@ pub(super) fn place(
         let rivals = rivals.filter(|x| x.purpose.competes_with(&file.purpose));
         let has_twin =
             |x: &&LogicDescription| x.path != file.path && x.purpose.serves(&file.purpose);
-        let is_alone = alike.is_empty() && !own.iter().any(has_twin) && !file.repeats_a_key;
+        let is_alone = alike.is_empty() && !own.iter().any(has_twin) && !file.needs_own_table;
+        let rivals = Vec::from_iter(rivals.map(|x| x.path.clone()));
+        places.extend(below.filter(|_| file.is_tuning).map(|reach| PlacedLogic {
+            file: file.clone(),
+            hardware: Some(card),
+            borrowed_from,
+            reach,
+        }));
         if borrowed_from.is_none() && !is_alone {
             places.push(PlacedLogic {
                 file: LogicDescription {
-                    rivals: rivals.map(|x| x.path.clone()).collect(),
+                    rivals,
                     ..file.clone()
                 },
                 hardware: Some(CardFilter {

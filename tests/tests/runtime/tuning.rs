@@ -188,7 +188,12 @@ impl TuningFolder {
             let distance = DISTANCES[(number + round) % DISTANCES.len()];
             if number == 0 || rng.u8(..4) > 0 {
                 let text = logic(rng, card, number == 4, distance, &sizes);
-                self.write(&format!("logic/{number}.yaml"), &text);
+                // In some rounds our tuner wrote all of it.
+                let notes = ["{}", "{Timing: modelled}"][usize::from(round % 3 == 2)];
+                self.write(
+                    &format!("logic/{number}.yaml"),
+                    &text.replacen("{}", notes, 1),
+                );
             }
         }
     }

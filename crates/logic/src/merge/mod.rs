@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::{Logic, LogicTarget, find};
-use contest::RowContest;
+use contest::{EarlierLogic, RowContest};
 use table::MergedTable;
 pub use table::RivalVerdict;
 
@@ -135,7 +135,7 @@ fn gather(
                     counts,
                 )?);
             }
-            earlier.extend(logic.map(|logic| (logic.purpose(), logic.path)));
+            earlier.extend(logic.map(EarlierLogic::from));
 
             let taker = key.as_ref().and_then(|key| takers.get(key));
             if let Some(output) = taker.and_then(|name| outputs.get_mut(name)) {

@@ -62,6 +62,7 @@ pub(super) struct MergedTable {
     by_hash: HashMap<u64, Vec<usize>>,
     /// The positions of the rows that stand, by their extents.
     by_extents: HashMap<Vec<u64>, Vec<usize>>,
+    is_tuning: bool,
     /// Whether it has taken any row.
     pub is_changed: bool,
 }
@@ -75,6 +76,8 @@ impl MergedTable {
         };
         let both = Document::parse(&text).and_then(read);
         let (file, logic) = both.map_err(|error| Error::in_file(path, error))?;
+        let is_tuning = logic.is_tuning();
+        let current = HashSet::<_>::from_iter(logic.tuned.current().map(|row| row.position));
         let mut solutions = logic.solutions.into_iter().collect::<Result<Vec<_>>>()?;
         for solution in &mut solutions {
             (solution.line, solution.record.library_logic_index) = (0, None);
@@ -85,6 +88,7 @@ impl MergedTable {
             solutions,
             by_hash: HashMap::new(),
             by_extents: HashMap::new(),
+            is_tuning,
             is_changed: false,
         };
         for position in 0..table.solutions.len() {
@@ -92,6 +96,9 @@ impl MergedTable {
             table.by_hash.entry(hash).or_default().push(position);
         }
         table.list_rows(0);
+        if is_tuning {
+            (table.by_extents.values_mut()).for_each(|rows| rows.retain(|x| current.contains(x)));
+        }
         Ok(table)
     }
 
@@ -118,7 +125,9 @@ impl MergedTable {
             rows.retain(|position| !positions.contains(position));
         }
         self.by_extents.retain(|_, rows| !rows.is_empty());
-        self.is_changed |= !positions.is_empty();
+        if !positions.is_empty() {
+            (self.is_changed, self.file.scope.first_rows) = (true, None);
+        }
     }
 
     /// Notes a verdict on a row of a file that was just read.
@@ -138,6 +147,11 @@ impl MergedTable {
     /// Lets its modelled rows take their sizes from the measured rows of other files.
     pub fn set_replaces(&mut self) {
         self.is_changed |= !std::mem::replace(&mut self.file.scope.replaces, true);
+    }
+
+    /// Leaves the sizes that it has no row for to the other logic of our tuner.
+    pub fn set_on_top(&mut self) {
+        self.is_changed |= !std::mem::replace(&mut self.file.scope.on_top, true);
     }
 
     fn standing(&self) -> Vec<&LogicRow> {
@@ -185,12 +199,18 @@ impl MergedTable {
             let speed = alike
                 .map(|&x| later.file.rows[x].speed)
                 .fold(row.speed, f64::min);
+            let loses_more =
+                |old: &LogicRow| row.beaten_by.iter().any(|x| !old.beaten_by.contains(x));
             match rival {
                 Some(old) if !replace && is_demotion(old) => {
                     counts.protected += 1;
                     continue;
                 }
-                Some(old) if !replace && is_comparable(old) && old.speed >= speed => {
+                Some(old)
+                    if !replace
+                        && is_comparable(old)
+                        && (old.speed >= speed || loses_more(old)) =>
+                {
                     counts.kept += 1;
                     continue;
                 }
@@ -214,18 +234,30 @@ impl MergedTable {
         self.list_rows(first);
         if self.file.rows.len() > first {
             self.is_changed = true;
+            if self.is_tuning {
+                self.file.scope.first_rows.get_or_insert(first);
+            }
             self.comments.extend(later.comments);
             self.file.scope.replaces |= later.file.scope.replaces;
         }
         is_whole
     }
 
-    /// Returns the file's text: each of its comments once, and then the rows that stand. Solutions
-    /// that lost all their rows are left out.
+    /// Returns the file's text: each of its comments once, a tuning's first rows, and then the rows
+    /// that stand. Solutions that lost all their rows are left out.
     pub fn into_text(mut self) -> String {
         let named = |rows: &[LogicRow]| HashSet::<_>::from_iter(rows.iter().map(|x| x.solution));
         let ever = named(&self.file.rows);
-        self.file.rows = Vec::from_iter(self.standing().into_iter().cloned());
+        let first = self
+            .file
+            .scope
+            .first_rows
+            .unwrap_or(0)
+            .min(self.file.rows.len());
+        let later = self.by_extents.values().flatten().filter(|&&x| x >= first);
+        let mut kept = Vec::from_iter((0..first).chain(later.copied()));
+        kept.sort_unstable();
+        self.file.rows = Vec::from_iter(kept.iter().map(|&x| self.file.rows[x].clone()));
         let still = named(&self.file.rows);
         (self.file).retain_solutions(|x| still.contains(&x) || !ever.contains(&x));
         let mut seen = HashSet::new();

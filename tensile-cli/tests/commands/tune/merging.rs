@@ -134,8 +134,17 @@ fn new_winners_fold_into_older_logic() {
     assert_has(&said, "the earlier logic's own choice is no slower");
     assert_eq!(dir.winners(&format!("kept/{name}")), expected);
     dir.succeeds("merge logic slow replaced --replace");
-    assert_eq!(dir.winners(&format!("replaced/{name}"))[1].1, [64, 2]);
-    assert!(!dir.read(&format!("replaced/{name}")).contains("DepthU: 16"));
+    let replaced = dir.winners(&format!("replaced/{name}"));
+    assert_eq!((&replaced[..3], replaced[4].1), (&expected[..], [64, 2]));
+    dir.succeeds("create-library --architecture gfx1030 replaced library HIP");
+    assert_has(
+        &dir.succeeds("inspect library --gemm s,NT,64,64,32,2"),
+        "_MT64x64x2_",
+    );
+
+    // A later row that loses its size again goes, with its solution.
+    dir.succeeds("merge replaced new replaced --replace");
+    assert!(!dir.read(&format!("replaced/{name}")).contains("DepthU: 2,"));
 }
 
 #[test]
