@@ -5,15 +5,20 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{Write, stderr, stdout};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use tensile_build::folder::FileRecord;
 use tensile_rt::Device;
-use tensile_tune::probe::PROBES;
+use tensile_rt::tools::hip_runtime;
+use tensile_tune::probe::{PROBES, ProbeOutcome, TimedProduct};
 use tensile_verify::{Tally, TestPlan};
 
 /// The version of the report's layout.
-const REPORT_VERSION: u32 = 1;
+const REPORT_VERSION: u32 = 2;
+
+/// The name of the timed products, for `--only`.
+const SPEEDS: &str = "speeds";
 
 /// Checks our kernels on your AMD card, and writes a report to send in.
 #[derive(Clone, Debug, clap::Args)]
@@ -35,9 +40,15 @@ pub struct CheckCardArgs {
     /// How many cases each kernel gets: spot, quick or thorough.
     #[arg(long, default_value = "thorough")]
     plan: TestPlan,
-    /// The m, n and k at which two kernels are timed.
-    #[arg(long, value_name = "N", default_value_t = 4096, value_parser = clap::value_parser!(u64).range(1..=16384))]
-    size: u64,
+    /// The m, n and k of the largest timed products.
+    #[arg(long, value_name = "N", default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..=16384))]
+    size: u32,
+    /// The rocBLAS to time beside our kernels. [default: that of the HIP runtime, if it has one]
+    #[arg(long, value_name = "FILE")]
+    rocblas: Option<PathBuf>,
+    /// Only prints rocBLAS's seconds. The command runs itself so, since rocBLAS may abort its process.
+    #[arg(long, hide = true)]
+    time_rocblas: bool,
 }
 
 /// Writes to the terminal and to the file without buffering, since a bad kernel may end the process.
@@ -99,11 +110,21 @@ impl CheckCardArgs {
             !hardware.target.processor.is_cuda(),
             "{device} is not an AMD card; use --device hip:0"
         );
+        if self.time_rocblas {
+            let print = |seconds| drop(writeln!(stdout(), "{seconds}"));
+            return TimedProduct::time_rocblas(
+                &TimedProduct::all(self.size),
+                &device,
+                self.rocblas.as_deref(),
+                print,
+            );
+        }
+        let has_speeds = SPEEDS.contains(&self.only);
         let probes = Vec::from_iter(PROBES.iter().filter(|x| x.name.contains(&self.only)));
         let names = || Vec::from_iter(PROBES.iter().map(|probe| probe.name)).join(", ");
         ensure!(
-            !probes.is_empty(),
-            "--only: no check has `{}` in its name; they are {}",
+            !probes.is_empty() || has_speeds,
+            "--only: no check has `{}` in its name; they are {} and {SPEEDS}",
             self.only,
             names()
         );
@@ -115,22 +136,34 @@ impl CheckCardArgs {
             "Writing {path}. Please attach it to an issue, even if this run never ends."
         );
         report.write(format_args!(
-            "tensile check-card report {REPORT_VERSION}\ntensile {} on {} {}\ndevice {device}: {hardware}\n\n",
+            "tensile check-card report {REPORT_VERSION}\ntensile {} on {} {}\ndevice {device}: {hardware}\n",
             env!("CARGO_PKG_VERSION"),
             std::env::consts::OS,
             std::env::consts::ARCH,
         ))?;
+        if device.simulator().is_none() {
+            let (path, [major, minor]) = hip_runtime()?;
+            // The folder may hold the user's name.
+            let name = path.file_name().unwrap_or_default().display();
+            let xnack = std::env::var("HSA_XNACK").unwrap_or("unset".into());
+            report.write(format_args!(
+                "HIP {major}.{minor} in {name}; HSA_XNACK is {xnack}\n"
+            ))?;
+        }
+        if !probes.is_empty() {
+            report.write("\n")?;
+        }
 
         let mut tally = Tally::default();
         for probe in probes {
             report.write(format_args!("{:24}", probe.name))?;
-            let outcome = match probe.check(&device, self.plan, self.size) {
-                Ok(Some(text)) => {
+            let outcome = match probe.check(&device, self.plan, self.size.into()) {
+                Ok(ProbeOutcome::Passed(text)) => {
                     tally.pass();
                     format!("ok, {text}")
                 }
-                Ok(None) => {
-                    tally.skip("the card has no such matrix instruction");
+                Ok(ProbeOutcome::Skipped(reason)) => {
+                    tally.skip(reason);
                     "skipped".into()
                 }
                 Err(error) => {
@@ -140,9 +173,81 @@ impl CheckCardArgs {
             };
             report.write(format_args!("{outcome}\n"))?;
         }
+        if has_speeds {
+            self.time_products(&device, &mut report, &mut tally)?;
+        }
         report
             .append(&format!("{tally}\n"))
             .context("cannot write the report")?;
         crate::print_totals(&tally)
+    }
+
+    /// Writes the table of the default kernels' times.
+    fn time_products(
+        &self,
+        device: &Device,
+        report: &mut CardReport,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        report.write("\nspeeds of the default kernels, in µs, with cold operands\n")?;
+        let mut of_rocblas = Vec::new();
+        if device.simulator().is_none()
+            && let Err(why) = self.time_rocblas_apart(&mut of_rocblas)
+        {
+            report.write(format_args!(
+                "rocBLAS was timed at {} products: {why:#}\n",
+                of_rocblas.len()
+            ))?;
+        }
+        report.write("bound by    product                 tile, splits   measured    rocBLAS   detailed  closed form\n")?;
+        for (position, product) in TimedProduct::all(self.size).iter().enumerate() {
+            report.write(format_args!("{:12}{:24}", product.bound, product.text))?;
+            match product.time(device, self.plan) {
+                Ok(times) => {
+                    tally.pass();
+                    let [rows, columns, splits] = times.launch;
+                    let all = [
+                        times.measured,
+                        of_rocblas.get(position).copied(),
+                        Some(times.detailed),
+                        Some(times.closed_form),
+                    ];
+                    let cells = all
+                        .map(|x| x.map_or(format!("{:>11}", "-"), |x| format!("{:11.1}", x * 1e6)));
+                    report.write(format_args!(
+                        "{:12}{}\n",
+                        format!("{rows}x{columns}, {splits}"),
+                        cells.concat()
+                    ))?;
+                }
+                Err(error) => {
+                    tally.fail();
+                    report.write(format_args!("FAILED {error:#}\n"))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Collects rocBLAS's times from a process of its own, as far as that gets.
+    fn time_rocblas_apart(&self, seconds: &mut Vec<f64>) -> Result<()> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(["check-card", "--time-rocblas", "--device", &self.device]);
+        command.args(["--size", &self.size.to_string()]);
+        if let Some(file) = &self.rocblas {
+            command.arg("--rocblas").arg(file);
+        }
+        let output = command.output()?;
+        let [times, errors] = [&output.stdout, &output.stderr].map(|x| String::from_utf8_lossy(x));
+        seconds.extend(times.lines().filter_map(|line| line.parse::<f64>().ok()));
+        let first = errors.lines().find(|line| !line.is_empty());
+        ensure!(
+            output.status.success(),
+            "{}",
+            first.map_or(output.status.to_string(), |x| x
+                .trim_start_matches("error: ")
+                .into())
+        );
+        Ok(())
     }
 }

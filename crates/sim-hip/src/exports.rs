@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{c_char, c_int};
 
 use crate::abi::{
     Dim3, Error, HipHandle, LaunchParams, OutPtr, PROPERTIES_SIZE, PointerAttributes, Result,
@@ -10,7 +10,7 @@ use crate::abi::{
 use crate::config::report;
 use crate::fat_binary::{self, FatBinary};
 use crate::modules::LaunchDimensions;
-use crate::{devices, events, memory, modules, streams};
+use crate::{devices, events, managed, memory, modules, streams};
 
 thread_local! {
     /// The status of the last call that failed, and that of the last call.
@@ -64,12 +64,9 @@ exports! {
 
         fn hipMalloc(address: OutPtr<u64>, size: u64) = address.set(memory::allocate(size)?);
         fn hipFree(address: u64) = memory::free(address);
-        fn hipMallocManaged(address: OutPtr<u64>, size: u64) = address.set(crate::managed::allocate(size)?);
-        fn hipHostMalloc(pointer: OutPtr<*mut c_void>, size: usize) = match malloc(size.max(1)) {
-            failed if failed.is_null() => Err(Error::OutOfMemory),
-            allocated => pointer.set(allocated),
-        };
-        fn hipHostFree(pointer: *mut c_void) = { free(pointer); Ok(()) };
+        fn hipMallocManaged(address: OutPtr<u64>, size: u64) = address.set(managed::allocate(size)?);
+        fn hipHostMalloc(address: OutPtr<u64>, size: usize, flags: u32) = address.set(managed::allocate_pinned(size, flags)?);
+        fn hipHostFree(address: u64) = managed::free_pinned(address);
         // Any host memory can be copied asynchronously here, so there is nothing to pin or to move.
         fn hipHostRegister() = Ok(());
         fn hipHostUnregister() = Ok(());
@@ -189,11 +186,6 @@ exports! {
         fn hipGetDevicePropertiesR0600(properties: OutPtr<[u8; PROPERTIES_SIZE[1]]>, device: c_int)
             = properties.set(devices::properties(device)?);
     }
-}
-
-unsafe extern "C" {
-    fn malloc(size: usize) -> *mut c_void;
-    fn free(pointer: *mut c_void);
 }
 
 fn status(body: impl FnOnce() -> Result) -> c_int {

@@ -1,4 +1,4 @@
-//! Implements managed memory: it lives on the host, and each launch sees a copy at the same address.
+//! Implements managed and mapped memory: it lives on the host, and each launch sees a copy at the same address.
 
 use std::alloc::{self, Layout};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -9,6 +9,8 @@ use crate::abi::{Error, Result};
 use crate::memory::CAPACITY;
 
 const PAGE: usize = 4096;
+/// `hipHostMallocMapped`.
+const HOST_MALLOC_MAPPED: u32 = 2;
 
 /// The address and layout of each block.
 static BLOCKS: Mutex<Vec<(u64, Layout)>> = Mutex::new(Vec::new());
@@ -41,6 +43,35 @@ pub(crate) fn free(address: u64) -> Result {
     // SAFETY: `allocate` made it with this layout, and it has just left the list.
     unsafe { alloc::dealloc(address as *mut u8, layout) };
     Ok(())
+}
+
+/// Allocates pinned memory. Kernels can reach it only if it is mapped, since that makes every launch slower.
+pub(crate) fn allocate_pinned(size: usize, flags: u32) -> Result<u64> {
+    if flags & HOST_MALLOC_MAPPED != 0 {
+        return allocate(size as u64);
+    }
+    // SAFETY: it has no preconditions.
+    let address = unsafe { malloc(size.max(1)) };
+    (address != 0)
+        .then_some(address as u64)
+        .ok_or(Error::OutOfMemory)
+}
+
+/// # Safety
+///
+/// `address` is null, or came from [`allocate_pinned`] and was not freed since.
+pub(crate) unsafe fn free_pinned(address: u64) -> Result {
+    if free(address).is_err() {
+        // SAFETY: it is not mapped, so it came from `malloc`.
+        unsafe { free_unmapped(address as usize) };
+    }
+    Ok(())
+}
+
+unsafe extern "C" {
+    fn malloc(size: usize) -> usize;
+    #[link_name = "free"]
+    fn free_unmapped(address: usize);
 }
 
 pub(crate) fn fill(address: u64, size: u64, byte: u8) -> Result {

@@ -214,8 +214,19 @@ impl ResidentProblem {
         plan: &Plan,
         work: impl FnOnce(&dyn Fn() -> Result<(), Error>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let next = || self.turns.replace(self.turns.get() + 1) + 1;
-        self.with_copies(plan, |run| work(&|| run(next() % self.copies)))
+        self.with_copies(plan, |run| work(&|| run(self.next_copy())))
+    }
+
+    /// Returns the addresses of the next copy of A, B, C and D, for another library's call.
+    pub fn next_addresses(&self) -> [u64; 4] {
+        let copy = self.next_copy();
+        let address = |x: &ResidentTensor| x.buffer.as_slice().address() + x.start + copy * x.pitch;
+        [0, 1, 2, self.operands.len() - 1].map(|position| address(&self.operands[position]))
+    }
+
+    fn next_copy(&self) -> u64 {
+        self.turns.set(self.turns.get() + 1);
+        self.turns.get() % self.copies
     }
 
     fn with_copies<T>(

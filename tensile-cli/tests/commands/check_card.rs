@@ -1,6 +1,6 @@
 //! `tensile check-card`, on the simulator and through the stand-in HIP runtime.
 
-use crate::folder::Folder;
+use crate::folder::{Folder, succeeds};
 
 /// Returns the exit status, the report, and what went to stderr.
 fn check_card(arguments: &str, sabotage: &str) -> (Option<i32>, String, String) {
@@ -21,21 +21,80 @@ fn check_card(arguments: &str, sabotage: &str) -> (Option<i32>, String, String) 
 fn a_card_that_has_everything_passes_everything_and_is_timed() {
     let (status, report, _) = check_card("--plan spot --size 32", "");
     assert!(
-        status == Some(0) && report.ends_with("\n21 passed, 0 failed\n"),
+        status == Some(0) && report.ends_with("\n46 passed, 0 failed\n"),
         "{report}"
     );
     assert!(
         report.contains("device hip:0: gfx942:sramecc+:xnack-,cus=304"),
         "{report}"
     );
-    assert_eq!(report.matches("µs in the model").count(), 2, "{report}");
+    assert!(
+        report.contains("rocBLAS was timed at 0 products"),
+        "{report}"
+    );
+    // The stand-in's events give the detailed model's time.
+    for [measured, rocblas, detailed, _] in speeds(&report) {
+        let [measured, detailed] = [measured, detailed].map(|x| x.parse::<f64>().unwrap());
+        assert!(
+            rocblas == "-" && (measured / detailed - 1.0).abs() < 0.1,
+            "{report}"
+        );
+    }
+}
+
+/// Returns the four times of each product.
+fn speeds(report: &str) -> Vec<[&str; 4]> {
+    let table = report.split_once("closed form\n").unwrap().1.lines();
+    let rows = table.filter(|line| !line.contains("passed")).map(|line| {
+        *Vec::from_iter(line.split_whitespace())
+            .last_chunk()
+            .unwrap()
+    });
+    let rows = Vec::from_iter(rows);
+    assert_eq!(rows.len(), 17, "{report}");
+    rows
+}
+
+#[test]
+fn a_rocblas_that_aborts_costs_only_its_own_times() {
+    let folder = Folder::new();
+    let source = r#"
+        #include <stdio.h>
+        #include <stdlib.h>
+        int rocblas_create_handle(void **handle) { return 0; }
+        int rocblas_gemm_ex(void *handle, int a, int b, int m, int n, int k, void *alpha, void *x, int type) {
+            if (type == 151) return 0;
+            fputs("\nrocBLAS error: no kernels\n", stderr);
+            abort();
+        }"#;
+    folder.write("rocblas.c", source);
+    let (source, library) = (folder.path("rocblas.c"), folder.path("rocblas.so"));
+    succeeds(
+        std::process::Command::new("cc")
+            .args(["-shared", "-fPIC", "-o"])
+            .args([&library, &source]),
+    );
+    let arguments = format!(
+        "check-card --only speeds --plan spot --size 16 --rocblas {}",
+        library.display()
+    );
+    let report = succeeds(&mut folder.on_gpus(&arguments, "gfx906", ""));
+    assert!(
+        report.contains("rocBLAS was timed at 7 products: rocBLAS error: no kernels"),
+        "{report}"
+    );
+    assert_eq!(
+        speeds(&report).iter().filter(|row| row[1] != "-").count(),
+        7,
+        "{report}"
+    );
 }
 
 #[test]
 fn only_the_instructions_that_a_card_does_not_support_are_skipped() {
     for (card, last_line) in [
-        ("gfx1100", "3 passed, 0 failed, 4 skipped\n"),
-        ("gfx1201", "5 passed, 0 failed, 2 skipped\n"),
+        ("gfx1100", "5 passed, 0 failed, 5 skipped\n"),
+        ("gfx1201", "8 passed, 0 failed, 2 skipped\n"),
     ] {
         let (_, report, _) = check_card(
             &format!("--device sim:{card} --plan spot --only matrix"),

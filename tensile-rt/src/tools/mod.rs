@@ -15,7 +15,7 @@ pub use tensile_sim as sim;
 
 pub use crate::call_log::{CALL_MARK, LOG_VARIABLE};
 pub use crate::device::KernelLaunch;
-pub use crate::device::hip::ffi as hip_declarations;
+pub use crate::device::hip::{ffi as hip_declarations, hip_runtime};
 #[cfg(feature = "sim")]
 pub use crate::device::sim::Simulator;
 pub use crate::problem::EpilogueParts;

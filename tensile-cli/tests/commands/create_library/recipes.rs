@@ -117,6 +117,15 @@ fn fedora_for_rhel_writes_yaml() {
 }
 
 #[test]
+fn fedora_with_generic_targets() {
+    let targets =
+        "gfx9-generic_gfx9-4-generic_gfx10-1-generic_gfx10-3-generic_gfx11-generic_gfx12-generic";
+    let options =
+        format!("{DEFAULTS} --verbose=1 --cxx-compiler=hipcc --jobs=8 --architecture={targets}");
+    check_recipe(&options, "TensileLibrary_lazy_gfx10-3-generic.dat");
+}
+
+#[test]
 fn gentoo() {
     check_default_recipe(
         "--verbose=0 --cxx-compiler=/usr/lib/llvm/23/bin/x86_64-pc-linux-gnu-clang++ --jobs=4 --architecture=gfx1030",

@@ -8,6 +8,7 @@ mod runtime;
 mod search;
 
 use std::ffi::{CStr, CString, c_int, c_void};
+use std::path::Path;
 use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::Duration;
@@ -34,6 +35,18 @@ macro_rules! hip {
 struct HipGpu {
     runtime: &'static HipRuntime,
     ordinal: c_int,
+}
+
+/// Returns the file of the HIP runtime that `hip:` devices use, and its major and minor version.
+pub fn hip_runtime() -> Result<(&'static Path, [c_int; 2]), Error> {
+    let (runtime, mut version) = (HipRuntime::get()?, 0);
+    // SAFETY: it writes one int.
+    let status = unsafe { (runtime.functions.hipRuntimeGetVersion)(&mut version) };
+    runtime.check("hipRuntimeGetVersion", status)?;
+    Ok((
+        &runtime.path,
+        [version / 10_000_000, version / 100_000 % 100],
+    ))
 }
 
 /// Opens the GPU with this device ordinal.

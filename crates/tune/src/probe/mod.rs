@@ -1,12 +1,20 @@
 //! The kernels that `tensile check-card` runs: a few for each instruction, type and kind of launch.
 
+mod comparison;
+mod hip;
+mod rocblas;
+mod speeds;
+
 use std::fs;
 
 use anyhow::{Context, Result, bail};
 use tensile_build::{Backend, Builder, ErrorKind};
 use tensile_core::Family;
 use tensile_rt::{Device, Library, Solution, Target};
-use tensile_verify::{Case, TestPlan, Verdict, Verifier, time_on_zeros};
+use tensile_verify::{TestPlan, Verdict, Verifier};
+
+use hip::HostMemory;
+pub use speeds::{ProductTimes, TimedProduct};
 
 /// One kernel to build and check.
 pub struct Probe {
@@ -17,8 +25,26 @@ pub struct Probe {
     unit: MathUnit,
     /// Further YAML keys of its solution.
     solution: &'static str,
-    /// Whether its speed is compared with the timing model.
-    is_timed: bool,
+    trial: ProbeTrial,
+}
+
+/// What a probe tries, after its kernel has passed the test plan's cases.
+#[derive(Clone, Copy)]
+enum ProbeTrial {
+    Nothing,
+    /// Nothing either, but the kernel is built for the card's generic target.
+    GenericCode,
+    Repeats,
+    LongSum,
+    InHostMemory(HostMemory),
+}
+
+/// How a probe ended, if it did not fail.
+pub enum ProbeOutcome {
+    /// It passed, with these details.
+    Passed(String),
+    /// It does not apply, for this reason.
+    Skipped(&'static str),
 }
 
 #[derive(Clone, Copy)]
@@ -31,6 +57,12 @@ enum MathUnit {
 const SINGLE: &str = "DataType: s, TransposeA: false, TransposeB: true";
 const HALF: &str = "DataType: h, ComputeDataType: s, HighPrecisionAccumulate: true, \
                     TransposeA: true, TransposeB: false";
+const HALF_TO_SINGLE: &str =
+    "DataType: h, DestDataType: s, ComputeDataType: s, HighPrecisionAccumulate: true";
+const BF16_TO_SINGLE: &str =
+    "DataType: b, DestDataType: s, ComputeDataType: s, HighPrecisionAccumulate: true";
+const F8_TO_SINGLE: &str = "DataType: f8, DestDataType: s, ComputeDataType: s, UseScaleAB: Scalar";
+const AMAX: &str = "DataType: s, OutputAmaxD: true";
 const FORWARD: &str = "DataType: s, UseBias: 3, BiasDataTypeList: [s, h, b], ActivationType: all, \
     UseScaleAB: Vector, UseScaleCD: true, UseScaleAlphaVec: 3, UseE: true, OutputAmaxD: true";
 
@@ -38,37 +70,46 @@ const FORWARD: &str = "DataType: s, UseBias: 3, BiasDataTypeList: [s, h, b], Act
 #[rustfmt::skip]
 pub const PROBES: &[Probe] = {
     use MathUnit::{Matrix, Vector};
+    use ProbeTrial::{GenericCode, InHostMemory, LongSum, Repeats};
     const fn probe(name: &'static str, problem: &'static str, unit: MathUnit, solution: &'static str) -> Probe {
-        Probe { name, problem, unit, solution, is_timed: false }
+        Probe { name, problem, unit, solution, trial: ProbeTrial::Nothing }
     }
-    const fn timed(name: &'static str, problem: &'static str, unit: MathUnit) -> Probe {
-        Probe { is_timed: true, ..probe(name, problem, unit, "") }
+    const fn trial(name: &'static str, problem: &'static str, unit: MathUnit, trial: ProbeTrial) -> Probe {
+        Probe { trial, ..probe(name, problem, unit, "") }
     }
     const K4: MathUnit = Matrix(&["16, 16, 4"]);
     const K16: MathUnit = Matrix(&["16, 16, 16", "16, 16, 8"]);
     const K32: MathUnit = Matrix(&["16, 16, 32", "16, 16, 16"]);
     &[
-        timed("f32", SINGLE, Vector),
+        trial("f32", SINGLE, Vector, Repeats),
         probe("f64", "DataType: d, TransposeA: true, TransposeB: true", Vector, "WorkGroupMapping: 4"),
         probe("c32", "DataType: c, TransposeA: false, TransposeB: false", Vector, "StaggerU: 8"),
         probe("f16", HALF, Vector, ""),
         probe("i8", "DataType: i8, DestDataType: i, ComputeDataType: i, HighPrecisionAccumulate: true", Vector, ""),
+        trial("f8 conversions", F8_TO_SINGLE, Vector, Repeats),
+        trial("sums of f16", HALF_TO_SINGLE, Vector, LongSum),
         probe("pointer arrays", "DataType: s, StridedBatched: false", Vector, ""),
         probe("persistent", SINGLE, Vector, "PersistentKernel: 1"),
         probe("split-K by atomics", SINGLE, Vector, "GlobalSplitU: 4, GlobalSplitUAlgorithm: SingleBuffer, MinKForGSU: 16"),
         probe("split-K by helpers", SINGLE, Vector, "GlobalSplitU: 4, GlobalSplitUAlgorithm: MultipleBuffer, MinKForGSU: 16"),
-        timed("matrix f16", HALF, K16),
+        trial("matrix f16", HALF, K16, Repeats),
         probe("matrix bf16", "DataType: b, ComputeDataType: s, HighPrecisionAccumulate: true", K16, ""),
         probe("matrix i8", "DataType: i8, DestDataType: i, ComputeDataType: i, HighPrecisionAccumulate: true", K32, ""),
         probe("matrix f32", SINGLE, K4, ""),
         probe("matrix f64", "DataType: d", K4, ""),
         probe("matrix f8", "DataType: f8, DestDataType: f8, ComputeDataType: s, UseScaleAB: Scalar, UseScaleCD: true", K32, ""),
         probe("matrix bf8 by f8", "DataType: b8f8, DestDataType: b8, ComputeDataType: s, UseScaleCD: true", K32, ""),
+        trial("matrix sums of f16", HALF_TO_SINGLE, K16, LongSum),
+        trial("matrix sums of bf16", BF16_TO_SINGLE, K16, LongSum),
+        trial("matrix sums of f8", F8_TO_SINGLE, K32, LongSum),
         probe("epilogue", FORWARD, Vector, ""),
         probe("epilogue with split-K", FORWARD, Vector, "GlobalSplitU: 4"),
         probe("gradient", "DataType: s, Gradient: true, UseE: true, ActivationType: all, UseBias: 1", Vector, ""),
         probe("Stream-K", "DataType: s, UseBias: 1", Vector, "StreamK: 3"),
         probe("groups", "DataType: s, UseBias: 1, GroupedGemm: true", Vector, ""),
+        trial("generic code", SINGLE, Vector, GenericCode),
+        trial("amax in pinned memory", AMAX, Vector, InHostMemory(HostMemory::Pinned)),
+        trial("amax in managed memory", AMAX, Vector, InHostMemory(HostMemory::Managed)),
     ]
 };
 
@@ -100,41 +141,45 @@ pub fn build_library(logic: &str, target: Target) -> Result<Library> {
 }
 
 impl Probe {
-    /// Builds and verifies the kernel, and on a GPU may time it with m = n = k = `size`. Returns its
-    /// error and times as text, or `None` if the card does not support its matrix instruction.
-    pub fn check(&self, device: &Device, plan: TestPlan, size: u64) -> Result<Option<String>> {
-        let hardware = device.hardware();
-        let Some(solution) = self.build(hardware.target)? else {
-            return Ok(None);
+    /// Builds and verifies the kernel, and makes its trial. `size` is that of the largest timed product.
+    pub fn check(&self, device: &Device, plan: TestPlan, size: u64) -> Result<ProbeOutcome> {
+        let own = device.hardware().target;
+        let target = match (self.trial, own.processor.generic()) {
+            (ProbeTrial::GenericCode, Some(generic)) => generic.into(),
+            (ProbeTrial::GenericCode, None) => {
+                return Ok(ProbeOutcome::Skipped("the card has no generic target"));
+            }
+            (ProbeTrial::InHostMemory(_), _) if device.simulator().is_some() => {
+                return Ok(ProbeOutcome::Skipped("the simulator has no host memory"));
+            }
+            _ => own,
         };
-        let verdict = Verifier::new(device, plan, 1).solution(&solution);
-        if !matches!(verdict, Verdict::Passed { .. }) {
-            bail!("{}: {verdict}", solution.name());
-        }
-        if !self.is_timed || device.simulator().is_some() {
-            return Ok(Some(verdict.to_string()));
-        }
-        let problem_type = solution.problem_type();
-        let case = Case::new(problem_type, [size, size, 1, size].map(|x| x as usize));
-        let plan = solution.plan(hardware, &case.problem(problem_type)?)?;
-        let measured = time_on_zeros(device, &plan, problem_type, &case)?.as_secs_f64();
-        let modelled = plan.model(&Device::open(&format!("sim:{hardware}"))?)?;
-        let [measured, modelled] = [measured, modelled.seconds()].map(|seconds| seconds * 1e6);
-        Ok(Some(format!(
-            "{verdict}; {size} cubed takes {measured:.1} µs, and {modelled:.1} µs in the model"
-        )))
+        let Some(solution) = &self.build(target)? else {
+            return Ok(ProbeOutcome::Skipped(
+                "the card has no such matrix instruction",
+            ));
+        };
+        let verdict = verify(device, plan, solution)?;
+        let trial = match self.trial {
+            ProbeTrial::Nothing | ProbeTrial::GenericCode => {
+                return Ok(ProbeOutcome::Passed(verdict.to_string()));
+            }
+            ProbeTrial::Repeats => comparison::repeat(device, solution, size.div_ceil(4).max(16)),
+            ProbeTrial::LongSum => comparison::sum_as_simulated(device, solution),
+            ProbeTrial::InHostMemory(memory) => {
+                comparison::in_host_memory(device, solution, memory, size.div_ceil(8).max(16))
+            }
+        };
+        Ok(ProbeOutcome::Passed(format!("{verdict}; {}", trial?)))
     }
 
     fn build(&self, target: Target) -> Result<Option<Solution>> {
         let MathUnit::Matrix(shapes) = self.unit else {
-            let tile = if self.is_timed { 8 } else { 4 };
-            let tiling = format!("WorkGroup: [16, 8, 1], ThreadTile: [{tile}, {tile}], DepthU: 8");
-            return self.build_with(target, &tiling).map(Some);
+            let tiling = "WorkGroup: [16, 8, 1], ThreadTile: [4, 4], DepthU: 8";
+            return self.build_with(target, tiling).map(Some);
         };
         for shape in shapes {
-            let tiles = if self.is_timed { 4 } else { 2 };
-            let tiling =
-                format!("MatrixInstruction: [{shape}, 1, 1, {tiles}, {tiles}, 2, 2], DepthU: 32");
+            let tiling = format!("MatrixInstruction: [{shape}, 1, 1, 2, 2, 2, 2], DepthU: 32");
             match self.build_with(target, &tiling) {
                 Err(error) if is_refusal(&error) => {}
                 built => return built.map(Some),
@@ -153,6 +198,14 @@ impl Probe {
             self.solution
         );
         build_solution(target, self.problem, &solution)
+    }
+}
+
+/// Returns a solution's verdict if it passed.
+fn verify(device: &Device, plan: TestPlan, solution: &Solution) -> Result<Verdict> {
+    match Verifier::new(device, plan, 1).solution(solution) {
+        verdict @ Verdict::Passed { .. } => Ok(verdict),
+        verdict => bail!("{}: {verdict}", solution.name()),
     }
 }
 
