@@ -72,27 +72,29 @@ pub fn of(processor: Processor, kernels: &[&Kernel]) -> Result<Vec<Vec<LlvmAddit
 }
 
 /// An instruction of ours that does work, with the waits and padding before it.
+#[derive(Default)]
 struct PaddedInst {
     padding: Vec<String>,
+    /// How much of the padding lies at the end of the block before.
+    in_earlier_block: usize,
     text: String,
 }
 
 fn steps<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<PaddedInst> {
-    let (mut steps, mut padding) = (Vec::new(), Vec::new());
-    let is_instruction = |line: &&str| {
-        !line.is_empty() && !["bb.", "successors:"].iter().any(|x| line.starts_with(x))
-    };
-    for line in lines.map(str::trim).filter(is_instruction) {
+    let (mut steps, mut step) = (Vec::new(), PaddedInst::default());
+    for line in lines.map(str::trim) {
         let text = line
             .split(", implicit")
             .next()
             .unwrap_or(line)
             .replace(OURS, "");
-        if line.contains(OURS) && !text.starts_with("S_WAIT") && !text.starts_with("S_NOP") {
-            let padding = std::mem::take(&mut padding);
-            steps.push(PaddedInst { padding, text });
-        } else {
-            padding.push(text);
+        if line.starts_with("bb.") {
+            step.in_earlier_block = step.padding.len();
+        } else if line.contains(OURS) && !text.starts_with("S_WAIT") && !text.starts_with("S_NOP") {
+            step.text = text;
+            steps.push(std::mem::take(&mut step));
+        } else if !line.is_empty() && !line.starts_with("successors:") {
+            step.padding.push(text);
         }
     }
     steps
@@ -161,7 +163,9 @@ fn compare(
                 next: own.text.clone(),
                 explanation: None,
             };
-            addition.explanation = addition.explain(processor);
+            let own_block = demands(&other.padding[other.in_earlier_block..]);
+            let is_hoisted = !own_block.contains_key(&addition.what);
+            addition.explanation = addition.explain(processor, is_hoisted);
             additions.push(addition);
         }
     }
@@ -170,11 +174,15 @@ fn compare(
 
 impl LlvmAddition {
     /// docs/internals/hardware-bugs.md gives the reasons in full.
-    fn explain(&self, processor: Processor) -> Option<&'static str> {
+    fn explain(&self, processor: Processor, is_hoisted: bool) -> Option<&'static str> {
         let LlvmAddition { what, next, .. } = self;
         let cannot_back_off = processor.family() <= Family::Cdna1;
         if cannot_back_off && next == "S_BARRIER" && what.ends_with("cnt") {
             return Some("a wait before a barrier, in case an access faults");
+        }
+        // A wait that an instruction needs comes directly before it, and never before its label.
+        if is_hoisted && matches!(&what[..], "vmcnt" | "loadcnt" | "dscnt") {
+            return Some("a wait before a loop instead of within it, for speed");
         }
         let releases = self
             .theirs
