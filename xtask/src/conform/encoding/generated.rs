@@ -46,7 +46,9 @@ pub fn check(options: &CheckOptions, journal: &PassLog) -> Result<CheckTally> {
 
 /// Lists the kernels with similar ones adjacent, so that they share code as they do in a library.
 fn cases(options: &CheckOptions) -> Result<Vec<EncodingCase>> {
-    let mut kernels = corpus::kernels(&corpus::folders(options)?, Processor::ALL)?;
+    let mut processors = Processor::ALL.to_vec();
+    processors.retain(|&processor| releases(processor).next().is_some());
+    let mut kernels = corpus::kernels(&corpus::folders(options)?, &processors)?;
     kernels.sort_by_cached_key(|kernel| {
         let (solution, problem) = (&kernel.solution, &kernel.solution.problem);
         let tile = (solution.macro_tile, solution.depth_u, solution.work_group);
