@@ -194,7 +194,9 @@ fn other_asserts(fields: &MapValues<Key>, terms: &mut Vec<Predicate>) -> Result<
 
 fn kernel_requirements(kernel: &KernelParameters, terms: &mut Vec<Predicate>) {
     terms.extend(zero_batch_strides(kernel));
-    if kernel.problem.types.a != DataType::I8x4 && !kernel.is_packed() {
+    // NVIDIA's default kernels load by elements wherever an edge would cut a vector.
+    let takes_any_size = kernel.adaptive && kernel.language == Language::Source;
+    if kernel.problem.types.a != DataType::I8x4 && !kernel.is_packed() && !takes_any_size {
         let along_tile = kernel.problem.tile_is_fastest();
         let least = |input: usize| match along_tile[input] {
             true => kernel.inputs[input].load_width.into(),

@@ -26,6 +26,27 @@ fn hip_source_can_express_every_default_kernel() {
     }
 }
 
+#[test]
+fn every_default_problem_has_a_kernel_for_one_row_and_one_column() {
+    use tensile_core::index::Predicate::{
+        LeadingFree0SizesGreaterOrEqual, LeadingFree1SizesGreaterOrEqual,
+    };
+    for problem in default_problems(Processor::Sm90, Abi::Native, &[]) {
+        let fits = |kernel: &_| {
+            let record = LogicSolution::of_default(kernel, Batching::Strided).record;
+            !record.problem_predicate.terms().iter().any(|term| {
+                matches!(
+                    term,
+                    LeadingFree0SizesGreaterOrEqual { value: 2.. }
+                        | LeadingFree1SizesGreaterOrEqual { value: 2.. }
+                )
+            })
+        };
+        let kernels = default_kernels(&problem, Processor::Sm90, Abi::Native);
+        assert!(kernels.iter().any(fits), "{problem:?}");
+    }
+}
+
 /// Returns the tile and the estimate of each f32 kernel without transposes, the fastest first.
 fn estimates(sizes: [u64; 4], workspace_limit: u64) -> Vec<([u32; 2], Estimate)> {
     let problem = ProblemType::gemm(ElementTypes::uniform(DataType::F32), false, false);
