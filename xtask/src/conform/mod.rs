@@ -18,6 +18,7 @@ mod index;
 mod kernel_shapes;
 mod kernel_speed;
 mod launches;
+mod llm;
 mod llvm_hazards;
 mod matrix_layouts;
 mod mutants;
@@ -63,6 +64,8 @@ pub enum ConformPart {
     Encoding(encoding::EncodingArgs),
     /// The example multiplies with kernels from rocBLAS's logic.
     Example(CheckOptions),
+    /// The language model example gives the logits of the `transformers` package.
+    Llm(llm::LlmArgs),
     /// The HIP templates are correct with unusual parameters, under clang and hipcc.
     HipSource(CheckOptions),
     /// Each kernel's disassembly agrees with its solution's instruction, tile and `DepthU`.
@@ -128,6 +131,7 @@ impl ConformPart {
             Self::HipHeaders(options) => hip_headers::run(&options),
             Self::Encoding(args) => encoding::run(&args),
             Self::Example(options) => example::run(&options),
+            Self::Llm(args) => llm::run(&args),
             Self::HipSource(options) => hip_source::run(&options),
             Self::KernelShapes(options) => kernel_shapes::run(&options),
             Self::KernelSpeed(args) => kernel_speed::run(&args),
