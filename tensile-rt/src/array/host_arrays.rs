@@ -28,7 +28,7 @@ impl Stream {
 }
 
 impl<T: Element> DeviceView<'_, T> {
-    /// Slices every axis as `ndarray` does with `s![1..-1, 0, NewAxis, ..;2]`, but not backwards.
+    /// Slices every axis as `ndarray` does with `s![..-1, 0, NewAxis, ..;2]`, but not backwards.
     pub fn slice_by(self, slices: impl AsRef<[SliceInfoElem]>) -> Result<Self, Error> {
         Ok(self.with(sliced(self.raw.layout, slices.as_ref())?))
     }

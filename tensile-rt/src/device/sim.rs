@@ -118,12 +118,12 @@ impl DeviceBackend for Simulator {
             let [to, from] = [0, 1].map(|x| copy.addresses[x] + (row * copy.pitches[x]) as u64);
             let copied = match copy.direction {
                 CopyDirection::WithinDevice => memory.copy(to, from, width as u64),
-                // SAFETY: the caller guarantees that the host's rows are valid.
                 CopyDirection::ToDevice => {
+                    // SAFETY: the caller guarantees that the host's rows are valid.
                     memory.write(to, unsafe { from_raw_parts(from as _, width) })
                 }
-                // SAFETY: as above.
                 CopyDirection::ToHost => {
+                    // SAFETY: as above.
                     memory.read(from, unsafe { from_raw_parts_mut(to as _, width) })
                 }
             };

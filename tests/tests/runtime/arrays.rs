@@ -79,7 +79,7 @@ fn slices_and_uploads_follow_ndarray() {
     let stream = stream();
     let host = ArrayD::from_shape_vec(&[3, 4, 5][..], Vec::from_iter(0..60)).unwrap();
     let array = stream.upload_array(&host).unwrap();
-    let slices = s![1..-1, -1, NewAxis, ..;2];
+    let slices = s![..-1, -1, NewAxis, ..;2];
     let found = stream.download_array(array.view().slice_by(slices).unwrap());
     assert_eq!(found.unwrap(), host.slice(slices).into_dyn());
     let backwards = host.slice(s![..;-1, 1, ..]);
