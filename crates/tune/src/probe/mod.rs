@@ -162,7 +162,7 @@ impl Probe {
         let verdict = verify(device, plan, solution)?;
         let trial = match self.trial {
             ProbeTrial::Nothing | ProbeTrial::GenericCode => {
-                return Ok(ProbeOutcome::Passed(verdict.to_string()));
+                return Ok(ProbeOutcome::Passed(verdict));
             }
             ProbeTrial::Repeats => comparison::repeat(device, solution, size.div_ceil(4).max(16)),
             ProbeTrial::LongSum => comparison::sum_as_simulated(device, solution),
@@ -201,10 +201,10 @@ impl Probe {
     }
 }
 
-/// Returns a solution's verdict if it passed.
-fn verify(device: &Device, plan: TestPlan, solution: &Solution) -> Result<Verdict> {
+/// Verifies a solution, and returns its verdict as text if it passed.
+fn verify(device: &Device, plan: TestPlan, solution: &Solution) -> Result<String> {
     match Verifier::new(device, plan, 1).solution(solution) {
-        verdict @ Verdict::Passed { .. } => Ok(verdict),
+        verdict @ Verdict::Passed { .. } => Ok(verdict.to_string()),
         verdict => bail!("{}: {verdict}", solution.name()),
     }
 }

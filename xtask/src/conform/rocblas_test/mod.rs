@@ -71,7 +71,7 @@ pub fn run(args: &RocblasTestArgs) -> Result<CheckTally> {
         let totals = tally.0.to_string();
         println!("{processor}: {}", totals.lines().last().unwrap_or_default());
         let last_two = files.iter().rev().take(2);
-        if let Some(file) = last_two.max_by_key(|x| (!x.bad_arguments, x.bytes.len()))
+        if let Some(file) = last_two.max_by_key(|x| (!x.unset_inputs, x.bytes.len()))
             && let Err(why) = runner.control(&library, file)
         {
             tally.fail(format_args!("{processor}, the control"), why);
@@ -129,7 +129,7 @@ impl TestRunner<'_> {
     fn log(&self, library: &Path, tests: &TestFile) -> Result<String> {
         let data = tempfile::NamedTempFile::new()?;
         std::fs::write(&data, &tests.bytes)?;
-        let checks = match (self.lenient, tests.bad_arguments) {
+        let checks = match (self.lenient, tests.unset_inputs) {
             (true, _) => "lenient",
             (false, true) => "unset-inputs",
             (false, false) => "strict",

@@ -37,6 +37,14 @@ impl TestRecord {
         (words.next() == Some("gemm") && !words.any(|word| word == "ex3")).then_some(name)
     }
 
+    /// Whether it multiplies uninitialised memory, as the tests of bad arguments and of the
+    /// solutions for a matrix-vector product do.
+    fn has_unset_inputs(&self) -> bool {
+        let name = String::from_utf8_lossy(&self.0[64..128]);
+        name.contains("gemv_get_solutions")
+            || self.gemm_function().is_some_and(|x| x.ends_with("bad_arg"))
+    }
+
     fn number(&self, offset: usize) -> u64 {
         i64::from_le_bytes(std::array::from_fn(|i| self.0[offset + i])).max(1) as u64
     }
@@ -97,20 +105,16 @@ impl TestSample {
         })
     }
 
-    /// Splits the sample into data files of at most `size` tests, those of bad arguments first.
+    /// Splits the sample into data files of at most `size` tests, those with unset inputs first.
     pub fn files(&self, size: usize) -> Vec<TestFile> {
         let mut files = Vec::new();
-        for bad_arguments in [true, false] {
-            let has_bad_arguments = |x: &TestRecord| {
-                x.gemm_function()
-                    .is_some_and(|name| name.ends_with("bad_arg"))
-            };
+        for unset_inputs in [true, false] {
             let records = self.records.iter();
-            let records = records.filter(|x| has_bad_arguments(x) == bad_arguments);
+            let records = records.filter(|x| x.has_unset_inputs() == unset_inputs);
             let records: Vec<_> = records.map(|x| x.0).collect();
             files.extend(records.chunks(size).map(|records| TestFile {
                 bytes: [&self.signature, records.as_flattened()].concat(),
-                bad_arguments,
+                unset_inputs,
             }));
         }
         files
@@ -120,6 +124,6 @@ impl TestSample {
 /// A data file for `rocblas-test`.
 pub struct TestFile {
     pub bytes: Vec<u8>,
-    /// Whether these are tests of bad arguments, which multiply uninitialised memory.
-    pub bad_arguments: bool,
+    /// Whether these tests multiply uninitialised memory.
+    pub unset_inputs: bool,
 }
