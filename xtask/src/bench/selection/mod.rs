@@ -20,8 +20,8 @@ pub struct SelectionArgs {
     /// The sizes for each target and type.
     #[arg(long, value_name = "N", default_value_t = 40)]
     sample: usize,
-    /// The seed of the sizes. The kernels and the constants were chosen on the seeds 1 to 9.
-    #[arg(long, value_name = "S", default_value_t = 100)]
+    /// The seed of the sizes. The kernels and the constants were chosen on the seeds 1 to 9, 100 and 101.
+    #[arg(long, value_name = "S", default_value_t = 102)]
     seed: u64,
     /// Leaves out the comparison with rocBLAS's logic, which must otherwise be at hand.
     #[arg(long)]
