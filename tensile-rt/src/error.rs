@@ -234,9 +234,6 @@ impl Error {
 
 /// Returns [`Error::InvalidCall`] with this [`Mistake`] and message unless the condition holds.
 macro_rules! require {
-    ($condition:expr, $text:literal $($arguments:tt)*) => {
-        require!(Other, $condition, $text $($arguments)*)
-    };
     ($cause:ident, $condition:expr, $($message:tt)+) => {
         if !$condition {
             return Err($crate::Error::invalid($crate::Mistake::$cause, format!($($message)+)));

@@ -244,13 +244,27 @@ fn a_first_product_with_a_workspace_can_be_captured() {
     let gpu = Handle::new(&library, &stream).unwrap();
     let x = stream.upload(&vec![1f32; 80_000], [2, 40_000]).unwrap();
     let (mut y, mut graph) = (stream.zeros([2, 2]).unwrap(), 0usize);
+    let unused = stream.zeros::<f32>([1]).unwrap();
+    let foreign = stream
+        .device()
+        .stream()
+        .unwrap()
+        .zeros::<f32>([2, 2])
+        .unwrap();
 
     assert_eq!(hip("hipStreamBeginCapture", &[raw]), 0);
+    // Its free must not become part of the graph, whose second launch would then fail.
+    drop(unused);
+    let first_use = gpu.matmul(&foreign, foreign.t(), &mut y).run();
     let product = gpu.matmul(&x, x.t(), &mut y).beta(1);
     assert!(product.plan().unwrap().workspace_size() > 0);
     product.run().unwrap();
     // What a graph cannot hold is refused, and leaves the capture whole.
-    for refused in [y.to_vec().map(drop), stream.zeros::<f32>([1]).map(drop)] {
+    for refused in [
+        y.to_vec().map(drop),
+        stream.zeros::<f32>([1]).map(drop),
+        first_use,
+    ] {
         assert!(matches!(refused, Err(Error::InvalidCall(why)) if why.cause == Mistake::Capture));
     }
     assert_eq!(

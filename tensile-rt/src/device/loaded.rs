@@ -15,7 +15,7 @@ use crate::store::names::IndexLocation;
 use crate::store::{CodeId, FileStore};
 use crate::{Error, Target};
 
-/// Code is unloaded when the device is dropped, or at the first copy after its library is dropped.
+/// Code is unloaded when the device is dropped, or at the first copy of a `Buffer` after its library is.
 #[derive(Default)]
 pub(super) struct LoadedCode {
     /// The kernels by [`KernelRef::id`].

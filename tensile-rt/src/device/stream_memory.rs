@@ -53,16 +53,18 @@ impl StreamMemory {
     /// Notes that `stream` is about to use the memory.
     #[inline]
     pub fn note_use(&self, stream: &Stream) -> Result<(), Error> {
-        match stream.raw == self.stream.raw {
-            true => Ok(()),
-            false => self.share(),
+        if stream.raw == self.stream.raw || self.is_shared.load(Relaxed) {
+            return Ok(());
         }
+        stream.check_not_capturing("first use an array of another stream")?;
+        self.share()
     }
 
     /// Notes that any stream may use the memory from now on. The first time, this waits for the
     /// own stream, which may not yet have reached the allocation.
     pub fn share(&self) -> Result<(), Error> {
         if !self.is_shared.load(Relaxed) {
+            self.stream.check_not_capturing("share an array")?;
             self.stream.synchronize()?;
             self.is_shared.store(true, Relaxed);
         }
@@ -80,8 +82,12 @@ impl StreamMemory {
 
 impl Drop for StreamMemory {
     fn drop(&mut self) {
+        // A graph may use the memory at any later time, and would repeat a free that it captured.
+        if self.stream.check_not_capturing("free").is_err() {
+            return;
+        }
         let backend = self.stream.device().backend();
-        // Waiting fails during a capture, when work may still use the memory. It is then leaked.
+        // Waiting fails during another stream's capture. The memory is then kept too.
         if self.is_pooled && self.wait_for_other_streams().is_ok() {
             // SAFETY: it came from `allocate_on`, and only the stream's earlier work can use it.
             unsafe { backend.free_on(self.stream.raw, self.address) }

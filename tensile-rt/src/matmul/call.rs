@@ -50,6 +50,17 @@ impl<'a> ProductCall<'a> {
             );
             return Err(Reason::new(Mistake::Layout, why));
         }
+        let axis = match extra {
+            Extra::Bias => self.epilogue.bias.map(|(_, axis)| axis),
+            Extra::AlphaVector => self.epilogue.alpha_vector,
+            _ => None,
+        };
+        if axis == Some(Axis::N) && shape.last().is_some_and(|&last| last != layout.len()) {
+            let why = format!(
+                "{name} has one element for each column, but its shape {shape:?} is that of one for each row; use `row_bias` or `row_scales`"
+            );
+            return Err(Reason::new(Mistake::Shape, why));
+        }
         match self.extras[extra as usize].replace((view.start(), layout.len())) {
             Some(_) => Err(Reason::new(
                 Mistake::Epilogue,

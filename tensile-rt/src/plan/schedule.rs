@@ -292,6 +292,9 @@ impl ScheduleBuilder<'_> {
                 if accumulates {
                     (piece.beta, piece.in_place) = (ScalarCase::One, true);
                     piece.strides[Operand::C as usize] = shape.strides[Operand::D as usize];
+                    for level in &mut piece.levels {
+                        level.carries[Operand::C as usize] = level.carries[Operand::D as usize];
+                    }
                 }
                 piece.sizes[index] = length;
                 let step = self.step(&piece, continues || accumulates)?;

@@ -109,6 +109,15 @@ fn contraction(equation: &str, types: ElementTypes, views: &[View; 3]) -> Result
     }
     let name = |index: usize| format!("index `{}`", indices[index].letter);
     problem.shape.check_output_is_distinct(name)?;
+    // A dense D stays dense when a gate halves it.
+    let (shape, output) = (&problem.shape, Operand::D);
+    if shape.bytes(output)
+        == shape
+            .elements(output)
+            .saturating_mul(shape.element_size(output))
+    {
+        problem.own_strides = 0;
+    }
     Ok(problem)
 }
 

@@ -95,7 +95,7 @@ impl Epilogue {
     ///
     /// The problem's size counts both, as do the vectors and E, and D has half as many. Beta must
     /// be 0. A kernel takes pairs only along m, so [`Axis::N`] needs a contraction whose D is
-    /// contiguous along it.
+    /// contiguous along it. An einsum's view of D has the whole size too.
     pub fn gate(mut self, axis: Axis) -> Self {
         self.0.gate = Some(axis);
         self

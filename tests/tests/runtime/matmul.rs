@@ -3,10 +3,11 @@
 use std::sync::LazyLock;
 
 use fastrand::Rng;
+use tensile_core::arguments::{Argument, Layout};
 use tensile_rt::DataType::{F16, F32};
 use tensile_rt::{
     Activation, Axis, Device, ElementTypes, Epilogue, Error, Extra, Handle, Lack, Library, Mistake,
-    Problem, Tensors, View, f16,
+    Operand, Problem, Tensors, View, f16,
 };
 use tensile_tests::allocations;
 
@@ -285,4 +286,108 @@ fn an_einsum_takes_an_epilogue_along_either_input() {
         .unwrap();
         y.assert_same(SLACK, equation);
     }
+}
+
+#[test]
+fn a_column_is_no_bias_for_the_columns_of_a_square_output() {
+    let gpu = handle(&LIBRARY, &sim("gfx1100"));
+    let zeros = |shape: &[usize]| gpu.stream().zeros::<f16>(shape).unwrap();
+    let (x, mut y) = (zeros(&[3, 3]), zeros(&[3, 3]));
+    gpu.matmul(&x, &x, &mut y)
+        .bias(&zeros(&[1, 3]))
+        .run()
+        .unwrap();
+    gpu.matmul(&x, &x, &mut y)
+        .row_bias(&zeros(&[3, 1]))
+        .run()
+        .unwrap();
+    assert_fails(
+        gpu.matmul(&x, &x, &mut y).bias(&zeros(&[3, 1])).run(),
+        &["[3, 1]", "`row_bias`"],
+    );
+}
+
+#[test]
+fn two_halves_of_an_array_take_a_product_each_with_scales_for_its_rows() {
+    let gpu = handle(&LIBRARY, &sim("gfx1100"));
+    let stream = gpu.stream();
+    let x = stream.upload(&[f16::ONE; 6], [2, 3]).unwrap();
+    let scales = stream.upload(&[1f32, 10.0], [2]).unwrap();
+    let mut y = stream.zeros::<f16>([4, 2]).unwrap();
+    let (upper, lower) = y.view_mut().split_at(0, 2).unwrap();
+    gpu.matmul(&x, x.t(), upper).run().unwrap();
+    gpu.matmul(&x, x.t(), lower.t())
+        .row_scales(&scales)
+        .run()
+        .unwrap();
+    let expected = [3.0, 3.0, 3.0, 3.0, 3.0, 30.0, 3.0, 30.0];
+    assert_eq!(y.to_vec().unwrap(), expected.map(f16::from_f32));
+}
+
+#[test]
+fn eight_bit_floats_are_multiplied_in_the_cards_own_format() {
+    use tensile_rt::{DataType, F8E4M3};
+    let (library, device) = TestLogic::new().with_defaults("gfx1201", |builder| {
+        builder
+            .only_types(ElementTypes::new(DataType::F8Ocp, F32, F32))
+            .only_transposes(true, false);
+    });
+    let gpu = Handle::new(&library, &device.default_stream()).unwrap();
+    // These are 1 and 2.
+    let x = gpu
+        .stream()
+        .upload(&[0x38, 0x40].map(F8E4M3), [1, 2])
+        .unwrap();
+    let mut y = gpu.stream().zeros::<f32>([1, 1]).unwrap();
+    gpu.matmul(&x, x.t(), &mut y).run().unwrap();
+    assert_eq!(y.to_vec().unwrap(), [5.0]);
+}
+
+/// Later pieces of k add to D, so they must find it by D's batch strides and not by the addend's.
+#[test]
+fn a_cut_along_k_with_several_batch_axes_reads_only_its_output() {
+    let (library, device) = TestLogic::new().with_defaults("gfx1100", |builder| {
+        builder.only_types(ElementTypes::uniform(F32));
+    });
+    let gpu = Handle::new(&library, &device.default_stream()).unwrap();
+    let zeros = |shape: &[usize]| gpu.stream().zeros::<f32>(shape).unwrap();
+    let (x, addend, mut y) = (
+        zeros(&[2, 2, 1, 1]),
+        zeros(&[2, 1, 1, 1]),
+        zeros(&[2, 2, 1, 1]),
+    );
+    let long = x.view().broadcast([2, 2, 1, 1 << 31]).unwrap();
+    let plan = gpu
+        .matmul(long, long.t(), &mut y)
+        .plus(&addend)
+        .plan()
+        .unwrap();
+    let solution = plan.solution().unwrap();
+    let layout = Layout::main(solution.problem_type(), solution.size_mapping().signature());
+    let mut carries = Vec::new();
+    plan.for_each_launch(&tensile_rt::Pointers::new(8, 16, 24, 32), |launch| {
+        carries.push([Operand::C, Operand::D].map(|operand| {
+            let at = layout
+                .find(Argument::LevelCarry(0, operand))
+                .unwrap()
+                .offset as usize;
+            launch.arguments[at..at + 8].to_vec()
+        }));
+    });
+    let [first, .., last] = &carries[..] else {
+        panic!("k is not cut")
+    };
+    assert!(first[0] != first[1] && last[0] == last[1], "{carries:?}");
+}
+
+#[test]
+fn a_gated_einsum_keeps_a_dense_output_dense() {
+    let views = [[2, 3], [8, 3], [2, 8]].map(|shape| View::row_major(&shape));
+    let problem = Problem::einsum("tk,ok->to", ElementTypes::uniform(F32), &views).unwrap();
+    assert_eq!(
+        problem
+            .epilogue(Epilogue::new().gate(Axis::N))
+            .bytes(Operand::D),
+        4 * 2 * 4
+    );
 }

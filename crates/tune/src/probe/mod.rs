@@ -1,6 +1,7 @@
 //! The kernels that `tensile check-card` runs: a few for each instruction, type and kind of launch.
 
 mod comparison;
+mod gate;
 mod hip;
 mod rocblas;
 mod speeds;
@@ -10,7 +11,8 @@ use std::fs;
 use anyhow::{Context, Result, bail};
 use tensile_build::{Backend, Builder, ErrorKind};
 use tensile_core::Family;
-use tensile_rt::{Device, Library, Solution, Target};
+use tensile_rt::{Device, ElementTypes, Library, Solution, Target};
+use tensile_verify::gemm_option::GemmOption;
 use tensile_verify::{TestPlan, Verdict, Verifier};
 
 use hip::HostMemory;
@@ -34,6 +36,8 @@ enum ProbeTrial {
     Nothing,
     /// Nothing either, but the kernel is built for the card's generic target.
     GenericCode,
+    /// A product of the default kernels, in place of a kernel of its own.
+    Gate,
     Repeats,
     LongSum,
     InHostMemory(HostMemory),
@@ -70,7 +74,7 @@ const FORWARD: &str = "DataType: s, UseBias: 3, BiasDataTypeList: [s, h, b], Act
 #[rustfmt::skip]
 pub const PROBES: &[Probe] = {
     use MathUnit::{Matrix, Vector};
-    use ProbeTrial::{GenericCode, InHostMemory, LongSum, Repeats};
+    use ProbeTrial::{Gate, GenericCode, InHostMemory, LongSum, Repeats};
     const fn probe(name: &'static str, problem: &'static str, unit: MathUnit, solution: &'static str) -> Probe {
         Probe { name, problem, unit, solution, trial: ProbeTrial::Nothing }
     }
@@ -107,6 +111,7 @@ pub const PROBES: &[Probe] = {
         probe("gradient", "DataType: s, Gradient: true, UseE: true, ActivationType: all, UseBias: 1", Vector, ""),
         probe("Stream-K", "DataType: s, UseBias: 1", Vector, "StreamK: 3"),
         probe("groups", "DataType: s, UseBias: 1, GroupedGemm: true", Vector, ""),
+        trial("gate and batch axes", "", Vector, Gate),
         trial("generic code", SINGLE, Vector, GenericCode),
         trial("amax in pinned memory", AMAX, Vector, InHostMemory(HostMemory::Pinned)),
         trial("amax in managed memory", AMAX, Vector, InHostMemory(HostMemory::Managed)),
@@ -140,11 +145,32 @@ pub fn build_library(logic: &str, target: Target) -> Result<Library> {
     Ok(Library::open(folder.path().join("probe.tensile"))?)
 }
 
+/// Builds a device's default kernels for these types and transposes.
+fn default_library(device: &Device, types: ElementTypes, [a, b]: [bool; 2]) -> Result<Library> {
+    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let file = folder.path().join("default.tensile");
+    Builder::new()
+        .target(device.hardware().target.to_string())
+        .only_types(types)
+        .only_transposes(a, b)
+        .backend(Backend::Builtin)
+        .cache_dir(folder.path().join("cache"))
+        .create_container(&file, &|_| {})?;
+    Ok(Library::open(file)?)
+}
+
+/// Returns whether A and B are transposed.
+fn transposes(gemm: &GemmOption) -> [bool; 2] {
+    let [a_is_plain, b_is_transposed] = gemm.problem_type.tile_is_fastest();
+    [!a_is_plain, b_is_transposed]
+}
+
 impl Probe {
     /// Builds and verifies the kernel, and makes its trial. `size` is that of the largest timed product.
     pub fn check(&self, device: &Device, plan: TestPlan, size: u64) -> Result<ProbeOutcome> {
         let own = device.hardware().target;
         let target = match (self.trial, own.processor.generic()) {
+            (ProbeTrial::Gate, _) => return gate::check(device).map(ProbeOutcome::Passed),
             (ProbeTrial::GenericCode, Some(generic)) => generic.into(),
             (ProbeTrial::GenericCode, None) => {
                 return Ok(ProbeOutcome::Skipped("the card has no generic target"));
@@ -161,7 +187,7 @@ impl Probe {
         };
         let verdict = verify(device, plan, solution)?;
         let trial = match self.trial {
-            ProbeTrial::Nothing | ProbeTrial::GenericCode => {
+            ProbeTrial::Nothing | ProbeTrial::GenericCode | ProbeTrial::Gate => {
                 return Ok(ProbeOutcome::Passed(verdict));
             }
             ProbeTrial::Repeats => comparison::repeat(device, solution, size.div_ceil(4).max(16)),

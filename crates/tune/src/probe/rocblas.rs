@@ -98,11 +98,11 @@ impl Rocblas {
         let [input, output, compute] = [types.a, types.output, types.compute].map(type_number);
         let (input, output, compute) = (input?, output?, compute?);
         let [m, n, _, k] = gemm.sizes.map(|size| size as c_int);
-        let [a_is_plain, b_is_transposed] = gemm.problem_type.tile_is_fastest();
-        let [op_a, op_b] = [!a_is_plain, b_is_transposed].map(|x| NOT_TRANSPOSED + c_int::from(x));
+        let transposed = super::transposes(gemm);
+        let [op_a, op_b] = transposed.map(|x| NOT_TRANSPOSED + c_int::from(x));
         let (lda, ldb) = (
-            if a_is_plain { m } else { k },
-            if b_is_transposed { n } else { k },
+            if transposed[0] { k } else { m },
+            if transposed[1] { n } else { k },
         );
         let (number, mut one, zero) = (Number::require(types.compute)?, [0u8; 8], [0u8; 8]);
         number.write(1.0, &mut one[..number.size()]);

@@ -6,9 +6,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use tensile_build::{Backend, Builder};
 use tensile_core::Product;
-use tensile_rt::{Device, Error, Library, Problem};
+use tensile_rt::{Device, Error, Problem};
 use tensile_verify::gemm_option::GemmOption;
 use tensile_verify::{Case, DataInit, Fill, ResidentProblem, TestPlan};
 
@@ -71,7 +70,8 @@ impl TimedProduct {
     /// Verifies the default kernel that the runtime chooses, and then times it.
     pub fn time(&self, device: &Device, plan: TestPlan) -> Result<ProductTimes> {
         let (gemm, hardware) = (self.gemm()?, device.hardware());
-        let library = default_library(&gemm, device)?;
+        let library =
+            super::default_library(device, gemm.problem_type.types, super::transposes(&gemm))?;
         let problem = Problem::new(&gemm.problem_type, &gemm.sizes.map(u64::from))?;
         let estimates = library.explain(hardware, &problem)?.estimates;
         let (solution, estimate) = estimates.first().context("no default kernel fits")?;
@@ -111,21 +111,6 @@ impl TimedProduct {
         }
         Ok(())
     }
-}
-
-/// Builds the default kernels of one GEMM's types and transposes.
-fn default_library(gemm: &GemmOption, device: &Device) -> Result<Library> {
-    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let file = folder.path().join("default.tensile");
-    let [a_is_plain, b_is_transposed] = gemm.problem_type.tile_is_fastest();
-    Builder::new()
-        .target(device.hardware().target.to_string())
-        .only_types(gemm.problem_type.types)
-        .only_transposes(!a_is_plain, b_is_transposed)
-        .backend(Backend::Builtin)
-        .cache_dir(folder.path().join("cache"))
-        .create_container(&file, &|_| {})?;
-    Ok(Library::open(file)?)
 }
 
 /// Uploads random operands, in enough copies that a call finds none in the cache, as the models assume.
