@@ -33,5 +33,9 @@ pub use problem_type::{
 pub use product::Product;
 pub use target::{Family, Processor, Target, TargetError};
 
+/// The bytes of workspace that a call allows unless it says otherwise. rocBLAS has the same limit,
+/// so the same solutions are chosen.
+pub const DEFAULT_WORKSPACE_LIMIT: u64 = 32 << 20;
+
 /// A digest of this crate's sources. The build cache keys on it, since they decide kernels' bytes.
 pub const SOURCE_DIGEST: &str = env!("SOURCE_DIGEST");

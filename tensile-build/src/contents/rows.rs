@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use tensile_core::index::{
     Distance, IndexNode, Predicate, Property, Row, SizeMapping, Table, TableRow,
 };
-use tensile_core::{KernelParameters, Processor};
+use tensile_core::{DEFAULT_WORKSPACE_LIMIT, KernelParameters, Processor};
 use tensile_model::{CardCosts, Workload, estimate, profile};
 
 /// The sizes along m and along n. Neighbours are closer where tiles and rounds make speeds jump.
@@ -16,8 +16,6 @@ const EDGES: [u64; 22] = [
     8192, 16384,
 ];
 const DEPTHS: [u64; 8] = [16, 64, 256, 1024, 2048, 4096, 16384, 65536];
-/// rocBLAS's workspace, unless its caller gives another.
-const WORKSPACE_LIMIT: u64 = 32 << 20;
 
 /// Returns a table that gives each size of the grid the fastest of the solutions that fit it. Each
 /// solution is its index, its parameters and its launch.
@@ -31,7 +29,7 @@ pub(super) fn table(
         let profiled = solutions.iter().zip(&profiles);
         let fitting = profiled.filter(|((_, kernel, mapping), _)| fits(kernel, mapping, [m, n]));
         let timed = fitting.map(|(&(index, kernel, mapping), profile)| {
-            let work = Workload::new(kernel.problem.types, [m, n, 1, k], WORKSPACE_LIMIT);
+            let work = Workload::new(kernel.problem.types, [m, n, 1, k], DEFAULT_WORKSPACE_LIMIT);
             (index, estimate(&card, mapping, profile, &work).seconds)
         });
         let (index, seconds) = timed.min_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -77,5 +75,5 @@ fn fits(kernel: &KernelParameters, mapping: &SizeMapping, [m, n]: [u64; 2]) -> b
             && [m, n][input] < kernel.inputs[input].load_width.into()
     };
     let workspace = m * n * u64::from(mapping.workspace_size_per_elem_c);
-    workspace <= WORKSPACE_LIMIT && !is_too_narrow(0) && !is_too_narrow(1)
+    workspace <= DEFAULT_WORKSPACE_LIMIT && !is_too_narrow(0) && !is_too_narrow(1)
 }

@@ -29,14 +29,12 @@ pub(crate) use scalar::{ScalarBits, ScalarCase};
 use shape::{BatchLevel, MAX_LEVELS, PadWindow};
 pub(crate) use shape::{GroupTileOffsets, Query, Shape};
 pub use shape::{Metric, Selection};
+pub(crate) use tensile_core::DEFAULT_WORKSPACE_LIMIT;
 
 use crate::error::require;
 use crate::{
     Batching, DataType, ElementTypes, Error, InputRounding, Mistake, Operand, ProblemType,
 };
-
-/// The same limit as in rocBLAS, so that the same solutions are chosen.
-pub(crate) const DEFAULT_WORKSPACE_LIMIT: u64 = 32 << 20;
 
 /// The operation that a GEMM applies to an input matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,12 +3,10 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tensile_core::{Processor, Product};
+use tensile_core::{DEFAULT_WORKSPACE_LIMIT, Processor, Product};
 use tensile_rt::{Error, ProblemType, Stream};
 use tensile_verify::{Fill, Number};
 
-/// The workspace that rocBLAS and `tensile-rt` allow, unless a call says otherwise.
-pub(super) const USUAL_WORKSPACE: u64 = 32 << 20;
 /// A copy of the tensors takes at least this many bytes, since each starts on a boundary.
 const LEAST_COPY: u64 = 1 << 10;
 
@@ -66,7 +64,7 @@ impl Default for Method {
             beta: Fill::Two,
             in_place: false,
             offsets: [0; 4],
-            workspace_limit: USUAL_WORKSPACE,
+            workspace_limit: DEFAULT_WORKSPACE_LIMIT,
             rotating_bytes: None,
             flush_count: None,
         }

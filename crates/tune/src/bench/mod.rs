@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use tensile_core::ProblemType;
+use tensile_core::{DEFAULT_WORKSPACE_LIMIT, ProblemType};
 use tensile_rt::tools::ModelledLaunch;
 use tensile_rt::tools::sim::CardModel;
 use tensile_rt::{Device, Error, Hardware, Library, Plan, Problem, Solution};
@@ -17,7 +17,6 @@ use super::TuningCard;
 use super::config::{Config, ConfigGroup, EpilogueChoices, Size};
 use super::outcome::Outcome;
 pub use method::Method;
-use method::USUAL_WORKSPACE;
 pub use tensile_verify::Fill;
 use tensile_verify::{Case, DataInit, ResidentProblem, TestPlan, Verifier, cost};
 
@@ -134,7 +133,11 @@ impl BuiltCandidates {
 
     /// Whether a call may use a candidate without allowing atomics or a larger workspace.
     pub fn suits_usual_call(&self, candidate: usize, size: &Size) -> bool {
-        let limit = self.setup.method.workspace_limit.min(USUAL_WORKSPACE);
+        let limit = self
+            .setup
+            .method
+            .workspace_limit
+            .min(DEFAULT_WORKSPACE_LIMIT);
         self.solutions.get(&candidate).is_some_and(|solution| {
             let problem = self.setup.problem(solution.problem_type(), size);
             let problem = problem.map(|x| x.atomics(false).workspace_limit(limit));
