@@ -12,7 +12,8 @@ use crate::notes::{self, TunerNotes};
 use crate::sections::{self, SelectionSource};
 use crate::yaml::{self, LogicMap, LogicValue, Node};
 use crate::{
-    CardFilter, Logic, PerfMetric, Rival, TimingSource, TuningScope, Variant, logic_map, selection,
+    Allowance, CardFilter, Logic, PerfMetric, Rival, TimingSource, TuningScope, Variant, logic_map,
+    selection,
 };
 
 /// The upstream release whose file format we write.
@@ -67,6 +68,8 @@ pub struct LogicRow {
     pub timing: Option<TimingSource>,
     /// The libraries whose own choice was no slower.
     pub beaten_by: Vec<Rival>,
+    /// It counts only for calls that allow no more than this, since the others had a faster choice.
+    pub ceiling: Allowance,
 }
 
 impl LogicFile {
@@ -95,11 +98,12 @@ impl LogicFile {
         let tuner = TunerNotes::read(root)?;
         let row = |row| {
             let [sizes, solution, speed] = selection::split_row(row)?;
-            let sizes = sizes.integers()?;
+            let (sizes, solution) = (sizes.integers()?, solution.integer()?);
             Ok(LogicRow {
-                timing: tuner.timing(&sizes),
-                beaten_by: tuner.beaten_by(&sizes),
-                solution: solution.integer()?,
+                timing: tuner.timing(&sizes, solution),
+                beaten_by: tuner.beaten_by(&sizes, solution),
+                ceiling: tuner.ceiling(&sizes, solution),
+                solution,
                 speed: speed.float().unwrap_or(0.0),
                 sizes,
             })

@@ -5,6 +5,7 @@
 //!
 //! An error in one solution is kept in that solution's place, so that a build can leave it out.
 
+mod allowance;
 mod data_path;
 mod describe;
 mod dialect;
@@ -49,6 +50,7 @@ use notes::TunerNotes;
 use sections::SelectionSource;
 use yaml::{Document, Node, YamlError};
 
+pub use allowance::Allowance;
 pub use dialect::{Dialect, ReadContext};
 pub use discover::{LogicPath, files_in, find};
 pub use error::Error;

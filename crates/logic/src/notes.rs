@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::yaml::{LogicMap, LogicValue, Node, Result, spelling};
-use crate::{LogicRow, UPSTREAM_VERSION, logic_map};
+use crate::{Allowance, LogicRow, UPSTREAM_VERSION, logic_map};
 
 const TIMING: &str = "Timing";
 const COMPUTE_UNITS: &str = "ComputeUnits";
@@ -12,6 +12,8 @@ const NEAREST_ROWS: &str = "NearestRows";
 const REPLACES: &str = "Replaces";
 const FIRST_ROWS: &str = "FirstRows";
 const ON_TOP: &str = "OnTop";
+const WITHOUT_ATOMICS: &str = "WithoutAtomics";
+const WORKSPACE_AT_MOST: &str = "WorkspaceAtMost";
 
 /// Where a speed comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +100,33 @@ pub(crate) struct TunerNotes {
     timing: Option<TimingSource>,
     listed: HashMap<Vec<u64>, TimingSource>,
     beaten: Vec<(Rival, HashSet<Vec<u64>>)>,
+    without_atomics: HashSet<Vec<u64>>,
+    workspaces: HashMap<Vec<u64>, u64>,
+}
+
+/// A list names all rows of a size by their sizes, or one of them by its sizes and its solution.
+fn names(sizes: &[u64], solution: usize) -> [Vec<u64>; 2] {
+    [sizes.to_vec(), [sizes, &[solution as u64]].concat()]
+}
+
+/// Returns the name of each row that has a value, with that value.
+fn named<T: PartialEq>(
+    rows: &[LogicRow],
+    value: impl Fn(&LogicRow) -> Option<T>,
+) -> Vec<(Vec<u64>, T)> {
+    let mut by_sizes = HashMap::<_, Vec<_>>::new();
+    for row in rows {
+        by_sizes.entry(&row.sizes).or_default().push(value(row));
+    }
+    let mut seen = HashSet::new();
+    let entry = |row: &LogicRow| {
+        let (own, [all, one]) = (value(row)?, names(&row.sizes, row.solution));
+        let mut alike = by_sizes[&row.sizes].iter();
+        let is_shared = alike.all(|x| x.as_ref() == Some(&own));
+        let name = if is_shared { all } else { one };
+        seen.insert(name.clone()).then_some((name, own))
+    };
+    rows.iter().filter_map(entry).collect()
 }
 
 fn keys() -> Vec<&'static str> {
@@ -110,6 +139,8 @@ fn keys() -> Vec<&'static str> {
         REPLACES,
         FIRST_ROWS,
         ON_TOP,
+        WITHOUT_ATOMICS,
+        WORKSPACE_AT_MOST,
     ]))
 }
 
@@ -135,8 +166,14 @@ impl TunerNotes {
                 on_top: flag(ON_TOP)?,
             },
             timing: first.get(TIMING)?.map(timing).transpose()?,
+            without_atomics: sizes(WITHOUT_ATOMICS)?,
             ..TunerNotes::default()
         };
+        let limits = first.get(WORKSPACE_AT_MOST)?.map(Node::items).transpose()?;
+        for entry in limits.into_iter().flatten() {
+            let [name, bytes] = entry.exact_items("[sizes, bytes]")?;
+            notes.workspaces.insert(name.integers()?, bytes.integer()?);
+        }
         for timing in TimingSource::ALL {
             let listed = sizes(timing.key())?.into_iter();
             notes.listed.extend(listed.map(|sizes| (sizes, timing)));
@@ -161,13 +198,23 @@ impl TunerNotes {
         }
     }
 
-    pub fn timing(&self, sizes: &[u64]) -> Option<TimingSource> {
-        self.timing.or_else(|| self.listed.get(sizes).copied())
+    pub fn timing(&self, sizes: &[u64], solution: usize) -> Option<TimingSource> {
+        let listed = |name: Vec<u64>| self.listed.get(&name).copied();
+        (self.timing).or_else(|| names(sizes, solution).into_iter().find_map(listed))
     }
 
-    pub fn beaten_by(&self, sizes: &[u64]) -> Vec<Rival> {
-        let lists = self.beaten.iter().filter(|list| list.1.contains(sizes));
+    pub fn beaten_by(&self, sizes: &[u64], solution: usize) -> Vec<Rival> {
+        let names = names(sizes, solution);
+        let lists = (self.beaten.iter()).filter(|list| names.iter().any(|x| list.1.contains(x)));
         Vec::from_iter(lists.map(|list| list.0))
+    }
+
+    pub fn ceiling(&self, sizes: &[u64], solution: usize) -> Allowance {
+        let names = names(sizes, solution);
+        Allowance {
+            atomics: !names.iter().any(|x| self.without_atomics.contains(x)),
+            workspace: *(names.iter().find_map(|x| self.workspaces.get(x))).unwrap_or(&u64::MAX),
+        }
     }
 }
 
@@ -182,10 +229,9 @@ pub(crate) fn first_item(others: &LogicMap, scope: TuningScope, rows: &[LogicRow
     let mut map = logic_map! {"MinimumRequiredVersion": UPSTREAM_VERSION};
     map.update(others);
     let mut lists = Vec::new();
-    let sizes = |is_listed: &dyn Fn(&&LogicRow) -> bool| {
-        let mut sizes = Vec::from_iter(rows.iter().filter(is_listed).map(|row| &row.sizes[..]));
-        sizes.dedup();
-        sizes
+    let sizes = |is_listed: &dyn Fn(&LogicRow) -> bool| {
+        let listed = named(rows, |row| is_listed(row).then_some(()));
+        Vec::from_iter(listed.iter().map(|x| LogicValue::from(&x.0[..])))
     };
     match rows.first().and_then(|row| row.timing) {
         Some(timing) if rows.iter().all(|row| row.timing == Some(timing)) => {
@@ -204,6 +250,13 @@ pub(crate) fn first_item(others: &LogicMap, scope: TuningScope, rows: &[LogicRow
     ];
     (flags.iter().filter(|x| x.1)).for_each(|x| map.set(x.0, true));
     lists.extend(Rival::ALL.map(|x| (x.key(), sizes(&|row| row.beaten_by.contains(&x)))));
+    lists.push((WITHOUT_ATOMICS, sizes(&|row| !row.ceiling.atomics)));
+    let limits = named(rows, |row| {
+        Some(row.ceiling.workspace).filter(|&x| x < u64::MAX)
+    });
+    let limit =
+        |(name, bytes): &(Vec<u64>, u64)| LogicValue::List(vec![name[..].into(), (*bytes).into()]);
+    lists.push((WORKSPACE_AT_MOST, limits.iter().map(limit).collect()));
     for (key, sizes) in lists.into_iter().filter(|list| !list.1.is_empty()) {
         map.set(key, LogicValue::list(sizes));
     }

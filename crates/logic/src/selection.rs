@@ -96,13 +96,15 @@ pub(super) fn tuned(
     };
     let rows = source.rows.items()?.take_while(|_| notes.has_rows());
     for (position, row) in rows.enumerate() {
-        let sizes = split_row(row)?[0].integers()?;
-        if let Some(timing) = notes.timing(&sizes) {
+        let [sizes, solution, _] = split_row(row)?;
+        let (sizes, solution) = (sizes.integers()?, solution.integer()?);
+        if let Some(timing) = notes.timing(&sizes, solution) {
             tuned.rows.push(TunedRow {
                 position,
                 exact: table_row(row, &tuned.properties, Distance::Equality, solutions)?,
                 timing,
-                beaten_by: notes.beaten_by(&sizes),
+                beaten_by: notes.beaten_by(&sizes, solution),
+                ceiling: notes.ceiling(&sizes, solution),
             });
         }
     }

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use tensile_core::index::{IndexNode, Property, RowAuthority, Table, TableRow};
 use tensile_core::{ActivationKind, ProblemType, Processor};
 
-use crate::{Logic, PerfMetric, Rival, TimingSource, TuningScope};
+use crate::{Allowance, Logic, PerfMetric, Rival, TimingSource, TuningScope};
 
 /// The rows of a file that our tuner wrote.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +32,8 @@ pub struct TunedRow {
     pub timing: TimingSource,
     /// The libraries whose own choice was no slower.
     pub beaten_by: Vec<Rival>,
+    /// It counts only for calls that allow no more than this, since the others had a faster choice.
+    pub ceiling: Allowance,
 }
 
 /// The calls that a file is for: its card, and its problem type.

@@ -70,13 +70,22 @@ impl GroupBenchmark<'_> {
     /// Times each rival's own choice at a size, whatever the budget.
     fn time_rivals(
         &self,
+        results: &GroupResults,
         size: usize,
-        mut time: impl FnMut(&RivalLibrary) -> Result<Outcome>,
+        mut time: impl FnMut(&RivalLibrary, usize) -> Result<Outcome>,
     ) -> Result<()> {
-        self.rivals.libraries.iter().try_for_each(|library| {
-            let job = (self.number, library.rival as usize, JobKind::Rival(size));
-            self.run.journal.once(job, || time(library)).map(drop)
-        })
+        let call = (&results.group.spec.problem, &results.sizes[size]);
+        for library in &self.rivals.libraries {
+            library.times(&self.setup, &self.run.card.hardware, call, |at, known| {
+                let job = (
+                    self.number,
+                    library.rival as usize,
+                    JobKind::Rival(size, at),
+                );
+                (self.run.journal).once(job, || known.map_or_else(|| time(library, at), Ok))
+            })?;
+        }
+        Ok(())
     }
 
     /// Begins the stage of checks, and returns the candidates that are in any list.
@@ -104,7 +113,7 @@ impl GroupBenchmark<'_> {
                 list = self.ranked(count, size, model.as_ref().filter(|_| bytes <= MOST_BYTES));
                 let usual = list
                     .iter()
-                    .position(|x| self.built.suits_usual_call(x.0, size));
+                    .position(|x| self.built.first_allowance(x.0, size) == Some(0));
                 let usual = usual.filter(|&x| x >= budget).map(|x| list[x].clone());
                 list.truncate(budget);
                 list.extend(usual);
@@ -162,8 +171,8 @@ impl GroupBenchmark<'_> {
             let (problem, size) = (&results.group.spec.problem, &results.sizes[number]);
             let bytes = self.setup.footprint(problem, size);
             if bytes <= memory {
-                self.time_rivals(number, |x| {
-                    Ok(x.model(&self.setup, bench.device(), problem, size))
+                self.time_rivals(results, number, |x, at| {
+                    Ok(x.model(&self.setup, bench.device(), (problem, size), at))
                 })?;
             }
             let passed = |entry: &(usize, _)| !checks[&entry.0].disqualifies();
@@ -200,7 +209,9 @@ impl GroupBenchmark<'_> {
         self.run.events.stage("timing", timings);
         for (number, list) in lists {
             let size = &results.sizes[number];
-            self.time_rivals(number, |x| worker.measure_rival(&x.path, size))?;
+            self.time_rivals(results, number, |x, at| {
+                worker.measure_rival(&x.path, at, size)
+            })?;
             for (candidate, _) in list.into_iter().take_while(|_| !self.run.is_out_of_time()) {
                 if failed.contains(&candidate) {
                     self.run.events.step();
@@ -228,11 +239,10 @@ impl GroupBenchmark<'_> {
             .filter_map(|&x| Some((x, self.built.solution(x).err()?)));
         results.disqualify(unbuilt.collect());
         let restricted = |(times, size): (&BTreeMap<usize, u64>, &Size)| {
-            let timed = times.keys().copied();
-            timed
-                .filter(|&x| !self.built.suits_usual_call(x, size))
-                .collect()
+            let first = |&x: &usize| (x, self.built.first_allowance(x, size).unwrap_or(3));
+            times.keys().map(first).filter(|x| x.1 > 0).collect()
         };
+        results.allowances = self.setup.allowances();
         let times = results.nanoseconds.par_iter().zip(&results.sizes);
         results.restricted = times.map(restricted).collect();
         if !self.run.card.is_modelled() {

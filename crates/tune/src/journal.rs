@@ -77,8 +77,9 @@ pub(crate) enum JobKind {
     Time(usize),
     /// Validation of a winner on the simulator.
     Confirm(usize),
-    /// Timing of a rival's own choice. The rival's position takes the place of the candidate's.
-    Rival(usize),
+    /// Timing of a rival's own choice at a size, under one of `Setup::allowances`. The rival's
+    /// position takes the place of the candidate's.
+    Rival(usize, usize),
 }
 
 /// The position of a group, the position of one of its candidates, and what is done with it.

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tensile_logic::{PerfMetric, Rival};
+use tensile_logic::{Allowance, PerfMetric, Rival};
 
 use super::candidates::CandidateSet;
 use super::config::{ConfigGroup, Size};
 use super::journal::JobKind;
 use super::outcome::Outcome;
-use super::{ReasonCounts, TuningRun, rivals};
+use super::rivals::{ChoiceTimes, SizeVerdict};
+use super::{ReasonCounts, TuningRun};
 use tensile_verify::cost::operations_per_step;
 
 /// A group's results. Candidates and sizes are identified by their positions.
@@ -24,10 +25,13 @@ pub(crate) struct GroupResults<'a> {
     pub names: Vec<String>,
     /// The times, by size and candidate.
     pub nanoseconds: Vec<BTreeMap<usize, u64>>,
-    /// For each size, the timed candidates that need atomics or a larger workspace than usual.
-    pub restricted: Vec<BTreeSet<usize>>,
+    /// What the calls allow at which rivals are timed. The first is the usual call's.
+    pub allowances: [Allowance; 4],
+    /// For each size, the timed candidates that need more than that, each with the position of the
+    /// first allowance that suffices.
+    pub restricted: Vec<BTreeMap<usize, usize>>,
     /// For each size, the time of each rival's own choice.
-    pub rivals: Vec<BTreeMap<Rival, u64>>,
+    pub rivals: Vec<BTreeMap<Rival, ChoiceTimes>>,
     /// Whether the time limit ended the run.
     pub is_cut: bool,
     /// For each size, why candidates did not support it.
@@ -45,7 +49,8 @@ impl<'a> GroupResults<'a> {
     pub fn new(run: &TuningRun, group: &'a ConfigGroup) -> Self {
         let (sizes, priorities) = group.sample(&run.header.limits);
         GroupResults {
-            restricted: vec![BTreeSet::new(); sizes.len()],
+            allowances: [Allowance::ALL; 4],
+            restricted: vec![BTreeMap::new(); sizes.len()],
             rivals: vec![BTreeMap::new(); sizes.len()],
             is_cut: false,
             priorities,
@@ -87,8 +92,11 @@ impl<'a> GroupResults<'a> {
         }
         for (size, times) in self.rivals.iter_mut().enumerate() {
             for (position, rival) in Rival::ALL.into_iter().enumerate() {
-                if let Some(Outcome::Timed(time)) = outcome(position, JobKind::Rival(size)) {
-                    times.insert(rival, time);
+                for at in 0..self.allowances.len() {
+                    if let Some(Outcome::Timed(time)) = outcome(position, JobKind::Rival(size, at))
+                    {
+                        times.entry(rival).or_default()[at] = Some(time);
+                    }
                 }
             }
         }
@@ -144,7 +152,7 @@ impl<'a> GroupResults<'a> {
 
     /// Returns the best candidate that a usual call can use at a size, or else the best of any.
     pub fn winner(&self, size: usize) -> Option<usize> {
-        let usual = self.best(size, |x| !self.restricted[size].contains(&x));
+        let usual = self.best(size, |x| !self.restricted[size].contains_key(&x));
         usual.or_else(|| self.best(size, |_| true))
     }
 
@@ -156,28 +164,24 @@ impl<'a> GroupResults<'a> {
         best.into_iter().chain(winner)
     }
 
-    /// Returns the rivals whose own choice is no slower than the winner.
-    pub fn beaten_by(&self, size: usize) -> Vec<Rival> {
-        let own = self.winner(size).map(|x| self.nanoseconds[size][&x] as f64);
-        let holds =
-            |time: u64| own.is_none_or(|x| !rivals::beats(x, time as f64, self.is_modelled));
-        Vec::from_iter(
-            (self.rivals[size].iter()).filter_map(|(&x, &time)| holds(time).then_some(x)),
-        )
+    /// Returns how a size's rows fare against each rival.
+    pub fn verdicts(&self, size: usize) -> impl Iterator<Item = (Rival, SizeVerdict)> {
+        let row = |candidate| {
+            let needs = self.allowances[*self.restricted[size].get(&candidate).unwrap_or(&0)];
+            (needs, self.nanoseconds[size][&candidate] as f64)
+        };
+        let rows = Vec::from_iter(self.rows(size).map(row));
+        let verdict = move |x| SizeVerdict::new(&rows, x, self.allowances, self.is_modelled);
+        (self.rivals[size].iter()).map(move |(&rival, times)| (rival, verdict(times)))
     }
 
     /// Returns the microseconds of the present choice, if there is one, and those after tuning.
     pub fn before_and_after(&self, size: usize) -> Option<(Option<f64>, f64)> {
-        let (own, before) = (
-            self.nanoseconds[size][&self.winner(size)?],
-            self.rivals[size].first_key_value(),
-        );
-        let kept = before.filter(|(rival, _)| self.beaten_by(size).contains(rival));
+        let own = self.nanoseconds[size][&self.winner(size)?];
+        let present = (self.verdicts(size)).find_map(|(_, x)| Some((x.before?, x.is_beaten)));
+        let after = present.filter(|x| x.1).map_or(own, |x| x.0);
         let microseconds = |nanoseconds: u64| nanoseconds as f64 / 1e3;
-        Some((
-            before.map(|x| microseconds(*x.1)),
-            microseconds(kept.map_or(own, |x| *x.1)),
-        ))
+        Some((present.map(|x| microseconds(x.0)), microseconds(after)))
     }
 
     /// Returns the best of some candidates at a size. The first wins a tie.

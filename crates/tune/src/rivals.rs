@@ -1,5 +1,6 @@
 //! Builds and times the libraries whose own choice a winner must beat.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -8,17 +9,58 @@ use tensile_build::folder::FolderOptions;
 use tensile_build::{Builder, ErrorKind};
 use tensile_core::ProblemType;
 use tensile_core::winners::MEASURED_GAIN;
-use tensile_logic::Rival;
-use tensile_rt::{Device, Library};
+use tensile_logic::{Allowance, Rival};
+use tensile_rt::{Device, Hardware, Library};
 
 use crate::TuningCard;
 use crate::bench::Setup;
 use crate::config::Size;
 use crate::outcome::Outcome;
 
-/// Whether a winner's time is short enough to displace a rival's choice.
-pub(crate) fn beats(winner: f64, rival: f64, is_modelled: bool) -> bool {
-    winner * if is_modelled { 1.0 } else { MEASURED_GAIN } < rival
+/// The nanoseconds of a rival's own choice under each of [`Setup::allowances`].
+pub(crate) type ChoiceTimes = [Option<u64>; 4];
+
+/// How the rows of a size fare against one rival.
+pub(crate) struct SizeVerdict {
+    /// The rival's nanoseconds, for the least allowance under which a call can use a row.
+    pub before: Option<u64>,
+    /// Whether that is no slower.
+    pub is_beaten: bool,
+    /// If not, the most that a call may allow for the rows to stay ahead.
+    pub ceiling: Allowance,
+}
+
+impl SizeVerdict {
+    /// Each of `rows` is what it needs, and its nanoseconds.
+    pub fn new(
+        rows: &[(Allowance, f64)],
+        rival: &ChoiceTimes,
+        allowances: [Allowance; 4],
+        is_modelled: bool,
+    ) -> Self {
+        let own = allowances.map(|allowance| {
+            let usable = rows.iter().filter(|row| allowance.contains(row.0));
+            usable.map(|row| row.1).reduce(f64::min)
+        });
+        let gain = if is_modelled { 1.0 } else { MEASURED_GAIN };
+        let holds = [0, 1, 2, 3].map(|at| {
+            (own[at].zip(rival[at])).is_some_and(|(own, rival)| own * gain >= rival as f64)
+        });
+        let least = own.iter().position(Option::is_some).unwrap_or(0);
+        let ([_, by_atomics, by_workspace, by_both], mut ceiling) = (holds, Allowance::ALL);
+        if !holds[least] {
+            // Where it takes both to beat the rows, they keep the one that they need.
+            ceiling.atomics = !(by_atomics || by_both && least == 2);
+            if by_workspace || by_both && ceiling.atomics {
+                ceiling.workspace = allowances[0].workspace;
+            }
+        }
+        SizeVerdict {
+            before: rival[least],
+            is_beaten: holds[least],
+            ceiling,
+        }
+    }
 }
 
 /// The rivals that have kernels for one problem type.
@@ -100,18 +142,40 @@ impl RivalLibrary {
         })
     }
 
-    /// Returns the modelled time of its choice.
+    /// Calls `time` for the position of each allowance. It also gets the outcome of an earlier call
+    /// that had the same choice, if there was one.
+    pub fn times(
+        &self,
+        setup: &Setup,
+        hardware: &Hardware,
+        (problem, size): (&ProblemType, &Size),
+        mut time: impl FnMut(usize, Option<Outcome>) -> Result<Outcome>,
+    ) -> Result<ChoiceTimes> {
+        let (mut times, mut known) = (ChoiceTimes::default(), HashMap::new());
+        for (at, allowance) in setup.allowances().into_iter().enumerate() {
+            let call = setup.problem_with(problem, size, allowance);
+            let plan = call.and_then(|x| self.library.plan(hardware, &x)).ok();
+            let choice = plan.and_then(|x| Some((x.solution()?.index(), x.workspace_size())));
+            let outcome = time(at, known.get(&choice).cloned())?;
+            if let Outcome::Timed(nanoseconds) = outcome {
+                times[at] = Some(nanoseconds);
+            }
+            known.insert(choice, outcome);
+        }
+        Ok(times)
+    }
+
+    /// Returns the modelled time of its choice under the allowance at this position.
     pub fn model(
         &self,
         setup: &Setup,
         model: &Device,
-        problem: &ProblemType,
-        size: &Size,
+        (problem, size): (&ProblemType, &Size),
+        allowance: usize,
     ) -> Outcome {
         let time = || {
-            let plan = self
-                .library
-                .plan(model.hardware(), &setup.problem(problem, size)?)?;
+            let call = setup.problem_with(problem, size, setup.allowances()[allowance])?;
+            let plan = self.library.plan(model.hardware(), &call)?;
             setup.model(&plan, model, setup.footprint(problem, size))
         };
         time().map_or_else(Outcome::from, Outcome::timed)

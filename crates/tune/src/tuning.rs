@@ -146,7 +146,7 @@ impl Tuner {
             )?);
         }
         ensure!(!requests.is_empty(), "there is no GEMM to tune");
-        let text = propose::config(&requests, &card)?;
+        let text = propose::config(&requests, &card, events)?;
         let config = Config::parse("the proposed config", &text, overrides)?;
         Ok((text, config, card))
     }

@@ -73,12 +73,12 @@ pub(super) fn load(
         _ => RowAuthority::None,
     };
     let unused = if sublib.reach == RowReach::OwnSize {
-        let (table, measured) = own_size::table(build, file, &logic)?;
+        let (tables, measured) = own_size::tables(build, file, &logic)?;
         let typed = measured.into_iter().map(|x| (file.problem.clone(), x));
         summary.measured.extend(typed);
         let mut wins = BTreeMap::new();
-        budget::count_wins(&table.library, &mut wins);
-        logic.selection = vec![table];
+        (tables.iter()).for_each(|x| budget::count_wins(&x.library, &mut wins));
+        logic.selection = tables;
         (0..file.solutions as u32)
             .filter(|x| !wins.contains_key(x))
             .collect()

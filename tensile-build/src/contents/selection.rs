@@ -37,8 +37,9 @@ fn renumber_node(node: &mut IndexNode, new: &dyn Fn(u32) -> Option<u32>) {
 /// Appends a row, or merges its table into an earlier table of the same kind.
 pub(super) fn merge(rows: &mut Vec<Row>, mut row: Row) {
     for known in rows.iter_mut() {
-        if let (IndexNode::Matching(known), IndexNode::Matching(new)) =
-            (&mut known.library, &mut row.library)
+        if known.predicate == row.predicate
+            && let (IndexNode::Matching(known), IndexNode::Matching(new)) =
+                (&mut known.library, &mut row.library)
             && (&known.properties, known.distance) == (&new.properties, new.distance)
         {
             return known.table.append(&mut new.table);

@@ -50,7 +50,7 @@ pub(crate) struct LogicDescription {
     /// Whether it has a solution for the sizes that it has no row for.
     pub serves_any_size: bool,
     /// The files that compete with its own-size rows, the default kernels included.
-    pub rivals: Vec<Arc<Path>>,
+    pub rivals: Vec<LogicDescription>,
 }
 
 impl LogicDescription {

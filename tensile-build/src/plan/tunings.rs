@@ -69,7 +69,7 @@ pub(super) fn place(
         let has_twin =
             |x: &&LogicDescription| x.path != file.path && x.purpose.serves(&file.purpose);
         let is_alone = alike.is_empty() && !own.iter().any(has_twin) && !file.needs_own_table;
-        let rivals = Vec::from_iter(rivals.map(|x| x.path.clone()));
+        let rivals = Vec::from_iter(rivals.cloned());
         places.extend(below.filter(|_| file.is_tuning).map(|reach| PlacedLogic {
             file: file.clone(),
             hardware: Some(card),

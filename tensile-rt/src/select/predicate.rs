@@ -82,6 +82,7 @@ impl Query<'_> {
             BetaOne => shape.beta == ScalarCase::One,
 
             DeterministicMode { value } => shape.atomics != value,
+            WorkspaceAtMost { value } => shape.workspace_limit <= value,
             CuEfficiency => shape.metric == Metric::CuEfficiency,
             ExperimentalGrid => shape.metric == Metric::ExperimentalGrid,
             ExperimentalDTree => shape.metric == Metric::ExperimentalDecisionTree,

@@ -8,7 +8,9 @@ use fastrand::Rng;
 use tensile_build::folder::{FolderOptions, Goal, IndexLayout};
 use tensile_build::{Backend, Builder};
 use tensile_rt::tools::SelectionRule;
-use tensile_rt::{DataType, Device, ElementTypes, Library, Plan, Problem, Transpose};
+use tensile_rt::{
+    Axis, DataType, Device, ElementTypes, Epilogue, Library, Plan, Problem, Transpose,
+};
 use tensile_tune::{Baseline, SearchOptions, Tuner, TuningInput};
 
 /// Each card to tune on, with the target whose logic it gets.
@@ -46,6 +48,22 @@ fn random_size(rng: &mut Rng) -> GemmSize {
 
 fn call([m, n, batch, k]: GemmSize, b: Transpose) -> Problem {
     Problem::gemm(F32, Transpose::No, b, m, n, k).strided_batch(batch, [m * k, n * k, m * n, m * n])
+}
+
+fn line([m, n, batch, k]: GemmSize, options: &str) -> String {
+    format!("tensile-call --gemm s,NN,{m},{n},{k},{batch} {options}\n")
+}
+
+fn with_bias(problem: Problem) -> Problem {
+    problem.epilogue(Epilogue::new().bias(DataType::F32, Axis::M))
+}
+
+/// Returns a call with and without a bias and atomics, and with no, the usual and any workspace.
+fn variants(problem: Problem) -> Vec<Problem> {
+    let epilogues = [problem, with_bias(problem)].into_iter();
+    let atomics = epilogues.flat_map(|x| [x, x.atomics(true)]);
+    let limited = |x: Problem| [x, x.workspace_limit(0), x.workspace_limit(1 << 40)];
+    atomics.flat_map(limited).collect()
 }
 
 /// Returns a logic file with a few tiles, and a row for each size.
@@ -91,19 +109,27 @@ impl TuningFolder {
 
     /// Tunes NN at these sizes with hardly any candidates, and returns the text of the winners.
     fn tune(&self, sizes: &[GemmSize], out: &str, baseline: Baseline, seed: u64) -> String {
-        let gemm =
-            |[m, n, batch, k]: &GemmSize| format!("s,NN,{m},{n},{k},{batch}").parse().unwrap();
+        let lines = Vec::from_iter(sizes.iter().map(|&size| line(size, "")));
+        self.tune_log(&lines, out, baseline, seed, 5)
+    }
+
+    /// Does the same for the calls of a log, with this many candidates.
+    fn tune_log(
+        &self,
+        lines: &[String],
+        out: &str,
+        baseline: Baseline,
+        seed: u64,
+        candidates: usize,
+    ) -> String {
+        self.write("calls.log", &lines.concat());
         let tuner = Tuner {
-            input: TuningInput::Gemms {
-                gemms: sizes.iter().map(gemm).collect(),
-                epilogue: Default::default(),
-                logs: Vec::new(),
-            },
+            input: TuningInput::Config(self.path("calls.log")),
             out: self.path(out),
             device: Some(self.device.to_string()),
             limits: SearchOptions {
                 budget: NonZeroUsize::new(1),
-                max_candidates: NonZeroUsize::new(5),
+                max_candidates: NonZeroUsize::new(candidates),
                 max_sizes: None,
                 max_multiplies: 1 << 14,
                 seed,
@@ -175,6 +201,12 @@ impl TuningFolder {
         )
     }
 
+    #[track_caller]
+    fn assert_no_slower(&self, library: &Library, other: &Library, problem: &Problem) {
+        let [own, limit] = [library, other].map(|x| self.seconds(x, problem).unwrap());
+        assert!(own <= 1.01 * limit, "{problem}: {own} against {limit}");
+    }
+
     /// Writes random logic, in which every file has a row for the size `shared`.
     fn write_logic(&self, rng: &mut Rng, owner: &str, shared: GemmSize, round: usize) {
         let units = self.device.hardware().compute_units;
@@ -209,7 +241,12 @@ fn others(rng: &mut Rng, tuned: &[GemmSize]) -> Vec<Problem> {
         }
         (!tuned.contains(&size)).then(|| call(size, Transpose::No))
     };
-    (0..).filter_map(draw).take(200).collect()
+    let plain = Vec::from_iter((0..).filter_map(draw).take(200));
+    let vary = |(number, problem): (usize, Problem)| match number % 4 {
+        3 => rng.choice(variants(problem)).unwrap(),
+        _ => problem,
+    };
+    plain.into_iter().enumerate().map(vary).collect()
 }
 
 fn check_the_rule(round: usize) {
@@ -275,6 +312,33 @@ fn check_the_rule(round: usize) {
         }
     }
     assert!(solved >= 400, "{solved}");
+
+    // A later run is in the other dialect, and has other calls of the sizes that are tuned already.
+    let [plain, biased, tight] = [0, 1, 2].map(|x| call(modelled[x], Transpose::No));
+    let calls = [plain, with_bias(biased), tight.workspace_limit(0)];
+    let lines = [
+        line(modelled[0], ""),
+        line(modelled[1], "--epilogue bias-m=f32"),
+        line(measured[0], "--epilogue bias-m=f32"),
+        line(modelled[2], "--workspace 0"),
+    ];
+    shop.tune_log(&lines, "later", Baseline::Defaults, 200, 12);
+    shop.merge(&["merged", "later"], "again");
+    let [before, after] = [["merged"], ["again"]].map(|logic| shop.build(&logic, Runtime));
+    let plain_calls = [
+        call(measured[0], Transpose::No),
+        call(modelled[1], Transpose::No),
+    ];
+    for problem in others.iter().chain(&plain_calls) {
+        let [old, new] = [&before, &after].map(|x| shop.kernel(x, problem));
+        assert_eq!(new, old, "{problem}");
+    }
+    for problem in sizes.iter().flat_map(|&x| variants(call(x, Transpose::No))) {
+        shop.assert_no_slower(&after, &before, &problem);
+    }
+    for problem in &calls {
+        shop.assert_no_slower(&after, &winners("later"), problem);
+    }
 }
 
 #[test]
@@ -406,5 +470,97 @@ fn tuned_rows_serve_other_sizes_only_where_nothing_else_does() {
             let has_other = logic.len() == 2 && kind != Rocblas;
             assert_eq!(has_tuned_tile(&shop, &library, [98, 96, 1, 96]), !has_other);
         }
+    }
+}
+
+const LONG: GemmSize = [64, 64, 1, 65536];
+
+/// Returns logic whose nearest row to `LONG` splits k in this way. Its other solution is slow there.
+fn splitting(algorithm: &str) -> String {
+    let keys = "KernelLanguage: Assembly, WorkGroup: [16, 16, 1]";
+    format!(
+        "- {{}}\n- x\n- gfx90a\n- []\n- {{DataType: s, Batched: true, TransposeA: false, TransposeB: false}}\n\
+         - [{{{keys}, ThreadTile: [4, 4], VectorWidth: 4, DepthU: 16, GlobalSplitU: 128, \
+         GlobalSplitUAlgorithm: {algorithm}}}, {{{keys}, ThreadTile: [8, 8], DepthU: 8}}]\n\
+         - [2, 3, 0, 1]\n- [[[64, 64, 1, 60000], [0, 9]], [[4096, 4096, 1, 4096], [1, 9]]]\n"
+    )
+}
+
+#[test]
+fn a_winner_leaves_the_calls_that_allow_a_faster_choice_and_gets_the_others() {
+    let usual = call(LONG, Transpose::No);
+    let (tight, atomic) = (usual.workspace_limit(0), usual.atomics(true));
+    for (algorithm, options, tuned, other, kind) in [
+        (
+            "MultipleBuffer",
+            "--workspace 0",
+            &tight,
+            &usual,
+            RuntimeWithoutDefaults,
+        ),
+        ("SingleBuffer", "", &usual, &atomic, Rocblas),
+    ] {
+        let shop = TuningFolder::new("gfx90a");
+        shop.write("old.yaml", &splitting(algorithm));
+        let before = shop.build(&["old.yaml"], Rocblas);
+        let baseline = Baseline::Library(shop.path("old.yaml.Rocblas"));
+        shop.tune_log(&[line(LONG, options)], "out", baseline, 1, 3);
+        shop.merge(&["old.yaml", "out"], "merged");
+        let after = shop.build(&["merged"], kind);
+        let [old, new] = [&before, &after].map(|x| shop.seconds(x, tuned).unwrap());
+        assert!(new < old / 2.0, "{algorithm}: {old} before, {new} after");
+        for after in [after, shop.build(&["merged"], Rocblas)] {
+            assert_eq!(shop.kernel(&after, other), shop.kernel(&before, other));
+        }
+    }
+}
+
+#[test]
+fn a_later_winner_for_less_workspace_joins_the_earlier_one() {
+    let (shop, usual) = (TuningFolder::new("gfx90a"), call(LONG, Transpose::No));
+    let tight = usual.workspace_limit(0);
+    shop.write("logic/old.yaml", &splitting("MultipleBuffer"));
+    let earlier = splitting("MultipleBuffer").replacen("{}", "{Timing: modelled}", 1);
+    shop.write(
+        "logic/tuned.yaml",
+        &earlier.replace("60000], [0, 9]", "65536], [0, 7977]"),
+    );
+    let before = shop.build(&["logic"], Rocblas);
+    let baseline = Baseline::Library(shop.path("logic.Rocblas"));
+    shop.tune_log(&[line(LONG, "--workspace 0")], "out", baseline, 1, 60);
+    shop.merge(&["logic", "out"], "merged");
+    let after = shop.build(&["merged"], RuntimeWithoutDefaults);
+    let winners = Library::open(shop.path("out/4_LibraryClient")).unwrap();
+    shop.assert_no_slower(&after, &winners, &tight);
+    assert_eq!(shop.kernel(&after, &usual), shop.kernel(&before, &usual));
+}
+
+#[test]
+fn a_later_winner_takes_its_size_from_the_other_dialect_and_from_a_row_that_had_lost() {
+    let usual = call(LONG, Transpose::No);
+    let (plain, biased) = (line(LONG, ""), line([8; 4], "--epilogue bias-m=f32"));
+    for (notes, lines) in [
+        (String::new(), vec![plain.clone(), biased]),
+        (format!(", BeatenByLogic: [{LONG:?}]"), vec![plain]),
+    ] {
+        let shop = TuningFolder::new("gfx90a");
+        let mut rng = Rng::with_seed(0);
+        shop.write(
+            "logic/old.yaml",
+            &logic(&mut rng, "gfx90a", false, "Euclidean", &[[8; 4]]),
+        );
+        let earlier = tuned(&format!("Timing: modelled{notes}"), "gfx90a", &[LONG]);
+        shop.write("logic/tuned.yaml", &earlier.replace("99999", "1"));
+        shop.build(&["logic"], Rocblas);
+        let baseline = Baseline::Library(shop.path("logic.Rocblas"));
+        shop.tune_log(&lines, "out", baseline, 1, 60);
+        shop.merge(&["logic", "out"], "merged");
+        let after = shop.build(&["merged"], RuntimeWithoutDefaults);
+        let winners = Library::open(shop.path("out/4_LibraryClient")).unwrap();
+        assert_eq!(
+            shop.kernel(&after, &usual),
+            shop.kernel(&winners, &usual),
+            "{notes}"
+        );
     }
 }

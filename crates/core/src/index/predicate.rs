@@ -150,6 +150,8 @@ pub enum Predicate {
     EqualityMatching,
     /// The workspace offered is enough for the solution.
     WorkspaceCheck,
+    /// The caller allows no more than `value` bytes of workspace. This is our own.
+    WorkspaceAtMost { value: u64 },
 }
 
 impl Predicate {

@@ -12,7 +12,9 @@ use super::MergeCounts;
 use super::comments::comments;
 use crate::error::{Error, Result};
 use crate::yaml::Document;
-use crate::{CardFilter, Logic, LogicFile, LogicRow, LogicSolution, Rival, TimingSource, Variant};
+use crate::{
+    Allowance, CardFilter, Logic, LogicFile, LogicRow, LogicSolution, Rival, TimingSource, Variant,
+};
 
 /// What two files must share for their rows to go in one table.
 #[derive(PartialEq, Eq, Hash)]
@@ -49,6 +51,8 @@ pub struct RivalVerdict {
     pub rival: Rival,
     /// The answer.
     pub is_beaten: bool,
+    /// If not, the most that a call may allow for that to stay so.
+    pub ceiling: Allowance,
 }
 
 /// A file that takes rows. Each costs the same, however many the file has.
@@ -62,6 +66,8 @@ pub(super) struct MergedTable {
     by_hash: HashMap<u64, Vec<usize>>,
     /// The positions of the rows that stand, by their extents.
     by_extents: HashMap<Vec<u64>, Vec<usize>>,
+    /// The extents whose rows were timed against a library of the earlier logic, and beat it.
+    won: HashSet<Vec<u64>>,
     is_tuning: bool,
     /// Whether it has taken any row.
     pub is_changed: bool,
@@ -88,6 +94,7 @@ impl MergedTable {
             solutions,
             by_hash: HashMap::new(),
             by_extents: HashMap::new(),
+            won: HashSet::new(),
             is_tuning,
             is_changed: false,
         };
@@ -132,12 +139,17 @@ impl MergedTable {
 
     /// Notes a verdict on a row of a file that was just read.
     pub fn note(&mut self, verdict: &RivalVerdict) {
-        if let Some(row) = self.file.rows.get_mut(verdict.position) {
-            self.is_changed |= row.beaten_by.contains(&verdict.rival) != verdict.is_beaten;
-            row.beaten_by.retain(|&rival| rival != verdict.rival);
-            row.beaten_by
-                .extend(verdict.is_beaten.then_some(verdict.rival));
-        }
+        let Some(row) = self.file.rows.get_mut(verdict.position) else {
+            return;
+        };
+        self.is_changed |= row.beaten_by.contains(&verdict.rival) != verdict.is_beaten
+            || !verdict.ceiling.contains(row.ceiling);
+        row.beaten_by.retain(|&rival| rival != verdict.rival);
+        row.beaten_by
+            .extend(verdict.is_beaten.then_some(verdict.rival));
+        row.ceiling = row.ceiling.and(verdict.ceiling);
+        let extents = self.extents(&self.file.rows[verdict.position]).to_vec();
+        self.won.extend((!verdict.is_beaten).then_some(extents));
     }
 
     pub fn has_rows(&self) -> bool {
@@ -160,8 +172,16 @@ impl MergedTable {
         Vec::from_iter(positions.into_iter().map(|&x| &self.file.rows[x]))
     }
 
-    /// Selection looks only at extents, so a later row replaces all rows with the same extents.
-    /// Returns whether it took every row.
+    /// Whether a later row counts for every call that an earlier one of its size serves.
+    fn covers(&self, old: &LogicRow, later: &MergedTable, new: &LogicRow) -> bool {
+        let needs = |table: &Self, row: &LogicRow| table.solutions[row.solution].needs([1; 4]);
+        new.ceiling.contains(old.ceiling)
+            && needs(self, old).contains(needs(later, new))
+            && new.beaten_by.iter().all(|x| old.beaten_by.contains(x))
+    }
+
+    /// Selection looks only at extents, so a later row replaces all rows with the same extents. In a
+    /// tuning, those that serve other calls too stay, after it. Returns whether it took every row.
     pub fn absorb(
         &mut self,
         mut later: MergedTable,
@@ -169,6 +189,8 @@ impl MergedTable {
         counts: &mut MergeCounts,
     ) -> bool {
         let standing = Vec::from_iter(later.standing().into_iter().cloned());
+        let has_won = |row| later.won.contains(later.extents(row));
+        let wins = Vec::from_iter(standing.iter().map(has_won));
         let count = std::mem::replace(&mut later.file.rows, standing).len();
         reorder(&mut later.file, &self.file.index_order);
         later.by_extents.clear();
@@ -176,7 +198,7 @@ impl MergedTable {
         let is_modelled = |row: &LogicRow| row.timing == Some(TimingSource::Modelled);
         let has_lost = |row: &LogicRow| row.beaten_by.contains(&Rival::Library);
         let (mut rivals, mut taken) = (HashMap::new(), Vec::new());
-        for row in &later.file.rows {
+        for (row, has_won) in later.file.rows.iter().zip(wins) {
             let extents = self.extents(row);
             let rival = rivals.entry(extents).or_insert_with(|| {
                 let rows = self
@@ -201,16 +223,19 @@ impl MergedTable {
                 .fold(row.speed, f64::min);
             let loses_more =
                 |old: &LogicRow| row.beaten_by.iter().any(|x| !old.beaten_by.contains(x));
+            // Stored speeds may be those of different calls, so a timing of both comes first.
+            let is_of_logic = |x: &Rival| matches!(x, Rival::Logic | Rival::Defaults);
+            let has_won_all = has_won && !row.beaten_by.iter().any(is_of_logic);
+            let holds = |old: &LogicRow| {
+                !has_won_all && old.ceiling == row.ceiling && old.speed >= speed
+                    || !has_won && loses_more(old)
+            };
             match rival {
                 Some(old) if !replace && is_demotion(old) => {
                     counts.protected += 1;
                     continue;
                 }
-                Some(old)
-                    if !replace
-                        && is_comparable(old)
-                        && (old.speed >= speed || loses_more(old)) =>
-                {
+                Some(old) if !replace && is_comparable(old) && holds(old) => {
                     counts.kept += 1;
                     continue;
                 }
@@ -222,8 +247,24 @@ impl MergedTable {
 
         let is_whole = taken.len() == count;
         let (first, mut positions) = (self.file.rows.len(), HashMap::new());
+        let mut staying = Vec::new();
+        for row in &taken {
+            let extents = self.extents(row);
+            let alike = || {
+                later.by_extents[extents]
+                    .iter()
+                    .map(|&x| &later.file.rows[x])
+            };
+            let stays = |old: &&LogicRow| {
+                self.is_tuning
+                    && !has_lost(old)
+                    && !alike().any(|new| self.covers(old, &later, new))
+            };
+            let old = self.by_extents.get(extents).into_iter().flatten();
+            staying.extend(old.map(|&x| &self.file.rows[x]).filter(stays).cloned());
+            self.by_extents.remove(extents);
+        }
         for row in taken {
-            self.by_extents.remove(self.extents(row));
             let intern = || self.intern(&later, row.solution);
             let solution = *positions.entry(row.solution).or_insert_with(intern);
             self.file.rows.push(LogicRow {
@@ -231,6 +272,7 @@ impl MergedTable {
                 ..row.clone()
             });
         }
+        self.file.rows.extend(staying);
         self.list_rows(first);
         if self.file.rows.len() > first {
             self.is_changed = true;

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use tensile_core::{DEFAULT_WORKSPACE_LIMIT, ProblemType};
+use tensile_logic::Allowance;
 use tensile_rt::tools::ModelledLaunch;
 use tensile_rt::tools::sim::CardModel;
 use tensile_rt::{Device, Error, Hardware, Library, Plan, Problem, Solution};
@@ -87,6 +88,29 @@ impl Setup {
         Ok(problem.workspace_limit(self.method.workspace_limit))
     }
 
+    /// Returns the same call with another allowance.
+    pub fn problem_with(
+        &self,
+        problem_type: &ProblemType,
+        size: &Size,
+        allowance: Allowance,
+    ) -> Result<Problem, Error> {
+        let problem = self.problem(problem_type, size)?.atomics(allowance.atomics);
+        Ok(problem.workspace_limit(allowance.workspace))
+    }
+
+    /// Returns what the usual call allows, and then that with atomics, any workspace, and both.
+    pub fn allowances(&self) -> [Allowance; 4] {
+        let usual = self.method.workspace_limit.min(DEFAULT_WORKSPACE_LIMIT);
+        let all = [
+            (false, usual),
+            (true, usual),
+            (false, u64::MAX),
+            (true, u64::MAX),
+        ];
+        all.map(|(atomics, workspace)| Allowance { atomics, workspace })
+    }
+
     /// Returns the bytes of that call's tensors, or 0 for an invalid call, which planning reports.
     pub fn footprint(&self, problem_type: &ProblemType, size: &Size) -> u64 {
         let problem = self.problem(problem_type, size);
@@ -131,16 +155,11 @@ impl BuiltCandidates {
         Ok(solution.plan(&self.hardware, &problem)?)
     }
 
-    /// Whether a call may use a candidate without allowing atomics or a larger workspace.
-    pub fn suits_usual_call(&self, candidate: usize, size: &Size) -> bool {
-        let limit = self
-            .setup
-            .method
-            .workspace_limit
-            .min(DEFAULT_WORKSPACE_LIMIT);
-        self.solutions.get(&candidate).is_some_and(|solution| {
-            let problem = self.setup.problem(solution.problem_type(), size);
-            let problem = problem.map(|x| x.atomics(false).workspace_limit(limit));
+    /// Returns the first of [`Setup::allowances`] under which a call may use a candidate.
+    pub fn first_allowance(&self, candidate: usize, size: &Size) -> Option<usize> {
+        let solution = self.solutions.get(&candidate)?;
+        self.setup.allowances().into_iter().position(|allowance| {
+            let problem = (self.setup).problem_with(solution.problem_type(), size, allowance);
             problem.is_ok_and(|x| solution.plan(&self.hardware, &x).is_ok())
         })
     }
@@ -283,12 +302,16 @@ impl Bench {
     }
 
     /// Times a library's own choice on a GPU. Like a candidate, it has run once before.
-    fn measure_rival(&self, library: &Library, size: &Size, resident: &ResidentProblem) -> Outcome {
+    fn measure_rival(
+        &self,
+        library: &Library,
+        allowance: usize,
+        size: &Size,
+        resident: &ResidentProblem,
+    ) -> Outcome {
         let measure = || {
-            let problem = self
-                .built
-                .setup
-                .problem(self.built.any()?.problem_type(), size)?;
+            let (setup, problem_type) = (&self.built.setup, self.built.any()?.problem_type());
+            let problem = setup.problem_with(problem_type, size, setup.allowances()[allowance])?;
             let plan = library.plan(&self.built.hardware, &problem)?;
             resident.with_launcher(&plan, |launch| launch())?;
             self.time(&plan, resident)

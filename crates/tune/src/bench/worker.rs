@@ -32,8 +32,8 @@ enum Request {
     /// Sets up the size of the measurements that follow.
     Prepare(Size),
     Measure(usize),
-    /// Times the choice of the library at this path.
-    MeasureRival(PathBuf),
+    /// Times the choice of the library at this path, under one of [`Setup::allowances`].
+    MeasureRival(PathBuf, usize),
 }
 
 /// Serves a tuner's requests, if this process was started as a worker.
@@ -84,9 +84,9 @@ fn answer(requests: Receiver<String>) -> Result<()> {
             (Request::Measure(candidate), Some(bench), Some((size, data))) => {
                 bench.measure(candidate, size, data)
             }
-            (Request::MeasureRival(path), Some(bench), Some((size, data))) => {
+            (Request::MeasureRival(path, allowance), Some(bench), Some((size, data))) => {
                 match rivals.entry(path).or_insert_with_key(|x| Library::open(x)) {
-                    Ok(library) => bench.measure_rival(library, size, data),
+                    Ok(library) => bench.measure_rival(library, allowance, size, data),
                     Err(error) => Outcome::Failed(error.to_string()),
                 }
             }
@@ -138,8 +138,13 @@ impl GpuWorker {
     }
 
     /// Times the choice of a library at a size.
-    pub fn measure_rival(&mut self, library: &Path, size: &Size) -> Result<Outcome> {
-        self.at_size(&Request::MeasureRival(library.into()), size)
+    pub fn measure_rival(
+        &mut self,
+        library: &Path,
+        allowance: usize,
+        size: &Size,
+    ) -> Result<Outcome> {
+        self.at_size(&Request::MeasureRival(library.into(), allowance), size)
     }
 
     fn at_size(&mut self, request: &Request, size: &Size) -> Result<Outcome> {

@@ -14,7 +14,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use tensile_core::{ProblemType, Processor};
 use tensile_rt::Epilogue;
 use tensile_verify::epilogues::kernel_for;
@@ -65,7 +65,7 @@ impl GemmRequest {
 enum LineError {
     /// It is a call that cannot be tuned, which is left out.
     Untunable(String),
-    /// It cannot be understood, which ends the run.
+    /// It cannot be understood, as when it was cut off. It is left out, and named by its number.
     Malformed(String),
 }
 
@@ -147,7 +147,9 @@ pub(crate) fn read(
                 }
             }
             Some(Err(LineError::Untunable(reason))) => left_out.add(&reason),
-            Some(Err(LineError::Malformed(cause))) => bail!("{name}:{number}: {cause}"),
+            Some(Err(LineError::Malformed(cause))) => {
+                left_out.add(&format!("line {number}: {cause}"))
+            }
             None => {}
         }
         ensure!(

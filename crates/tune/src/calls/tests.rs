@@ -122,7 +122,7 @@ fn tunable_op_gives_batches_biases_and_scales() {
 }
 
 #[test]
-fn a_broken_line_is_an_error_and_another_function_is_left_out() {
+fn a_broken_line_has_a_cause_and_another_function_is_untunable() {
     let malformed = |cause: &str| Err(LineError::Malformed(cause.into()));
     assert_eq!(
         line("rocblas-bench -f gemm -m 5 -n 6"),

@@ -13,6 +13,7 @@ use tensile_logic::{Dialect, LogicMap, LogicValue, ReadContext, logic_map, maps}
 use super::priority;
 use crate::TuningCard;
 use crate::calls::GemmRequest;
+use crate::events::EventSink;
 
 use tensile_verify::{epilogue_option, gemm_option};
 
@@ -54,10 +55,13 @@ const MATRIX_TILES: [[u32; 4]; 10] = [
 ];
 
 /// Returns the text of the config. Its groups and their sizes are in the order of their priority.
-pub fn config(requests: &[GemmRequest], card: &TuningCard) -> Result<String> {
+pub fn config(requests: &[GemmRequest], card: &TuningCard, events: EventSink) -> Result<String> {
     let problems = BTreeSet::from_iter(requests.iter().map(|request| &request.problem));
-    let dialect = dialect_for(&Vec::from_iter(problems), card)?;
-    let (hardware, ranked) = (card.hardware, priority::ranked(requests, card.hardware));
+    if let Some(refusal) = problems.iter().find_map(|problem| refusal(problem, card)) {
+        bail!("{refusal}; choose others");
+    }
+    let (hardware, mut ranked) = (card.hardware, priority::ranked(requests, card.hardware));
+    let dialect = keep_one_dialect(&mut ranked, card, events);
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (priority, request) in ranked.iter().enumerate() {
         let key = (&request.problem, request.reads_c, request.workspace_limit);
@@ -122,23 +126,37 @@ fn is_expressible(problem: &ProblemType, dialect: Dialect, card: &TuningCard) ->
 }
 
 /// Chooses the config's one dialect: Tensile's, which rocBLAS can use, unless a GEMM needs the other.
-fn dialect_for(problems: &[&ProblemType], card: &TuningCard) -> Result<Dialect> {
-    if let Some(refusal) = problems.iter().find_map(|problem| refusal(problem, card)) {
-        bail!("{refusal}; choose others");
+/// If both are needed, the first call that needs one decides, and those that need the other go.
+fn keep_one_dialect(
+    ranked: &mut Vec<GemmRequest>,
+    card: &TuningCard,
+    events: EventSink,
+) -> Dialect {
+    let mut needs = BTreeMap::new();
+    for call in ranked.iter() {
+        needs
+            .entry(call.problem.clone())
+            .or_insert_with_key(|problem| {
+                match [Dialect::Tensile, Dialect::Lite].map(|x| is_expressible(problem, x, card)) {
+                    [true, true] => None,
+                    [true, false] => Some(Dialect::Tensile),
+                    [false, _] => Some(Dialect::Lite),
+                }
+            });
     }
-    let inexpressible = |dialect| problems.iter().find(|x| !is_expressible(x, dialect, card));
-    match (
-        inexpressible(Dialect::Tensile),
-        inexpressible(Dialect::Lite),
-    ) {
-        (None, _) => Ok(Dialect::Tensile),
-        (_, None) => Ok(Dialect::Lite),
-        (Some(one), Some(other)) => bail!(
-            "{} cannot be tuned together with {}; tune each by itself",
-            type_name(one),
-            type_name(other)
-        ),
+    let deciding = |call: &GemmRequest| Some((type_name(&call.problem), needs[&call.problem]?));
+    let Some((first, dialect)) = ranked.iter().find_map(deciding) else {
+        return Dialect::Tensile;
+    };
+    needs.retain(|_, needed| needed.is_some_and(|x| x != dialect));
+    ranked.retain(|call| !needs.contains_key(&call.problem));
+    for name in BTreeSet::from_iter(needs.keys().map(type_name)) {
+        events.warn(format_args!(
+            "the calls of {name} are left out, since they cannot be tuned together with {first}, \
+             which takes more time; tune them by themselves"
+        ));
     }
+    dialect
 }
 
 /// Returns the parameters that are forked over with every tile.

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use tensile_core::InputRounding::{Bf16Rounded, Bf16Truncated};
 use tensile_core::Processor;
-use tensile_logic::{CardFilter, LogicFile, LogicHeader, LogicMap, LogicRow, Variant, logic_map};
+use tensile_logic::{
+    Allowance, CardFilter, LogicFile, LogicHeader, LogicMap, LogicRow, Variant, logic_map,
+};
 
 use crate::TuningRun;
 use crate::config::{Config, ConfigGroup, LIBRARY_TYPES, ProblemSpec, Size};
@@ -77,6 +79,7 @@ pub(crate) fn candidate_file(run: &TuningRun, results: &GroupResults) -> LogicFi
             speed: 0.0,
             timing: None,
             beaten_by: Vec::new(),
+            ceiling: Allowance::ALL,
         });
     }
     file
@@ -144,6 +147,10 @@ fn merge_groups(run: &TuningRun, groups: &[&GroupResults]) -> LogicFile {
     for results in groups {
         for (size, _) in results.wins() {
             let sizes = numbers(spec, &results.sizes[size]);
+            let verdicts = Vec::from_iter(results.verdicts(size));
+            let beaten_by = verdicts.iter().filter(|x| x.1.is_beaten).map(|x| x.0);
+            let ceilings = verdicts.iter().map(|x| x.1.ceiling);
+            let ceiling = ceilings.fold(Allowance::ALL, Allowance::and);
             let row = |candidate: usize| {
                 let parameters = &results.candidates.accepted[candidate].parameters;
                 let solution = *positions.entry(parameters).or_insert_with(|| {
@@ -155,14 +162,15 @@ fn merge_groups(run: &TuningRun, groups: &[&GroupResults]) -> LogicFile {
                     solution,
                     speed: (results.score(size, candidate).unwrap_or(0.0) * 1e3).round() / 1e3,
                     timing: Some(run.card.timing()),
-                    beaten_by: results.beaten_by(size),
+                    beaten_by: beaten_by.clone().collect(),
+                    ceiling,
                 }
             };
             let new = Vec::from_iter(results.rows(size).map(row));
             // A group with a winner for the usual call comes before one without.
             let is_usual = results
                 .winner(size)
-                .is_some_and(|x| !results.restricted[size].contains(&x));
+                .is_some_and(|x| !results.restricted[size].contains_key(&x));
             let rank = (is_usual, new.last().map(|row| row.speed));
             if ranks.get(&sizes).is_none_or(|old| *old < rank) {
                 ranks.insert(sizes.clone(), rank);

@@ -102,6 +102,29 @@ fn a_named_library_keeps_the_sizes_that_it_wins() {
 }
 
 #[test]
+fn broken_lines_and_calls_of_the_other_dialect_are_left_out_of_a_log() {
+    let broken = "tensile-call --gemm s,NN,12\n./rocblas-bench -f gemm -m 128 -n\n\
+        GemmTunableOp_Half_TN,tn_64_\nRunning ./rocblas-bench -f gemm with sizes from file\n";
+    let dir = Workdir::new(broken);
+    let tune =
+        "tune --bench-log c.yaml out -d sim:gfx90a --max-candidates 2 --max-multiplies 20000";
+    dir.fails(tune, &["has no GEMM to tune", "line 4: m is missing"]);
+    let calls = "tensile-call --gemm hhs-alt,TN,32,32,32\n\
+        tensile-call --gemm hhs,TN,32,32,32 --epilogue bias-m=f16 --calls 9\n";
+    dir.write("c.yaml", &format!("{calls}{broken}"));
+    let said = dir.succeeds(tune);
+    for text in [
+        "4 calls are left out",
+        "line 3: ",
+        "line 6: m is missing",
+        "the calls of hhs-alt are left out",
+        "1 winners for 1 sizes",
+    ] {
+        assert_has(&said, text);
+    }
+}
+
+#[test]
 fn a_gemm_is_tuned_with_its_epilogue() {
     let dir = Workdir::new("");
     for epilogue in [
