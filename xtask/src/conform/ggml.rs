@@ -18,6 +18,8 @@ use crate::support::{CheckOptions, CheckTally, idle_library, tools};
 const MAX_MULTIPLIES: u64 = 1 << 26;
 /// Tests in one process. ggml ends it at the first failed call.
 const TESTS_AT_A_TIME: usize = 40;
+/// The most tests that the control runs.
+const CONTROL_TESTS: usize = 40;
 
 #[derive(clap::Args)]
 pub struct GgmlArgs {
@@ -59,7 +61,7 @@ pub fn run(args: &GgmlArgs) -> Result<CheckTally> {
         };
         let names = args.options.draw(tests.list()?);
         let names = Vec::from_iter(names.iter().map(String::as_str));
-        let outcomes = tests.run(&names)?;
+        let outcomes = tests.run(&names, TESTS_AT_A_TIME)?;
         let ours = Vec::from_iter(outcomes.iter().filter(|x| x.is_ours).map(|x| x.name));
         println!(
             "{processor}: {} of {} tests launch our kernels",
@@ -69,7 +71,7 @@ pub fn run(args: &GgmlArgs) -> Result<CheckTally> {
         for outcome in outcomes {
             tally.record(format_args!("{processor} {}", outcome.name), outcome.result);
         }
-        if let Err(why) = tests.control(&ours[..ours.len().min(TESTS_AT_A_TIME)]) {
+        if let Err(why) = tests.control(&ours[..ours.len().min(CONTROL_TESTS)]) {
             tally.fail(format_args!("{processor}, the control"), why);
         }
     }
@@ -93,15 +95,12 @@ impl GgmlTests<'_> {
         Ok(names)
     }
 
-    fn run<'a>(&self, names: &[&'a str]) -> Result<Vec<ProductOutcome<'a>>> {
+    fn run<'a>(&self, names: &[&'a str], at_a_time: usize) -> Result<Vec<ProductOutcome<'a>>> {
         let in_one_process = |names: &[&'a str]| {
             let log = self.log(&["test", "-o", &names.join(",")])?;
             Ok(Vec::from_iter(names.iter().map(|name| outcome(name, &log))))
         };
-        let chunks: Result<Vec<_>> = names
-            .par_chunks(TESTS_AT_A_TIME)
-            .map(in_one_process)
-            .collect();
+        let chunks: Result<Vec<_>> = names.par_chunks(at_a_time).map(in_one_process).collect();
         Ok(chunks?.into_iter().flatten().collect())
     }
 
@@ -114,7 +113,8 @@ impl GgmlTests<'_> {
             checks: "unset-inputs",
             ..*self
         };
-        let outcomes = tests.run(names)?;
+        // ggml's comparison passes some of the garbage that an earlier test leaves in its pool.
+        let outcomes = tests.run(names, 1)?;
         let is_noticed =
             |x: &&ProductOutcome| x.result.as_ref().is_err_and(|why| why.contains("FAIL"));
         let failed = outcomes.iter().filter(is_noticed).count();

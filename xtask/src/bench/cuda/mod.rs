@@ -25,7 +25,8 @@ const GEMM_SIZES: [[u64; 3]; 7] = [
     [128, 128, 65536],
 ];
 
-/// Equations over dense, row-major tensors, and the sizes of A and B. None folds into a GEMM.
+/// Equations over dense, row-major tensors, and the sizes of A and B. Only the first folds into a GEMM,
+/// and only for the default kernels.
 const EINSUMS: [(&str, [&[u64]; 2]); 4] = [
     (
         "bhqk,bkhd->bqhd",
@@ -120,12 +121,12 @@ impl CudaBench {
         let output = Vec::from_iter(output.chars().filter_map(|x| Some(sizes[letters.find(x)?])));
         let views = [shapes[0], shapes[1], &output].map(View::row_major);
         let problem = Problem::einsum(equation, ElementTypes::uniform(DataType::F32), &views)?;
+        if let Err(Error::NoSolution(_)) = self.library.plan(self.device.hardware(), &problem) {
+            println!("{equation}: the library has no kernel for it");
+            return Ok(());
+        }
         let (ours, plan, _) = self.time(&problem)?;
         let solution = plan.solution().context("nothing ran")?;
-        ensure!(
-            solution.problem_type().as_gemm().is_none(),
-            "{equation} folds into a GEMM"
-        );
 
         let task = serde_json::to_string(&(equation, shapes, ROUNDS, ROUND))?;
         let printed = tools::run(std::process::Command::new("python3").args(["-c", TORCH, &task]))?;
