@@ -1,6 +1,6 @@
 //! Presents the default kernels of a processor as logic, with one file for each problem type.
 
-use tensile_core::{Abi, Batching, DataType, ProblemType, Processor};
+use tensile_core::{Abi, Batching, DataType, InputRounding, ProblemType, Processor};
 use tensile_logic::{Logic, LogicSolution, PerfMetric, Variant};
 use tensile_model::{default_kernels, default_problems};
 
@@ -17,19 +17,20 @@ pub(super) fn logic(
         Consumer::Runtime => Abi::Native,
         Consumer::Folder => Abi::Rocblas,
     };
-    let variant = Variant {
-        abi,
-        // In a folder they share their table with the logic's, so that the nearest row decides.
-        metric: match consumer {
-            Consumer::Runtime => PerfMetric::Model,
-            Consumer::Folder => PerfMetric::Device,
-        },
-        alternative_f16: false,
-        rounded_f16: false,
+    // In a folder they share their table with the logic's, so that the nearest row decides.
+    let metric = match consumer {
+        Consumer::Runtime => PerfMetric::Model,
+        Consumer::Folder => PerfMetric::Device,
     };
     let mut files = Vec::new();
     let owner = settings.defaults_of.unwrap_or(processor);
     for mut problem in problems(settings, owner, abi) {
+        let variant = Variant {
+            abi,
+            metric,
+            alternative_f16: problem.input_rounding != InputRounding::Exact,
+            rounded_f16: problem.input_rounding == InputRounding::Bf16Rounded,
+        };
         let kernels = default_kernels(&problem, owner, abi);
         for (batching, suffix) in [(Batching::Strided, ""), (Batching::Pointers, "_GB")] {
             problem.batching = batching;

@@ -47,6 +47,22 @@ fn rocblas_can_reach_every_default_kernel() {
     assert_eq!(in_rows(&index.library), all);
 }
 
+#[test]
+fn rocblas_gets_the_alternative_f16_on_the_card_that_flushes_subnormals() {
+    let folder = Folder::new();
+    folder
+        .succeeds("build --target=gfx90a --only-types=hhs --only-transposes=NT --for=rocblas out");
+    for (types, file) in [
+        ("hhs-alt", "HPA_Fp16Alt_"),
+        ("hhs-alt-rnz", "HPA_Fp16AltRnz_"),
+    ] {
+        let printed = folder.succeeds(&format!(
+            "verify out --device=sim:gfx90a --gemm={types},NT,33,18,35"
+        ));
+        assert!(printed.contains(file), "{printed}");
+    }
+}
+
 fn in_rows(node: &IndexNode) -> BTreeSet<u32> {
     match node {
         IndexNode::Problem { rows } => rows.iter().flat_map(|row| in_rows(&row.library)).collect(),

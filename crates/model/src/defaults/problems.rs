@@ -1,8 +1,8 @@
 //! Lists the problem types that have default kernels.
 
 use tensile_core::{
-    Abi, ActivationKind, Axis, DataType, ElementTypes, EpilogueType, Family, ProblemType,
-    Processor, ScaleShape,
+    Abi, ActivationKind, Axis, DataType, ElementTypes, EpilogueType, Family, InputRounding,
+    ProblemType, Processor, ScaleShape,
 };
 
 /// Returns the types that a processor has default kernels for, unless a build asks for others.
@@ -54,10 +54,27 @@ pub fn default_problems(
                 problem.epilogue = epilogue(types);
                 problem.epilogue.largest_magnitude = false;
             }
-            problems.push(problem);
+            let rounded = |&input_rounding| {
+                let mut problem = problem.clone();
+                problem.input_rounding = input_rounding;
+                problem
+            };
+            problems.extend(roundings(processor, abi, types).iter().map(rounded));
         }
     }
     problems
+}
+
+/// Returns the roundings of the inputs that get kernels. gfx90a's f16 matrix instructions flush
+/// subnormals, and rocBLAS would run them even for a caller who asks for the alternative.
+fn roundings(processor: Processor, abi: Abi, types: ElementTypes) -> &'static [InputRounding] {
+    use InputRounding::*;
+    match (processor.family(), abi, types.a, types.compute) {
+        (Family::Cdna2, Abi::Rocblas, DataType::F16, DataType::F32) => {
+            &[Exact, Bf16Truncated, Bf16Rounded]
+        }
+        _ => &[Exact],
+    }
 }
 
 /// Returns every feature of a forward pass that kernels of these types can have.
