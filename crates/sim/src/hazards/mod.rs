@@ -21,6 +21,7 @@ use crate::fault::{FaultCause, Result};
 use crate::isa::register::{EXEC, Span};
 use crate::isa::{Control, DecodedInst, Isa, OpKind};
 use crate::loader::DecodedProgram;
+use crate::loader::KernelMetadata;
 
 /// No hazard that is counted in wait states lasts longer.
 const MAX_WAIT_STATES: u32 = 20;
@@ -40,11 +41,11 @@ pub(crate) enum HazardRules {
 }
 
 impl HazardRules {
-    /// The kernels of clang and of AMD's generators name a language. All others get the stricter rules.
-    pub fn of(language: Option<&str>) -> Self {
-        match language {
-            Some(_) => HazardRules::Shipped,
-            None => HazardRules::Llvm,
+    /// The kernels of clang and of AMD's generators get the shipped rules, and all others the stricter.
+    pub fn of(metadata: &KernelMetadata) -> Self {
+        match metadata.language.is_some() || metadata.spills.is_some() {
+            true => HazardRules::Shipped,
+            false => HazardRules::Llvm,
         }
     }
 }

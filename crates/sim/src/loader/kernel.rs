@@ -127,7 +127,7 @@ impl LoadedKernel {
     pub(crate) fn program(&self) -> &DecodedProgram {
         let data = &*self.0;
         let decode = || {
-            let rules = HazardRules::of(data.metadata.language.as_deref());
+            let rules = HazardRules::of(&data.metadata);
             DecodedProgram::new(
                 &data.image,
                 data.descriptor,

@@ -28,9 +28,12 @@ pub(crate) struct KernelMetadata {
     pub name: String,
     #[serde(rename = ".symbol")]
     pub symbol: String,
-    /// Clang and AMD's generators name a source language.
+    /// AMD's generators name a source language, and so does clang if it links ROCm's device libraries.
     #[serde(rename = ".language", default)]
     pub language: Option<String>,
+    /// Only a compiler counts its spills.
+    #[serde(rename = ".sgpr_spill_count", default)]
+    pub spills: Option<u32>,
     #[serde(rename = ".args", default)]
     pub arguments: Vec<ArgumentMetadata>,
     #[serde(rename = ".kernarg_segment_size")]

@@ -21,6 +21,7 @@ pub(crate) use descriptor::UserValue;
 use elf::Elf;
 pub use kernel::{Instruction, LoadedKernel};
 pub use metadata::ArgumentMetadata;
+pub(crate) use metadata::KernelMetadata;
 pub(crate) use program::DecodedProgram;
 
 /// Why a code object or a kernel cannot be loaded.
