@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use tensile_build::folder::{FolderOptions, IndexLayout};
 use tensile_core::index::{Index, IndexNode};
+use tensile_core::{Batching, DataType, ElementTypes};
 
 use crate::folder::{Folder, assert_has};
 
@@ -50,8 +52,24 @@ fn rocblas_can_reach_every_default_kernel() {
 #[test]
 fn rocblas_gets_the_alternative_f16_on_the_card_that_flushes_subnormals() {
     let folder = Folder::new();
-    folder
-        .succeeds("build --target=gfx90a --only-types=hhs --only-transposes=NT --for=rocblas out");
+    // The command cannot leave out transposes and kinds of batch, which makes this eight times as quick.
+    let options = FolderOptions {
+        layout: IndexLayout::Lazy,
+        default_kernels: true,
+        ..Default::default()
+    };
+    tensile_build::Builder::new()
+        .target("gfx90a")
+        .only_types(ElementTypes::new(
+            DataType::F16,
+            DataType::F16,
+            DataType::F32,
+        ))
+        .only_transposes(false, true)
+        .only_batching(Batching::Strided)
+        .cache_dir(folder.path("cache"))
+        .create_library(&folder.path("out"), &options, &|_| {})
+        .unwrap();
     for (types, file) in [
         ("hhs-alt", "HPA_Fp16Alt_"),
         ("hhs-alt-rnz", "HPA_Fp16AltRnz_"),
