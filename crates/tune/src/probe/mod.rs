@@ -12,7 +12,6 @@ use anyhow::{Context, Result, bail};
 use tensile_build::{Backend, Builder, ErrorKind};
 use tensile_core::Family;
 use tensile_rt::{Device, ElementTypes, Library, Solution, Target};
-use tensile_verify::gemm_option::GemmOption;
 use tensile_verify::{TestPlan, Verdict, Verifier};
 
 use hip::HostMemory;
@@ -157,12 +156,6 @@ fn default_library(device: &Device, types: ElementTypes, [a, b]: [bool; 2]) -> R
         .cache_dir(folder.path().join("cache"))
         .create_container(&file, &|_| {})?;
     Ok(Library::open(file)?)
-}
-
-/// Returns whether A and B are transposed.
-fn transposes(gemm: &GemmOption) -> [bool; 2] {
-    let [a_is_plain, b_is_transposed] = gemm.problem_type.tile_is_fastest();
-    [!a_is_plain, b_is_transposed]
 }
 
 impl Probe {

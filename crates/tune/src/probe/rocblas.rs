@@ -98,7 +98,11 @@ impl Rocblas {
         let [input, output, compute] = [types.a, types.output, types.compute].map(type_number);
         let (input, output, compute) = (input?, output?, compute?);
         let [m, n, _, k] = gemm.sizes.map(|size| size as c_int);
-        let transposed = super::transposes(gemm);
+        let transposed = gemm
+            .problem_type
+            .as_gemm()
+            .context("it is no GEMM")?
+            .transposed;
         let [op_a, op_b] = transposed.map(|x| NOT_TRANSPOSED + c_int::from(x));
         let (lda, ldb) = (
             if transposed[0] { k } else { m },

@@ -70,8 +70,8 @@ impl TimedProduct {
     /// Verifies the default kernel that the runtime chooses, and then times it.
     pub fn time(&self, device: &Device, plan: TestPlan) -> Result<ProductTimes> {
         let (gemm, hardware) = (self.gemm()?, device.hardware());
-        let library =
-            super::default_library(device, gemm.problem_type.types, super::transposes(&gemm))?;
+        let shape = gemm.problem_type.as_gemm().context("it is no GEMM")?;
+        let library = super::default_library(device, gemm.problem_type.types, shape.transposed)?;
         let problem = Problem::new(&gemm.problem_type, &gemm.sizes.map(u64::from))?;
         let estimates = library.explain(hardware, &problem)?.estimates;
         let (solution, estimate) = estimates.first().context("no default kernel fits")?;
