@@ -104,6 +104,15 @@ pub enum Argument {
     LevelMagic(u8),
     /// The shift that goes with it.
     LevelShift(u8),
+    /// Null, or a pointer to a `u32` for each batch entry, which is then an *expert*. Expert `e`
+    /// has only the columns from `ends[e - 1]`, or 0, up to `ends[e]`. Kernels clamp both to n.
+    ///
+    /// `Tiles(1)` then counts *slots*, for the whole batch. An expert's first slot is its first
+    /// column `>> SlotShift`, plus its number unless that shift is 0. A slot stands for one column
+    /// if the shift is 0, and else for a tile's width. It has work if a tile starts there.
+    ExpertEnds,
+    /// 0, or the base-2 logarithm of the tile's width, rounded down.
+    SlotShift,
 
     /// A pointer to the bias, or null.
     Bias,
@@ -160,6 +169,8 @@ pub struct Signature {
     pub distribution: WorkDistribution,
     /// Each launch chooses the kind of batch, its dimensions and the work-group mapping.
     pub adaptive: bool,
+    /// A launch can route columns to experts.
+    pub routes: bool,
     /// The index calls it a source kernel, however its code was made.
     pub source: bool,
     /// The arguments that the K loop needs come first.
@@ -241,6 +252,9 @@ impl Layout {
             if signature.adaptive {
                 rest.extend([PointerArrays, BandShift, HasEpilogue, BatchLevels]);
             }
+            if signature.routes {
+                rest.extend([SlotShift, ExpertEnds]);
+            }
             if problem.grouped {
                 rest.extend([FirstWorkGroup, ProblemCount, Problems]);
             }
@@ -306,6 +320,7 @@ impl Layout {
             let (size, alignment) = match argument {
                 Span(_) | Pointer(_) | Offset(_) | Workspace | Problems | LevelCarry(..) => (8, 8),
                 Bias | AlphaVector | Scale(_) | Auxiliary | Amax | BiasGradientInput => (8, 8),
+                ExpertEnds => (8, 8),
                 Alpha | Beta | ActivationParameter(_) => (scalar.size(), scalar.component().size()),
                 _ => (4, 4),
             };

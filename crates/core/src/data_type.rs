@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::WeightFormat;
 use crate::index::TypeName;
 
 /// The type of a matrix element, or of the arithmetic on it.
@@ -35,6 +36,9 @@ pub enum DataType {
     F8Ocp,
     /// OCP's 8-bit float with 5 bits of exponent (E5M2), of gfx950 and gfx12.
     Bf8Ocp,
+    /// Weights in blocks along k. Their sizes count weights, but their strides count bytes, so an
+    /// element has 8 bits here.
+    Quantised(WeightFormat),
 }
 
 impl DataType {
@@ -42,6 +46,7 @@ impl DataType {
     pub const fn bits(self) -> u32 {
         match self {
             Self::I8 | Self::F8 | Self::Bf8 | Self::F8Ocp | Self::Bf8Ocp => 8,
+            Self::Quantised(_) => 8,
             Self::F16 | Self::Bf16 => 16,
             Self::F32 | Self::I8x4 | Self::I32 => 32,
             Self::F64 | Self::C32 => 64,
@@ -80,6 +85,14 @@ impl DataType {
         matches!(self, Self::F8 | Self::Bf8 | Self::F8Ocp | Self::Bf8Ocp)
     }
 
+    /// Returns the format of quantised weights.
+    pub const fn weight_format(self) -> Option<WeightFormat> {
+        match self {
+            Self::Quantised(format) => Some(format),
+            _ => None,
+        }
+    }
+
     /// How the names of kernels and files abbreviate it.
     #[doc(hidden)]
     pub const fn letter(self) -> &'static str {
@@ -97,12 +110,16 @@ impl DataType {
             Self::Bf8 => "B8",
             Self::F8Ocp => "F8O",
             Self::Bf8Ocp => "B8O",
+            Self::Quantised(format) => format.name(),
         }
     }
 }
 
 impl std::fmt::Display for DataType {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&format!("{self:?}").to_ascii_lowercase())
+        match self {
+            Self::Quantised(format) => format.fmt(f),
+            plain => f.pad(&format!("{plain:?}").to_ascii_lowercase()),
+        }
     }
 }

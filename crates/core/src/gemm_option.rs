@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::DataType::{self, Bf8, Bf8Ocp, Bf16, C32, C64, F8, F8Ocp, F16, F32, F64, I8, I8x4, I32};
-use crate::{ElementTypes, InputRounding, ProblemType};
+use crate::{ElementTypes, InputRounding, ProblemType, WeightFormat};
 
 /// `TYPE` is a sequence of these types' letters. No entry's letters are a prefix of a later one's.
 const TYPES: [DataType; 13] = [
@@ -23,6 +23,32 @@ pub struct GemmOption {
     pub problem_type: ProblemType,
     /// m, n, the batch count and k: the order of the problem type's indices.
     pub sizes: [u32; 4],
+}
+
+impl GemmOption {
+    /// Applies `--weights`: A gets this format, if there is one.
+    pub fn with_weights(mut self, format: Option<WeightFormat>) -> Result<Self, String> {
+        let Some(format) = format else {
+            return Ok(self);
+        };
+        let problem = &mut self.problem_type;
+        let transposed = problem.as_gemm().map(|shape| shape.transposed);
+        let is_exact = problem.input_rounding == InputRounding::Exact;
+        let is_plain = |x: &ElementTypes| ElementTypes { a: x.b, ..*x } == problem.types;
+        let types = ElementTypes::quantised(format).into_iter().find(is_plain);
+        match types.filter(|_| is_exact && transposed == Some([true, false])) {
+            Some(types) => problem.types = types,
+            None => {
+                return Err(format!(
+                    "{format} weights go with hhs, hss, bbs or bss, and TN, as in \
+                     hhs,TN,4096,1,4096; but this is {self}"
+                ));
+            }
+        }
+        let k = self.sizes[3].into();
+        format.row_bytes(k).ok_or_else(|| format.misfit(k))?;
+        Ok(self)
+    }
 }
 
 impl FromStr for GemmOption {
@@ -62,7 +88,9 @@ impl fmt::Display for GemmOption {
                 (true, true) => 'C',
             },
         );
-        write!(f, "{},{a}{b},{m},{n},{k},{batch}", type_name(problem))
+        write!(f, "{},{a}{b},{m},{n},{k},{batch}", type_name(problem))?;
+        let mut format = problem.types.a.weight_format().into_iter();
+        format.try_for_each(|format| write!(f, " --weights {format}"))
     }
 }
 
@@ -122,7 +150,7 @@ fn named(name: &str, transposes: [u8; 2]) -> Option<ProblemType> {
     (!problem.stochastic_rounding || rounded.any(DataType::is_float8)).then_some(problem)
 }
 
-/// Returns the `TYPE` that names a problem's element types.
+/// Returns the `TYPE` that names a problem's element types. It leaves out the format of weights.
 pub fn type_name(problem: &ProblemType) -> String {
     let ElementTypes {
         a,
@@ -131,6 +159,7 @@ pub fn type_name(problem: &ProblemType) -> String {
         compute,
         ..
     } = problem.types;
+    let a = a.weight_format().map_or(a, |_| b);
     let base = match spell(&[a]) {
         short if element_types(&short) == Some(problem.types) => short,
         _ => spell(&[a, b, output, compute][usize::from(a == b)..]),

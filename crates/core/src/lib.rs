@@ -19,6 +19,7 @@ mod parameters;
 mod problem_type;
 mod product;
 mod target;
+pub mod weights;
 pub mod winners;
 
 pub use arguments::Abi;
@@ -32,6 +33,7 @@ pub use problem_type::{
 };
 pub use product::Product;
 pub use target::{Family, Processor, Target, TargetError};
+pub use weights::WeightFormat;
 
 /// The bytes of workspace that a call allows unless it says otherwise. rocBLAS has the same limit,
 /// so the same solutions are chosen.

@@ -112,6 +112,11 @@ pub struct KernelParameters {
     /// Whether each launch chooses the kind of batch and the width of the work-group mapping, so
     /// that one kernel serves where several would be needed. It needs [`Abi::Native`].
     pub adaptive: bool,
+    /// Whether a launch can route columns to experts: see [`Argument::ExpertEnds`]. It needs
+    /// `adaptive`.
+    ///
+    /// [`Argument::ExpertEnds`]: crate::arguments::Argument::ExpertEnds
+    pub routes: bool,
 }
 
 impl KernelParameters {
@@ -153,6 +158,7 @@ impl KernelParameters {
             abi: Abi::Rocblas,
             xcd_mapping: XcdMapping::IDENTITY,
             adaptive: false,
+            routes: false,
         }
     }
 
@@ -174,6 +180,12 @@ impl KernelParameters {
         self.language == Language::Source && self.adaptive && self.global_prefetch >= 2
     }
 
+    /// Whether it is a decoding kernel, which streams A through registers without LDS. Each thread
+    /// takes `inputs[0].load_width` weights of some rows at a time, and neighbours lie along k.
+    pub fn streams(&self) -> bool {
+        self.adaptive && self.matrix.is_none() && self.inputs[0].direct_to_registers
+    }
+
     /// Whether it has the gate, which takes rows in pairs.
     pub fn has_gate(&self) -> bool {
         self.problem.epilogue.gate && self.macro_tile[0].is_multiple_of(2)
@@ -189,6 +201,7 @@ impl KernelParameters {
         let signature = Signature {
             abi: self.abi,
             adaptive: self.adaptive,
+            routes: self.routes,
             distribution: self.distribution,
             source: self.language == Language::Source,
             preload: self.preload_arguments,
@@ -211,7 +224,7 @@ impl Hash for KernelParameters {
             problem, language, work_group, macro_tile, depth_u, matrix, wave_size, vector_width,
             inputs, narrow_offsets, global_prefetch, local_prefetch, single_lds_buffer,
             distribution, stagger, work_group_mapping, persistent, packed_batch, preload_arguments,
-            size_multiples, non_temporal_output, abi, xcd_mapping, adaptive,
+            size_multiples, non_temporal_output, abi, xcd_mapping, adaptive, routes,
         } = self;
         (problem, language, work_group, macro_tile, depth_u, matrix).hash(state);
         (wave_size, vector_width, inputs, narrow_offsets).hash(state);
@@ -225,6 +238,9 @@ impl Hash for KernelParameters {
         }
         if *adaptive {
             "adaptive".hash(state);
+        }
+        if *routes {
+            "routes".hash(state);
         }
     }
 }

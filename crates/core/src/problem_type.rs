@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DataType, EpilogueType};
+use crate::{DataType, EpilogueType, WeightFormat};
 
 /// One of a contraction's four tensors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -55,6 +55,14 @@ impl ElementTypes {
     /// One type throughout.
     pub const fn uniform(data_type: DataType) -> Self {
         Self::new(data_type, data_type, data_type)
+    }
+
+    /// Returns the types that have kernels with such weights as A: B is f16 or bf16, and the output
+    /// is of B's type or f32.
+    pub fn quantised(format: WeightFormat) -> [Self; 4] {
+        use DataType::{Bf16, F16, F32, Quantised};
+        [(F16, F16), (F16, F32), (Bf16, Bf16), (Bf16, F32)]
+            .map(|(b, output)| Self::mixed(Quantised(format), b, output, F32))
     }
 
     /// The type of one tensor.

@@ -162,6 +162,8 @@ impl LogicSolution {
             magic_div_alg: 2,
             native_abi: kernel.abi == Abi::Native,
             adaptive: kernel.adaptive,
+            routes: kernel.routes,
+            streams: kernel.streams(),
             ..tile_mapping(kernel, thread_tile)
         };
         LogicSolution {

@@ -62,8 +62,8 @@ fn hash(hardware: &Hardware, shape: &Shape) -> u64 {
     let kind = &shape.kind;
     let small = [
         hardware.target.processor as u8,
-        kind.types.a as u8,
-        kind.types.output as u8,
+        kind.types.a.bits() as u8,
+        kind.types.output.bits() as u8,
         kind.operation.indices(Operand::A).first().map_or(0, |&x| x),
         kind.operation.indices(Operand::B).first().map_or(0, |&x| x),
         shape.alpha as u8,

@@ -25,6 +25,7 @@ pub(super) fn planned(
     let level = |nth: u8| &shape.levels[usize::from(nth)];
     match argument {
         late!() | Padding | Problems | ProblemCount | FirstWorkGroup => 0,
+        ExpertEnds | SlotShift => 0,
 
         Span(operand) => span(shape, operand),
         Stride(_, dimension) | WorkspaceStride(dimension)

@@ -251,7 +251,7 @@ where
         }),
     };
     let gpu = Handle::new(&library, &device.stream().unwrap()).unwrap();
-    let mut rng = Rng::with_seed(seed + T::TYPE as u64 * 1000);
+    let mut rng = Rng::with_seed(seed + u64::from(T::TYPE.letter().as_bytes()[0]) * 1000);
     (0..count).for_each(|_| check::<T, O, B>(&gpu, rng.u64(..)));
 }
 

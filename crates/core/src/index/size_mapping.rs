@@ -61,6 +61,12 @@ pub struct SizeMapping {
     /// Whether the cost model chooses the splits and the work-group mapping of each launch.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub adaptive: bool,
+    /// Whether a launch can route columns to experts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub routes: bool,
+    /// Whether it is a decoding kernel, which streams A without LDS and does not round its weights.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub streams: bool,
 }
 
 impl SizeMapping {
@@ -103,6 +109,7 @@ impl SizeMapping {
         Signature {
             abi: self.abi(),
             adaptive: self.adaptive,
+            routes: self.routes,
             distribution: self.distribution(),
             source: self.source_kernel,
             preload: self.preload_kernargs != 0,

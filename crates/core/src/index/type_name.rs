@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::DataType;
+use crate::{DataType, WeightFormat};
 
 macro_rules! type_names {
     ($($name:ident $data_type:ident,)*) => {
@@ -15,6 +15,8 @@ macro_rules! type_names {
             #[default]
             Float,
             $(#[doc = concat!("[`DataType::", stringify!($data_type), "`].")] $name,)*
+            /// [`DataType::Quantised`].
+            Quantised(WeightFormat),
         }
 
         impl From<DataType> for TypeName {
@@ -22,6 +24,7 @@ macro_rules! type_names {
                 match data_type {
                     DataType::F32 => TypeName::Float,
                     $(DataType::$data_type => TypeName::$name,)*
+                    DataType::Quantised(format) => TypeName::Quantised(format),
                 }
             }
         }
@@ -31,6 +34,7 @@ macro_rules! type_names {
                 match name {
                     TypeName::XFloat32 | TypeName::Float => DataType::F32,
                     $(TypeName::$name => DataType::$data_type,)*
+                    TypeName::Quantised(format) => DataType::Quantised(format),
                 }
             }
         }
