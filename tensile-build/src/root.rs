@@ -153,6 +153,7 @@ const LEVELS: [Level; 4] = [
         PerfMetric::ComputeUnit => Predicate::CuEfficiency,
         PerfMetric::DecisionTree => Predicate::ExperimentalDTree,
         PerfMetric::Grid => Predicate::ExperimentalGrid,
+        PerfMetric::StreamK => Predicate::ExperimentalStreamK,
         PerfMetric::Device | PerfMetric::Model => Predicate::True,
     },
     |leaf| {

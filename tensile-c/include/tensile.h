@@ -93,7 +93,10 @@ enum {
     TENSILE_TANH = 8, /* q tanh(p x) */
     TENSILE_SILU = 9,
     TENSILE_EXP = 10,
-    TENSILE_GELU_GRADIENT = 11 /* The derivative of gelu, for TENSILE_GRADIENT. */
+    TENSILE_GELU_GRADIENT = 11, /* The derivative of gelu, for TENSILE_GRADIENT. */
+    TENSILE_SWISH = 12,         /* x sigmoid(p x) */
+    TENSILE_CLAMP = 13,         /* max(p, min(x, q)) */
+    TENSILE_RELU_GRADIENT = 14  /* The derivative of relu, for TENSILE_GRADIENT. */
 };
 
 /* A bias gradient sums A or B along k, or D along n before it is rounded. */

@@ -27,7 +27,7 @@ const TYPES: [DataType; 12] = {
         F32, F64, C32, C64, F16, Bf16, I8, I32, F8, Bf8, F8Ocp, Bf8Ocp,
     ]
 };
-const ACTIVATIONS: [ActivationKind; 11] = {
+const ACTIVATIONS: [ActivationKind; 14] = {
     use ActivationKind::*;
     [
         Abs,
@@ -41,6 +41,9 @@ const ACTIVATIONS: [ActivationKind; 11] = {
         Silu,
         Exp,
         GeluGradient,
+        Swish,
+        Clamp,
+        ReluGradient,
     ]
 };
 const TRANSPOSES: [Transpose; 2] = [Transpose::Yes, Transpose::Conjugate];

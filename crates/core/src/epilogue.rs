@@ -49,6 +49,12 @@ pub enum ActivationKind {
     Exp,
     /// The derivative of `Gelu`.
     GeluGradient,
+    /// `x * sigmoid(p * x)`.
+    Swish,
+    /// `max(p, min(x, q))`.
+    Clamp,
+    /// The derivative of `Relu`: 1 where `x > 0`, else 0.
+    ReluGradient,
 }
 
 impl ActivationKind {
@@ -68,15 +74,24 @@ impl ActivationKind {
             Silu,
             Exp,
             GeluGradient,
+            Swish,
+            Clamp,
+            ReluGradient,
         ]
     };
+
+    /// Whether it is the derivative of another, which only gradient kernels apply.
+    #[doc(hidden)]
+    pub fn is_gradient(self) -> bool {
+        matches!(self, Self::GeluGradient | Self::ReluGradient)
+    }
 
     /// Whether kernels support the activation in this compute type. Transcendentals need f32.
     #[doc(hidden)]
     pub fn exists_for(self, compute: DataType) -> bool {
         match compute {
             DataType::F32 => true,
-            DataType::F64 | DataType::I32 => self <= Self::LeakyRelu,
+            DataType::F64 | DataType::I32 => self <= Self::LeakyRelu || self == Self::Clamp,
             _ => self == Self::None,
         }
     }
@@ -97,6 +112,9 @@ impl fmt::Display for ActivationKind {
             Self::Silu => "silu",
             Self::Exp => "exp",
             Self::GeluGradient => "dgelu",
+            Self::Swish => "swish",
+            Self::Clamp => "clamp",
+            Self::ReluGradient => "drelu",
         })
     }
 }

@@ -3,12 +3,12 @@
 use tensile_core::{DataType, Operand, Processor};
 use tensile_core::{InputPath, KernelParameters, Language};
 
-use super::Dialect;
 use super::fields::{COUNT_OR_ZERO, MapValues};
 use super::keys::SolutionKey as Key;
+use super::{Dialect, tiling};
 use crate::yaml::{Node, Result};
 
-const WIDTH: [i64; 2] = [1, 16];
+const WIDTH: [i64; 2] = [1, 32];
 /// The bytes of the widest load.
 const MAX_LOAD_BYTES: u32 = 16;
 
@@ -69,12 +69,15 @@ pub(super) fn read(
         };
     }
 
-    kernel.global_prefetch = fields.number(PrefetchGlobalRead, [0, 2], 1)?;
+    let deepest = if fields.is_lite() { 16 } else { 2 };
+    kernel.global_prefetch = fields
+        .number::<u32>(PrefetchGlobalRead, [0, deepest], 1)?
+        .min(2);
     kernel.local_prefetch = fields.number(PrefetchLocalRead, COUNT_OR_ZERO, 1)?;
     // Custom kernels and `ScheduleIterAlg: 2` have one LDS buffer, whatever `1LDSBuffer` says.
 
-    kernel.single_lds_buffer = fields.is_on(CustomKernelName)
-        || fields.number::<u8>(ScheduleIterAlg, [0, 3], 1)? == 2
+    kernel.single_lds_buffer = tiling::is_custom(fields)
+        || fields.number::<u8>(ScheduleIterAlg, [0, 4], 1)? == 2
         || fields.auto_or_number(OneLDSBuffer, [0, 1])? == Some(1);
     kernel.non_temporal_output = [policy(NonTemporalC)?, policy(NonTemporalD)?];
     Ok(())
@@ -121,7 +124,7 @@ fn lite_load_width(
     };
     let widest = MAX_LOAD_BYTES / kernel.problem.types.of(operand).size();
     match own.or(fields.auto_or_number(Key::GlobalReadVectorWidth, WIDTH)?) {
-        Some(asked) => Ok(asked.min(1 << per_thread.ilog2())),
+        Some(asked) => Ok(asked.min(widest).min(1 << per_thread.ilog2())),
         None if kernel.matrix.is_none() => Ok(1),
         None => Ok(common_width([widest, per_thread, along])),
     }

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use tensile_core::{Abi, Family, Processor};
+use tensile_core::{Abi, Processor};
 
 use super::keys::{KeySet, ProblemKey, SolutionKey};
+use crate::numbering::Float8Numbering;
 use crate::yaml::Node;
 
 /// The set of keys, defaults and type numbers that a file uses.
@@ -25,13 +26,22 @@ pub struct ReadContext {
     pub dialect: Dialect,
     /// The processor that the map is read for; `None` for all.
     pub processor: Option<Processor>,
+    pub(crate) numbering: Float8Numbering,
 }
 
 impl ReadContext {
-    /// Whether 8-bit floats have OCP's encoding. TensileLite names both encodings alike.
-    pub(crate) fn has_ocp_floats(self) -> bool {
-        let family = self.processor.map(Processor::family);
-        self.dialect == Dialect::Lite && matches!(family, Some(Family::Cdna4 | Family::Rdna4))
+    /// Returns the context of a map that belongs to no logic file, such as one of a config.
+    pub fn new(dialect: Dialect, processor: Option<Processor>) -> Self {
+        ReadContext {
+            dialect,
+            processor,
+            numbering: Float8Numbering::Unstated,
+        }
+    }
+
+    /// Whether the map is in a file of TensileLite's from after ROCm 6.4.
+    pub(crate) fn is_current(self) -> bool {
+        self.dialect == Dialect::Lite && self.numbering == Float8Numbering::Current
     }
 }
 

@@ -54,21 +54,35 @@ pub fn activation(node: Node) -> Result<ActivationKind> {
 
 /// Reads the name of a set of activations, one activation, or a list of activations.
 fn activations(node: Node, compute: DataType, is_gradient: bool) -> Result<Vec<ActivationKind>> {
-    use ActivationKind::{Gelu, GeluGradient, None, Relu};
-    let suits = |kind: ActivationKind| kind == None || (kind == GeluGradient) == is_gradient;
+    use ActivationKind::*;
+    let suits = |kind: ActivationKind| kind == None || kind.is_gradient() == is_gradient;
     let one = |node: Node| match activation(node)? {
         kind if !kind.exists_for(compute) => Err(node.error(format!(
             "{kind} is not supported when computing in {compute}; set `ComputeDataType` to f32"
         ))),
         kind if !suits(kind) => Err(node.error(match is_gradient {
-            true => format!("{kind} is not a gradient; name dgelu, or turn `Gradient` off"),
+            true => {
+                format!("{kind} is not a gradient; name dgelu or drelu, or turn `Gradient` off")
+            }
             false => format!("{kind} needs `Gradient: true`"),
         })),
         kind => Ok(kind),
     };
     let sets = [
         ("all", ActivationKind::ALL),
-        ("hipblaslt_all", &[None, Relu, Gelu, GeluGradient]),
+        (
+            "hipblaslt_all",
+            &[
+                None,
+                Relu,
+                Gelu,
+                Sigmoid,
+                Silu,
+                Clamp,
+                GeluGradient,
+                ReluGradient,
+            ],
+        ),
     ];
     let mut kinds = match node.choice(&sets) {
         Ok(set) => set.to_vec(),

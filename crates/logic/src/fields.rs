@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use tensile_core::message::quote;
 
-use super::keys::{KeyClass, KeySet};
+use super::keys::{KeyClass, KeySet, NEUTRAL_WORDS};
 use super::{Dialect, ReadContext};
 use crate::yaml::{Node, Result, YamlError, spelling};
 
@@ -39,6 +39,8 @@ pub(super) struct KeyClassifier<'d, K> {
     table: HashMap<&'static str, KeyAction>,
     /// The previous map's keys. The next map nearly always has the same ones in the same order.
     previous: Vec<(&'d str, KeyAction)>,
+    /// The values that a map starts with.
+    defaults: Vec<Option<Node<'d>>>,
     /// Keys that are not in the table.
     pub unknown: BTreeMap<&'d str, UnknownKey>,
     keys: PhantomData<K>,
@@ -59,19 +61,26 @@ impl<'d, K: KeySet> KeyClassifier<'d, K> {
             context,
             table,
             previous: Vec::new(),
+            defaults: vec![None; K::READ.len()],
             unknown: BTreeMap::new(),
             keys: PhantomData,
         }
     }
 
+    /// Takes the values of this map for the keys that later maps lack.
+    pub fn set_defaults(&mut self, map: Node<'d>) -> Result<()> {
+        self.defaults = self.classify(map)?.values;
+        Ok(())
+    }
+
     pub fn classify(&mut self, map: Node<'d>) -> Result<MapValues<'d, K>> {
-        let mut values = vec![None; K::READ.len()];
+        let mut values = self.defaults.clone();
         let (mut position, mut unknown) = (0, Vec::new());
         map.each_entry(&mut |name, key, value| {
             match self.action(position, name) {
                 KeyAction::Skip => {}
                 KeyAction::Read(slot) => values[slot] = Some(value),
-                KeyAction::OnlyOff if value.is_off() => {}
+                KeyAction::OnlyOff if is_neutral(name, value) => {}
                 KeyAction::OnlyOff => return Err(key.error(self.refusal(name))),
                 KeyAction::Unknown if unknown.len() <= MAX_UNKNOWN => {
                     unknown.push((name, key, value));
@@ -136,13 +145,23 @@ impl<'d, K: KeySet> KeyClassifier<'d, K> {
         if position < previous.len() && previous[position].0 == name {
             return previous[position].1;
         }
-        let action = *self.table.get(name).unwrap_or(&KeyAction::Unknown);
+        let action = match self.table.get(name) {
+            Some(&action) => action,
+            None if self.context.dialect == Dialect::Lite && K::is_derived(name) => KeyAction::Skip,
+            None => KeyAction::Unknown,
+        };
         match self.previous.get_mut(position) {
             Some(entry) => *entry = (name, action),
             None => self.previous.push((name, action)),
         }
         action
     }
+}
+
+/// Whether a key has the value that asks for nothing.
+fn is_neutral(name: &str, value: Node) -> bool {
+    let is_word = |&(key, word): &(&str, &str)| key == name && value.choice(&[(word, ())]).is_ok();
+    value.is_off() || NEUTRAL_WORDS.iter().any(is_word)
 }
 
 fn too_many_unknown(key: Node) -> YamlError {

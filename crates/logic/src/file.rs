@@ -91,10 +91,31 @@ impl LogicFile {
     /// Copies the document from which `logic` was read.
     pub(crate) fn copy(root: Node, logic: &Logic) -> yaml::Result<Self> {
         let sections = sections::read(root)?;
-        let (SelectionSource::Table(table), false) = (sections.selection, root.is_map()) else {
-            return Err(root.error("only logic in the list form can take new rows"));
+        let SelectionSource::Table(table) = sections.selection else {
+            return Err(root.error("only logic with a table of sizes can take new rows"));
         };
-        let [first, header @ ..] = root.first_items::<SOLUTIONS>("logic")?;
+        let (notes, header) = match root.is_map() {
+            true => {
+                let mut notes = LogicMap::default();
+                if let Some(version) = sections.version {
+                    notes.set("MinimumRequiredVersion", LogicValue::read(version)?);
+                }
+                let item = |key| root.get(key)?.map_or(Ok("null".into()), LogicValue::read);
+                (
+                    notes,
+                    [
+                        item("ScheduleName"),
+                        Ok(architecture(logic.hardware)),
+                        item("DeviceNames"),
+                        item("ProblemType"),
+                    ],
+                )
+            }
+            false => {
+                let [first, header @ ..] = root.first_items::<SOLUTIONS>("logic")?;
+                (notes::other_keys(first), header.map(LogicValue::read))
+            }
+        };
         let tuner = TunerNotes::read(root)?;
         let row = |row| {
             let [sizes, solution, speed] = selection::split_row(row)?;
@@ -108,16 +129,33 @@ impl LogicFile {
                 sizes,
             })
         };
-        let after_table = root.items()?.skip(TABLE + 1);
+
         let trailer = match logic.variant.abi {
-            Abi::Rocblas => after_table.map(LogicValue::read).collect(),
+            Abi::Rocblas if root.is_map() => {
+                return Err(root.error("Tensile's logic can take new rows only in the list form"));
+            }
+            Abi::Rocblas => root
+                .items()?
+                .skip(TABLE + 1)
+                .map(LogicValue::read)
+                .collect(),
             // The keys that identify the dialect may belong to solutions that a merge removes.
             Abi::Native => Ok(trailer(logic.variant, &format!("{:?}", table.distance()?))),
         };
-        let [name, architecture, devices, problem] = header.map(LogicValue::read);
-        let solutions = sections.solutions.items()?.map(LogicMap::read);
+        let [name, architecture, devices, problem] = header;
+        // Solutions may move to another file, so each takes the default values along.
+        let defaults = sections
+            .default_solution
+            .map(LogicMap::read)
+            .transpose()?
+            .unwrap_or_default();
+        let solutions = sections.solutions.items()?.map(|node| {
+            let mut whole = defaults.clone();
+            whole.update(&LogicMap::read(node)?);
+            Ok(whole)
+        });
         Ok(LogicFile {
-            notes: notes::other_keys(first),
+            notes,
             scope: tuner.scope,
             header: [name?, architecture?, devices?, problem?],
             solutions: solutions.collect::<yaml::Result<_>>()?,

@@ -58,6 +58,9 @@ pub(super) trait KeySet: Copy + 'static {
     /// Whether an unknown key must be assumed to change the result if it is on.
     fn refuses_unknown(unknown: &str) -> bool;
 
+    /// Whether a key of TensileLite's that is not in the table is one that upstream derives.
+    fn is_derived(unknown: &str) -> bool;
+
     /// Returns the keys of a dialect. If a key appears twice, the later class applies.
     fn all(dialect: Dialect) -> impl Iterator<Item = (&'static str, KeyClass)> {
         let [shared, lite] = Self::GROUPS.map(|section| section.keys());
@@ -65,9 +68,19 @@ pub(super) trait KeySet: Copy + 'static {
     }
 }
 
+/// The keys that are refused unless off, and whose neutral value is a word.
+pub(super) const NEUTRAL_WORDS: [(&str, &str); 1] = [("Int4EncodingA", "Signed")];
+
+/// Upstream starts its private values with an underscore, and derives most values of A and B again
+/// for the tensors that go with them.
+fn is_derived_for_a_solution(key: &str) -> bool {
+    let endings = ["MXS", "MXSA", "MXSB", "Metadata", "Gate", "_Blk"];
+    key.starts_with('_') || endings.iter().any(|ending| key.ends_with(ending))
+}
+
 macro_rules! keys {
     (
-        $name:ident, refuses_unknown: $refuses_unknown:expr,
+        $name:ident, refuses_unknown: $refuses_unknown:expr, is_derived: $is_derived:expr,
         $($dialect:ident {
             honoured: $($key:ident $(= $spelling:literal)?),*;
             hints: $($hint:ident $(= $hint_spelling:literal)?),*;
@@ -101,6 +114,11 @@ macro_rules! keys {
                 let refuses_unknown: fn(&str) -> bool = $refuses_unknown;
                 refuses_unknown(unknown)
             }
+
+            fn is_derived(unknown: &str) -> bool {
+                let is_derived: fn(&str) -> bool = $is_derived;
+                is_derived(unknown)
+            }
         }
     };
     (@ $key:ident) => { stringify!($key) };
@@ -109,6 +127,7 @@ macro_rules! keys {
 
 keys! {
     SolutionKey, refuses_unknown: |unknown| unknown.starts_with("Assert"),
+    is_derived: is_derived_for_a_solution,
     Tensile {
         honoured: AssertAIGreaterThanEqual, AssertAILessThanEqual, AssertAlphaValue,
             AssertBetaValue, AssertCEqualsD, AssertFree0ElementMultiple, AssertFree1ElementMultiple,
@@ -173,26 +192,50 @@ keys! {
     }
     TensileLite {
         honoured: GlobalReadVectorWidthA, GlobalReadVectorWidthB, MIBlock, MIWaveGroup, MIWaveTile,
-            StreamK, StreamKXCCMapping, WorkGroupMappingXCC, WorkGroupMappingXCCGroup;
-        hints: NonTemporal, VectorWidthA;
-        overruled: "ActivationAlt ActivationFuncCall ActivationFused ConvertAfterDS
-            ForceDisableShadowInit GlobalSplitUCoalesced L1CacheSwizzle NonTemporalE NonTemporalWS
-            PreloadKernArgs TotalVgprNumber UnrollLoopSwapGlobalReadOrder WorkGroupReduction";
-        ignored: "BatchSizeEqual CUCount DirectToVgprMetadata DirectToVgprSparseMetadata
-            GuaranteeNoPartialMetadata InternalSupportParams KernelNameMin
-            LdsBlockSizePerPadMetadata LdsBytesNoAmax LdsNumBytes LdsNumElementsAlignedMetadata
-            LdsOffsetBias LdsOffsetBiasGSU LdsOffsetBiasNonGSU LdsOffsetMetadata
-            LdsOffsetMetadata_Blk LdsPadMetadata MIInputPerThreadA MIInputPerThreadB
-            MIInputPerThreadMetadata MIWaveTileMetadata NonTemporalMetadata SynchronizerSizeCheck
-            TransposeLDSMetadata ULSGRODoubleG2L UnrollMajorLDSMetadata
+            PersistentXCCMapping, StreamK, StreamKForceDPOnly, StreamKXCCMapping,
+            TileProcessingStrategy, WorkGroupMappingXCC, WorkGroupMappingXCCGroup;
+        hints: CustomKernel, NonTemporal, VectorWidthA;
+        overruled: "ActivationAlt ActivationFuncCall ActivationFused AdaptiveGemm AdaptiveGemmGSUA
+            AdaptiveGemmNTAB ClusterAIDMapping ClusterBarrier ClusterDim ClusterLocalReadPack
+            CompactLoopStore ConvertAfterDS DirectToLdsMetadata DirectToVgprMXSA DirectToVgprMXSB
+            DtlPlusLdsBuf ExpertSchedulingMode ForceDisableShadowInit GlobalSplitUCoalesced HalfPLR
+            InitCIterWmma L1CacheSwizzle LDSSegmentBRotate LDSSegmentInterleave LDSTrInst
+            LdsBlockSizePerPadMXSA LdsBlockSizePerPadMXSB LdsPadMXSA LdsPadMXSB
+            LocalReadVectorWidthA LocalReadVectorWidthB MXLoadInst MXScaleFormat MaxLDS
+            MbskPrefetchMethod MbskPrefetchOpt MinGRIncPerMfma NonTemporalE NonTemporalGate
+            NonTemporalMXSA NonTemporalMXSB NonTemporalWS NonVolatile NonVolatileA NonVolatileB
+            NonVolatileC NonVolatileD NonVolatileE NonVolatileWS PrefetchGL2 PreloadKernArgs
+            ReuseAcrossPersistent SFCWGM ScheduleGROverBarrier SpaceFillingAlgo
+            StreamKFixupTreeReduction StreamKWorkStealing SwInstructionPrefetch SwapGlobalReadOrder
+            TDMInst TDMIterateMode TDMLoadWaveSync TDMPlusLdsBuf TDMSplit TailloopInNll TemporalHint
+            TemporalHintA TemporalHintB TemporalHintC TemporalHintD TemporalHintE TemporalHintWS
+            TotalVgprNumber UnrollLoopSwapGlobalReadOrder Use64bShadowLimitMX
+            UseCustomMainLoopSchedule UseDualFMAC UsePLRPack UseSubtileImpl WaveSplitK
+            WorkAssignment WorkGroupReduction WorkQueueStealing";
+        ignored: "BaseName BatchSizeEqual CUCount CUOccupancy DeviceNames DirectToVgprMetadata
+            DirectToVgprSparseMetadata DisableXdlArbStall ESMRuntimeGate EnableESM2TrackValuVsrc
+            EnableStinkyTofuESM2 ForceUnrollSubIter GuaranteeNoPartialMetadata HalfPLRA HalfPLRB
+            InternalSupportParams KernelNameMin LDSSegInterleaveOffsets LdsBlockSizePerPadMetadata
+            LdsBytesNoAmax LdsNumBytes LdsNumElementsAlignedMetadata LdsOffsetBias LdsOffsetBiasGSU
+            LdsOffsetBiasNonGSU LdsOffsetMetadata LdsOffsetMetadata_Blk LdsPadMetadata
+            LocalSplitUReuseLDS MIInputPerThreadA MIInputPerThreadB MIInputPerThreadMetadata
+            MIWaveTileMetadata MathClocksUnrolledLoop MfmaInitCVgprs Multicast NonDTLTailLoopA
+            NonDTLTailLoopB NonTemporalMetadata NumLdsBlk NumTotalPackedLoadsA NumTotalPackedLoadsB
+            NumWaveSplitK NumWaves SolutionUID StoreSwapAddr SynchronizerSizeCheck
+            TransposeLDSMetadata TunningSkip ULSGRODoubleG2L UnrollMajorLDSMetadata
+            UseDirect32XEmulation UseDot2F32XEmulation UseDotInstruction UseF32XEmulation
+            UseGeneralizedNLCOneA UseGeneralizedNLCOneB UseMFMAF32XEmulation
             WaveSeparateGlobalReadMetadata WorkspaceCheck _DepthU _DepthUA _DepthUB _DepthULdsA
-            _DepthULdsB _DepthULdsMetadata _DepthUMetadata _WorkspaceSizePerElemBias";
-        only_off: "Sparse";
+            _DepthULdsB _DepthULdsMetadata _DepthUMetadata _WorkspaceSizePerElemBias enableGLTrA
+            enableGLTrB enableLDSTrA enableLDSTrB enableTDMA enableTDMB ldsNumBytesA ldsNumBytesB
+            numSubTiles reorderGRInstForDTVA reorderGRInstForDTVB tailLoopOpt tailLoopOptA
+            tailLoopOptB";
+        only_off: "DebugPersistentKernelLoopForever Sparse";
     }
 }
 
 keys! {
-    ProblemKey, refuses_unknown: |_| true,
+    ProblemKey, refuses_unknown: |_| true, is_derived: |_| false,
     Tensile {
         honoured: Batched, ComplexConjugateA, ComplexConjugateB, ComputeDataType, DataType,
             DestDataType, F32XdlMathOp, Fp16AltImpl, Fp16AltImplRound, Fp32toFp8SWClip,
@@ -210,12 +253,17 @@ keys! {
     }
     TensileLite {
         honoured: Activation, ActivationType, BiasDataTypeList, BiasSrc, DataTypeA, DataTypeAmaxD,
-            DataTypeB, DataTypeE, Gradient, GroupedGemm, OutputAmaxD, Sparse, UseBias, UseE,
-            UseScaleAB, UseScaleAlphaVec, UseScaleCD;
+            DataTypeB, DataTypeE, Gradient, GroupedGemm, MacDataTypeA, MacDataTypeB, OutputAmaxD,
+            Sparse, UseBias, UseE, UseScaleAB, UseScaleAlphaVec, UseScaleCD;
         hints: ;
         overruled: "ActivationComputeDataType ActivationNoGuard SetConstStrideBias SupportUserArgs";
         ignored: "ActivationFused ActivationGuard ActivationHPA BetaOnlyUseBias BiasTypeList
-            IndexAssignmentsMetadata IndexUnrollM MirrorDimsMetadata";
-        only_off: "B2BGemm SparseA";
+            DataTypeMXSA DataTypeMXSB GateResidualDataTypeList Index01MXSA Index01MXSB
+            IndexAssignmentsMXSA IndexAssignmentsMXSB IndexAssignmentsMetadata IndexUnrollM
+            IndexUnrollMXSA IndexUnrollMXSB MetadataLayout MirrorDimsMetadata SetConstStrideGate
+            TLUMXSA TLUMXSB isMixMode";
+        only_off: "B2BGemm FusedGemmA2A Int4EncodingA MXBlockA MXBlockB MirrorDimsMXSA
+            MirrorDimsMXSB ScaleBlockSizeA ScaleBlockSizesA ScaleZeroPointA SparseA SwizzleTensorA
+            SwizzleTensorB UseGateResidual";
     }
 }

@@ -2,13 +2,13 @@
 
 use tensile_core::index::SizeMapping;
 use tensile_core::{
-    Abi, Accumulation, KernelParameters, Language, ProblemType, Stagger, WorkDistribution,
+    Abi, Accumulation, KernelParameters, Language, ProblemType, Product, Stagger, WorkDistribution,
     XcdMapping,
 };
 
 use super::fields::{COUNT, COUNT_OR_ZERO, MapValues};
 use super::keys::SolutionKey as Key;
-use crate::yaml::Result;
+use crate::yaml::{Node, Result};
 
 pub(super) fn read(
     fields: &MapValues<Key>,
@@ -41,15 +41,18 @@ fn read_native_launch(
     fields.read(Key::GlobalSplitUAlgorithm, |node| {
         node.choice(&algorithms.map(|name| (name, ())))
     })?;
-    let splits: u32 = fields.number(Key::GlobalSplitU, COUNT_OR_ZERO, 1)?;
+    let splits: i32 = fields.number(Key::GlobalSplitU, [-1, COUNT[1]], 1)?;
     mapping.native_abi = true;
     mapping.magic_div_alg = 2;
-    mapping.stream_k = fields.number(Key::StreamK, [0, 3], 0)?;
+    mapping.stream_k = stream_k(fields)?;
+    mapping.automatic_splits = splits == -1 && mapping.stream_k == 0;
     mapping.global_split_u = match mapping.stream_k {
-        0 => splits.max(1),
+        0 => splits.max(1).unsigned_abs(),
         _ => 1,
     };
+    let card = fields.context.processor.map(Product::of);
     mapping.work_group_mapping = match block_size(fields)? {
+        0 if mapping.stream_k > 0 => card.map_or(1, |card| square_band(&card, kernel.macro_tile)),
         -1..=1 => 1,
         block_size => block_size,
     };
@@ -57,9 +60,12 @@ fn read_native_launch(
 
     kernel.abi = Abi::Native;
     kernel.distribution = mapping.distribution();
-    let xcds = match fields.number(Key::StreamKXCCMapping, [0, 1024], 0)? {
+    let named = |key| fields.number::<u32>(key, [0, 1024], 0);
+    let xcds = match named(Key::StreamKXCCMapping)?.max(named(Key::PersistentXCCMapping)?) {
         xcds @ 2.. if kernel.distribution == WorkDistribution::StreamK => xcds,
-        _ => fields.number(Key::WorkGroupMappingXCC, [1, 1024], 1)?,
+        _ if fields.node(Key::WorkGroupMappingXCC).is_none() => 1,
+        _ => (fields.auto_or_number(Key::WorkGroupMappingXCC, [1, 1024])?)
+            .unwrap_or(card.map_or(1, |card| card.xcds)),
     };
     let chunk = fields.auto_or_number(Key::WorkGroupMappingXCCGroup, COUNT_OR_ZERO)?;
     let chunk = chunk.filter(|&run| run > 0 && xcds > 1);
@@ -69,6 +75,34 @@ fn read_native_launch(
     }
     kernel.xcd_mapping = XcdMapping { xcds, chunk };
     Ok(())
+}
+
+/// Returns the variant of Stream-K, or 0. Those above 3 take their work from a queue, which would
+/// make the order of the sums depend on timing, so they get the fixed shares of 3.
+fn stream_k(fields: &MapValues<Key>) -> Result<u32> {
+    let numbered = fields.number::<u32>(Key::StreamK, [0, 5], 0)?.min(3);
+    let numbered = if fields.flag(Key::StreamKForceDPOnly, false)? {
+        0
+    } else {
+        numbered
+    };
+    let strategies = [("None", numbered), ("DataParallel", 0), ("StreamK", 3)];
+    let named = |node: Node| match node.is_off() {
+        true => Ok(numbered),
+        false => node.choice(&strategies),
+    };
+    Ok(fields
+        .read(Key::TileProcessingStrategy, named)?
+        .unwrap_or(numbered))
+}
+
+/// Returns the band that makes the tiles which share an L2 cache at one time cover a square of D.
+fn square_band(card: &Product, [rows, columns]: [u32; 2]) -> i32 {
+    let tiles = u64::from(card.compute_units / card.xcds);
+    1 << (tiles * u64::from(rows) / u64::from(columns))
+        .clamp(1, 1024)
+        .isqrt()
+        .ilog2()
 }
 
 fn block_size(fields: &MapValues<Key>) -> Result<i32> {

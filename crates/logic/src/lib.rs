@@ -20,6 +20,7 @@ mod launch;
 pub mod maps;
 mod merge;
 mod notes;
+mod numbering;
 mod predicates;
 mod problem;
 mod sections;
@@ -47,6 +48,7 @@ use error::Result;
 use fields::KeyClassifier;
 use keys::{ProblemKey, SolutionKey};
 use notes::TunerNotes;
+use numbering::Float8Numbering;
 use sections::SelectionSource;
 use yaml::{Document, Node, YamlError};
 
@@ -84,7 +86,8 @@ pub struct Logic {
     pub problem: ProblemType,
     /// The solutions in the file's order, or the error of each invalid one.
     pub solutions: Vec<Result<LogicSolution>>,
-    /// Its table, or its decision trees. They name solutions by their position.
+    /// Its table, its ranges or its decision trees. They name solutions by their position. If there
+    /// are none, the cost model chooses among all solutions.
     pub selection: Vec<Row>,
     /// The rows of its table that our tuner wrote.
     pub tuned: TunedRows,
@@ -135,9 +138,16 @@ pub fn solution_error(path: &Path, line: u32, position: usize, cause: impl Displ
 fn read(path: &Path, root: Node, build_target: Option<Processor>) -> yaml::Result<Logic> {
     let sections = sections::read(root)?;
     let dialect = Dialect::from(sections.variant.abi);
-    let build_target = build_target.filter(|_| dialect == Dialect::Lite);
-    let processor = build_target.or(sections.hardware.map(|x| x.processor));
-    let context = ReadContext { dialect, processor };
+    let own = sections.hardware.map(|x| x.processor);
+    let other = build_target.filter(|&x| dialect == Dialect::Lite && Some(x) != own);
+    let context = ReadContext {
+        dialect,
+        processor: other.or(own),
+        numbering: match other {
+            Some(_) => Float8Numbering::Borrowed,
+            None => Float8Numbering::of_file(sections.version, sections.problem, own),
+        },
+    };
     let mut problem_keys = KeyClassifier::new(context);
     let problem = problem::read(&problem_keys.classify(sections.problem)?)?;
     let mut reader = SolutionReader {
@@ -145,6 +155,9 @@ fn read(path: &Path, root: Node, build_target: Option<Processor>) -> yaml::Resul
         problem_keys,
         solution_keys: KeyClassifier::new(context),
     };
+    if let Some(defaults) = sections.default_solution {
+        reader.solution_keys.set_defaults(defaults)?;
+    }
     if sections.solutions.items()?.nth(MAX_SOLUTIONS).is_some() {
         let message = format!("the file has over {MAX_SOLUTIONS} solutions; split it");
         return Err(sections.solutions.error(message));
@@ -161,7 +174,12 @@ fn read(path: &Path, root: Node, build_target: Option<Processor>) -> yaml::Resul
             tuned = selection::tuned(&source, &problem, solutions.len(), &TunerNotes::read(root)?)?;
             vec![table]
         }
-        SelectionSource::FirstThatFits => selection::first_that_fits(solutions.len()),
+        SelectionSource::Ranges(rows) => selection::ranges(rows, solutions.len())?,
+        SelectionSource::Predicted if own.is_some() => Vec::new(),
+        // The cost model needs a card, which fallback logic lacks.
+        SelectionSource::FirstThatFits | SelectionSource::Predicted => {
+            selection::first_that_fits(solutions.len())
+        }
         SelectionSource::Forests(regions) => selection::forests(regions, solutions.len())?,
     };
     let (in_problems, in_solutions) = (reader.problem_keys.unknown, reader.solution_keys.unknown);

@@ -5,12 +5,17 @@ use tensile_core::message::quote;
 
 use super::selection::{DISTANCES, TableSource};
 use super::{CardFilter, Dialect, LogicTarget, PerfMetric, Variant};
-use crate::yaml::{Node, Result, spelling};
+use crate::target::quoted_map;
+use crate::yaml::{Document, Node, Result, spelling};
 
 pub(super) struct LogicSections<'d> {
     pub hardware: Option<CardFilter>,
     pub variant: Variant,
+    /// `MinimumRequiredVersion`.
+    pub version: Option<Node<'d>>,
     pub problem: Node<'d>,
+    /// The values of the keys that a solution lacks.
+    pub default_solution: Option<Node<'d>>,
     pub solutions: Node<'d>,
     pub selection: SelectionSource<'d>,
 }
@@ -20,12 +25,20 @@ pub(super) enum SelectionSource<'d> {
     Forests(Node<'d>),
     /// TensileLite's `FreeSize`: solutions without sizes.
     FirstThatFits,
+    /// TensileLite's `Range`: rows with a least and a largest value of each size.
+    Ranges(Node<'d>),
+    /// TensileLite's `Prediction`: a model chooses among the solutions.
+    Predicted,
 }
 
 /// The keys that are read from a file in the form of a map.
-const MAP_KEYS: [&str; 10] = [
+const MAP_KEYS: [&str; 14] = [
     "ArchitectureName",
     "CUCount",
+    "DefaultSolution",
+    "ExactLogic",
+    "IndexOrder",
+    "MinimumRequiredVersion",
     "IsAPU",
     "Fp16AltImpl",
     "Fp16AltImplRound",
@@ -43,7 +56,7 @@ pub(super) fn read(root: Node) -> Result<LogicSections> {
             return read_map(root);
         }
     }
-    let [_, _, architecture, _, problem, solutions, order, rows] = root.first_items(
+    let [first, _, architecture, _, problem, solutions, order, rows] = root.first_items(
         "logic: a list of version, name, architecture, devices, problem type, solutions, \
          index order and table (move other YAML out of the logic folder)",
     )?;
@@ -52,11 +65,13 @@ pub(super) fn read(root: Node) -> Result<LogicSections> {
     (root.items()?.enumerate().skip(8)).try_for_each(check_trailing_item)?;
     let optional = |position| root.items().ok()?.nth(position).filter(|x| !x.is_off());
     let hardware = match architecture.is_map() {
-        true => {
-            spelling::no_typos(architecture, &["Architecture", "CUCount", "IsAPU"])?;
-            hardware(architecture, "Architecture")?
-        }
-        false => processor(architecture)?.map(CardFilter::from),
+        true => architecture_map(architecture)?,
+        false => match quoted_map(architecture) {
+            Some(text) => {
+                quoted_hardware(text).map_err(|error| architecture.error(error.message))?
+            }
+            None => processor(architecture)?.map(CardFilter::from),
+        },
     };
     // Position 11 is where the dialects differ.
     let position_11 = optional(11).map(|node| node.choice(&meanings_of_position_11()));
@@ -70,10 +85,18 @@ pub(super) fn read(root: Node) -> Result<LogicSections> {
     };
     let (dialect, selection) = match position_11 {
         Some(Position11::FreeSize) => (Dialect::Lite, SelectionSource::FirstThatFits),
+        Some(Position11::Range) => (Dialect::Lite, SelectionSource::Ranges(rows)),
+        Some(Position11::Prediction) => (Dialect::Lite, SelectionSource::Predicted),
         Some(Position11::Distance) => (Dialect::Lite, table(optional(11))),
         Some(Position11::AlternativeF16) => (Dialect::Tensile, table(optional(12))),
         None => (dialect(problem, solutions)?, table(optional(12))),
     };
+    let default_solution = optional(12).filter(|node| node.is_map());
+    if let (Some(node), Dialect::Tensile) = (default_solution, dialect) {
+        return Err(node.error(
+            "default values of solutions need a library type, such as `GridBased`, before them",
+        ));
+    }
     let rounded = optional(13).map(|node| node.choice(&[("Fp16AltImplRound", ())]));
     Ok(LogicSections {
         hardware,
@@ -83,7 +106,9 @@ pub(super) fn read(root: Node) -> Result<LogicSections> {
             alternative_f16: position_11 == Some(Position11::AlternativeF16),
             rounded_f16: rounded.transpose()?.is_some(),
         },
+        version: first.get("MinimumRequiredVersion").ok().flatten(),
         problem,
+        default_solution,
         solutions,
         selection,
     })
@@ -111,6 +136,7 @@ fn check_trailing_item((position, item): (usize, Node)) -> Result<()> {
         }),
         // Upstream may list the solutions of its tile-aware selection here.
         9 => item.get("TileSelectionIndices").is_ok_and(|x| x.is_some()),
+        12 if item.is_map() => true,
         _ => position <= 13 && item.is_scalar(),
     };
     if belongs {
@@ -129,12 +155,16 @@ fn check_trailing_item((position, item): (usize, Node)) -> Result<()> {
 enum Position11 {
     Distance,
     FreeSize,
+    Range,
+    Prediction,
     AlternativeF16,
 }
 
 fn meanings_of_position_11() -> Vec<(&'static str, Position11)> {
     let mut meanings = Vec::from(DISTANCES.map(|(name, _)| (name, Position11::Distance)));
     meanings.push(("FreeSize", Position11::FreeSize));
+    meanings.push(("Range", Position11::Range));
+    meanings.push(("Prediction", Position11::Prediction));
     meanings.push(("Fp16AltImpl", Position11::AlternativeF16));
     meanings
 }
@@ -149,33 +179,67 @@ fn read_map(root: Node) -> Result<LogicSections> {
     let flag = |key| optional(root, key)?.map_or(Ok(false), Node::flag);
     let (problem, solutions) = (root.require("ProblemType")?, root.require("Solutions")?);
     refuse_blank(solutions, "the solutions")?;
-    let kinds = ["Matching", "DecisionTree", "FreeSize"].map(|name| (name, name));
-    let selection = match root.require("LibraryType")?.choice(&kinds)? {
-        "Matching" => {
-            let library = root.require("Library")?;
+    let kinds = [
+        "Matching",
+        "DecisionTree",
+        "FreeSize",
+        "Prediction",
+        "Range",
+        "Equality",
+        "GridBased",
+    ];
+    let kind = root.require("LibraryType")?;
+    let (rows, order, distance) = match optional(root, "Library")?.filter(|x| x.is_map()) {
+        Some(library) => {
             spelling::no_typos(library, &["indexOrder", "table", "distance"])?;
-            refuse_blank(library.require("table")?, "the table")?;
-            SelectionSource::Table(TableSource {
-                order: optional(library, "indexOrder")?,
-                rows: library.require("table")?,
-                distance: optional(library, "distance")?,
-            })
+            (
+                library.require("table"),
+                optional(library, "indexOrder")?,
+                optional(library, "distance")?,
+            )
         }
-        "DecisionTree" => SelectionSource::Forests(root.require("Library")?),
-        _ => SelectionSource::FirstThatFits,
+        None => (
+            root.require("ExactLogic"),
+            optional(root, "IndexOrder")?,
+            None,
+        ),
+    };
+    let rows = rows.and_then(|rows| refuse_blank(rows, "the table").map(|()| rows));
+    let is_range = distance.is_some_and(|x| x.choice(&[("Range", ())]).is_ok());
+    let table = |distance| {
+        Ok(SelectionSource::Table(TableSource {
+            order,
+            rows: rows.clone()?,
+            distance,
+        }))
+    };
+    let default_solution = optional(root, "DefaultSolution")?;
+    let detected = || match default_solution {
+        Some(_) => Ok(Dialect::Lite),
+        None => dialect(problem, solutions),
+    };
+    let (dialect, selection) = match kind.choice(&kinds.map(|name| (name, name)))? {
+        "Matching" if !is_range => (detected()?, table(distance)?),
+        "DecisionTree" => (
+            detected()?,
+            SelectionSource::Forests(root.require("Library")?),
+        ),
+        "FreeSize" => (Dialect::Lite, SelectionSource::FirstThatFits),
+        "Prediction" => (Dialect::Lite, SelectionSource::Predicted),
+        "Matching" | "Range" => (Dialect::Lite, SelectionSource::Ranges(rows?)),
+        _ => (Dialect::Lite, table(Some(kind))?),
     };
     Ok(LogicSections {
         hardware: hardware(root, "ArchitectureName")?,
         variant: Variant {
-            abi: match selection {
-                SelectionSource::FirstThatFits => Dialect::Lite.abi(),
-                _ => dialect(problem, solutions)?.abi(),
-            },
+            abi: dialect.abi(),
             metric: metric(optional(root, "PerfMetric")?)?,
             alternative_f16: flag("Fp16AltImpl")?,
             rounded_f16: flag("Fp16AltImplRound")?,
         },
+        version: optional(root, "MinimumRequiredVersion")?,
         problem,
+        default_solution,
         solutions,
         selection,
     })
@@ -188,6 +252,15 @@ fn optional<'d>(map: Node<'d>, key: &str) -> Result<Option<Node<'d>>> {
 fn metric(node: Option<Node>) -> Result<PerfMetric> {
     let metrics = PerfMetric::ALL.map(|metric| (metric.name(), metric));
     node.map_or(Ok(PerfMetric::Device), |node| node.choice(&metrics))
+}
+
+fn architecture_map(map: Node) -> Result<Option<CardFilter>> {
+    spelling::no_typos(map, &["Architecture", "CUCount", "IsAPU"])?;
+    hardware(map, "Architecture")
+}
+
+fn quoted_hardware(text: &str) -> Result<Option<CardFilter>> {
+    architecture_map(Document::parse(text)?.root())
 }
 
 fn hardware(map: Node, name_key: &str) -> Result<Option<CardFilter>> {

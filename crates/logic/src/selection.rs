@@ -2,7 +2,7 @@
 
 use tensile_core::ProblemType;
 use tensile_core::index::{
-    Distance, Forest, IndexNode, Predicate, Property, Row, Split, Table, TableRow, Tree,
+    Distance, Forest, IndexNode, Predicate, Property, Row, SizeRange, Split, Table, TableRow, Tree,
 };
 
 use crate::notes::TunerNotes;
@@ -11,6 +11,9 @@ use crate::{TunedRow, TunedRows};
 
 /// rocBLAS's longest table has 156,152 rows.
 const MAX_ROWS: usize = 2_000_000;
+
+/// Selection tries ranges one by one.
+const MAX_RANGES: usize = 10_000;
 
 /// A row may have those of D, C, A and B after its sizes. Selection does not use them.
 const LEADING_DIMENSIONS: usize = 4;
@@ -46,6 +49,40 @@ pub(super) fn first_that_fits(solutions: usize) -> Vec<Row> {
         library: IndexNode::Single { index },
     };
     (0..solutions as i64).map(row).collect()
+}
+
+/// Reads rows of the least and the largest m, n, batch count and k, where -1 is no limit.
+pub(super) fn ranges(rows: Node, solutions: usize) -> Result<Vec<Row>> {
+    let row = |row| {
+        let [sizes, solution, _] = split_row(row)?;
+        let limits = sizes.exact_items::<8>("the least and the largest m, n, batch count and k")?;
+        let limit = |node: Node| match node.integer::<i64>()? {
+            -1 => Ok(None),
+            _ => node.integer::<u64>().map(Some),
+        };
+        let mut terms = Vec::new();
+        for (index, pair) in (0..).zip(limits.chunks(2)) {
+            let any = SizeRange::default();
+            let value = SizeRange {
+                min: limit(pair[0])?.unwrap_or(any.min),
+                max: limit(pair[1])?.map_or(any.max, |most| most + 1),
+            };
+            if value.min >= value.max {
+                return Err(sizes.error("a least size is above its largest; swap the two"));
+            }
+            terms.push(Predicate::SizeInRange { index, value });
+        }
+        Ok(Row {
+            predicate: Predicate::all(terms),
+            library: IndexNode::Single {
+                index: position(solution, solutions)?.into(),
+            },
+        })
+    };
+    if rows.items()?.nth(MAX_RANGES).is_some() {
+        return Err(rows.error(format!("the table has over {MAX_RANGES} ranges; split it")));
+    }
+    rows.items()?.map(row).collect()
 }
 
 impl TableSource<'_> {

@@ -9,6 +9,7 @@ use tensile_core::{Abi, Batching, KernelParameters, Language, Operand, ProblemTy
 
 use super::fields::{COUNT, MapValues, within};
 use super::keys::SolutionKey as Key;
+use super::tiling::SolutionTiling;
 use super::{Dialect, LogicSolution, data_path, launch, predicates, tiling};
 use crate::yaml::{Node, Result};
 
@@ -18,7 +19,7 @@ pub(super) fn read(fields: &MapValues<Key>, problem: ProblemType) -> Result<Logi
     let tiling = tiling::read(fields)?;
     let depth = match fields.context.dialect {
         Dialect::Tensile => fields.require(Key::DepthU, |node| within(node, 1, MAX_DEPTH_U))?,
-        Dialect::Lite => fields.number(Key::DepthU, [1, MAX_DEPTH_U], 16)?,
+        Dialect::Lite => lite_depth(fields, &problem, &tiling)?,
     };
     let mut kernel = KernelParameters::new(problem, tiling.work_group, tiling.macro_tile, depth);
     kernel.matrix = tiling.matrix;
@@ -43,6 +44,27 @@ pub(super) fn read(fields: &MapValues<Key>, problem: ProblemType) -> Result<Logi
         record: record(fields, &kernel, mapping)?,
         kernel,
     })
+}
+
+/// Reads `DepthU`. Where the file leaves it open, a K tile has 128 bytes of each row.
+fn lite_depth(
+    fields: &MapValues<Key>,
+    problem: &ProblemType,
+    tiling: &SolutionTiling,
+) -> Result<u32> {
+    let step = tiling.matrix.map_or(1, |matrix| matrix.shape[2]) * tiling.work_group[2];
+    let automatic = (1024 / problem.math_types()[0].bits())
+        .next_multiple_of(step)
+        .min(MAX_DEPTH_U as u32);
+    Ok(
+        match fields.auto_or_number(Key::DepthU, [1, MAX_DEPTH_U])? {
+            // That of a custom kernel need not be whole instructions.
+            Some(named) if named < step && tiling::is_custom(fields) => automatic,
+            Some(named) => named,
+            None if fields.node(Key::DepthU).is_some() || step > 16 => automatic,
+            None => 16,
+        },
+    )
 }
 
 fn language(fields: &MapValues<Key>, kernel: &KernelParameters) -> Result<Language> {

@@ -16,6 +16,11 @@ pub enum LogicTarget {
     Unsupported(String),
 }
 
+/// Returns the text of a map that was written in quotes, as one of hipBLASLt's files has it.
+pub(crate) fn quoted_map<'d>(node: Node<'d>) -> Option<&'d str> {
+    node.scalar().filter(|text| text.starts_with('{'))
+}
+
 impl LogicTarget {
     pub(super) fn named(name: &str) -> Option<Self> {
         let name = name.to_ascii_lowercase();
@@ -47,6 +52,11 @@ impl LogicTarget {
 
     fn from_root(root: Node) -> Option<(Self, bool)> {
         let [_, _, architecture] = root.first_items("").ok()?;
+        let quoted = quoted_map(architecture)
+            .map(Document::parse)
+            .transpose()
+            .ok()?;
+        let architecture = quoted.as_ref().map_or(architecture, Document::root);
         let name = architecture.require("Architecture").unwrap_or(architecture);
         match Self::named(name.scalar()?)? {
             target @ Self::Processor(_) => {

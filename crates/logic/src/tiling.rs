@@ -1,6 +1,6 @@
 //! Derives a solution's tile from `WorkGroup`, `ThreadTile` and `MatrixInstruction`.
 
-use tensile_core::MatrixTiling;
+use tensile_core::{Family, MatrixTiling, Processor};
 
 use super::fields::{MapValues, within};
 use super::keys::SolutionKey as Key;
@@ -30,7 +30,11 @@ fn exactly<const N: usize>(node: Node) -> Result<[u32; N]> {
 }
 
 pub(super) fn read(fields: &MapValues<Key>) -> Result<SolutionTiling> {
-    let wave_size = fields.number(Key::WavefrontSize, [32, 64], 64)?;
+    let wave_size = match fields.auto_or_number(Key::WavefrontSize, [32, 64])? {
+        Some(named) => named,
+        None if fields.node(Key::WavefrontSize).is_none() && !fields.context.is_current() => 64,
+        None => fields.context.processor.map_or(64, native_wave_size),
+    };
     if wave_size % 32 != 0 {
         return Err(fields.error(Key::WavefrontSize, "must be 32 or 64"));
     }
@@ -58,6 +62,17 @@ pub(super) fn read(fields: &MapValues<Key>) -> Result<SolutionTiling> {
         covered.map_err(|message| fields.error(Key::MatrixInstruction, message))?;
     }
     let keys = [Key::MacroTile0, Key::MacroTile1];
+    if is_custom(fields)
+        && let [Some(rows), Some(columns)] = keys.map(|key| fields.node(key))
+    {
+        let named = [
+            within(rows, 1, MAX_EXTENT)?,
+            within(columns, 1, MAX_EXTENT)?,
+        ];
+        tiling
+            .cover_custom(named, &instruction)
+            .map_err(|message| fields.error(Key::MacroTile0, message))?;
+    }
     for (key, derived) in keys.into_iter().zip(tiling.macro_tile) {
         if fields.read(key, Node::integer)?.unwrap_or(derived) != derived {
             let message = format!(
@@ -70,7 +85,58 @@ pub(super) fn read(fields: &MapValues<Key>) -> Result<SolutionTiling> {
     Ok(tiling)
 }
 
+/// Whether upstream has a kernel written by hand for the solution.
+pub(super) fn is_custom(fields: &MapValues<Key>) -> bool {
+    let is_generated = |kernel: Node| {
+        kernel
+            .get("generated")
+            .is_ok_and(|x| x.is_some_and(|x| !x.is_off()))
+    };
+
+    fields.is_on(Key::CustomKernelName)
+        || fields
+            .node(Key::CustomKernel)
+            .is_some_and(|x| !x.is_off() && !is_generated(x))
+}
+
+fn native_wave_size(processor: Processor) -> u32 {
+    match processor.family() {
+        Family::Rdna1 | Family::Rdna2 | Family::Rdna3 | Family::Rdna4 => 32,
+        _ => 64,
+    }
+}
+
 impl SolutionTiling {
+    /// The waves of a custom kernel need not match its macro tile. If they do not, up to four waves
+    /// of our choice cover it.
+    fn cover_custom(
+        &mut self,
+        macro_tile: [u32; 2],
+        instruction: &[u32],
+    ) -> std::result::Result<(), &'static str> {
+        let (&[m, n, k, 1, ..], false) = (instruction, macro_tile == self.macro_tile) else {
+            return Ok(());
+        };
+        let [along_m, along_n] = [macro_tile[0].div_ceil(m), macro_tile[1].div_ceil(n)];
+        let waves_n = 1 << along_n.trailing_zeros().min(1);
+        let waves_m = (1 << along_m.trailing_zeros()).min(4 / waves_n);
+        self.work_group[2] = 1;
+        self.cover_with(
+            &[
+                m,
+                n,
+                k,
+                1,
+                1,
+                along_m / waves_m,
+                along_n / waves_n,
+                waves_m,
+                waves_n,
+            ],
+            false,
+        )
+    }
+
     fn cover_with(
         &mut self,
         instruction: &[u32],

@@ -5,15 +5,27 @@ use tensile_core::{DataType, ElementTypes};
 use super::fields::MapValues;
 use super::keys::ProblemKey as Key;
 use super::{Dialect, ReadContext};
+use crate::numbering::{Float8Numbering, has_ocp_floats};
 use crate::yaml::{Node, Result};
 
-/// A type that logic can name: Tensile's number, its names, and the types of A and B.
+/// A type that logic can name: Tensile's number, its names, and the types of A and B. A number above
+/// [`LAST_OF_TENSILE`] is only TensileLite's.
 struct TypeName(u8, [&'static str; 3], [DataType; 2]);
 
 /// Tensile's number for xf32. TensileLite has i64 here, and numbers xf32 and later types one higher.
 const XF32: u8 = 9;
 
-const TYPES: [TypeName; 14] = {
+const LAST_OF_TENSILE: u8 = 13;
+
+/// The names of the FNUZ floats that leave the encoding open, for the numbers from 10 on.
+const OPEN_NAMES: [[&str; 3]; 4] = [
+    ["f8", "float8", "f8"],
+    ["b8", "bfloat8", "bf8"],
+    ["f8b8", "float8Bfloat8", "f8bf8"],
+    ["b8f8", "bfloat8Float8", "bf8f8"],
+];
+
+const TYPES: [TypeName; 18] = {
     use DataType::*;
     [
         TypeName(0, ["s", "single", "f32"], [F32; 2]),
@@ -26,10 +38,22 @@ const TYPES: [TypeName; 14] = {
         TypeName(7, ["b", "bfloat16", "bf16"], [Bf16; 2]),
         TypeName(8, ["i8", "int8", "i8"], [I8; 2]),
         TypeName(XF32, ["x", "xfloat32", "xf32"], [F32; 2]),
-        TypeName(10, ["f8", "float8", "f8"], [F8; 2]),
-        TypeName(11, ["b8", "bfloat8", "bf8"], [Bf8; 2]),
-        TypeName(12, ["f8b8", "float8Bfloat8", "f8bf8"], [F8, Bf8]),
-        TypeName(13, ["b8f8", "bfloat8Float8", "bf8f8"], [Bf8, F8]),
+        TypeName(10, ["f8n", "float8_fnuz", "f8fnuz"], [F8; 2]),
+        TypeName(11, ["b8n", "bfloat8_fnuz", "bf8fnuz"], [Bf8; 2]),
+        TypeName(12, ["f8b8n", "float8Bfloat8_fnuz", "f8bf8fnuz"], [F8, Bf8]),
+        TypeName(13, ["b8f8n", "bfloat8Float8_fnuz", "bf8f8fnuz"], [Bf8, F8]),
+        TypeName(14, ["f8o", "float8_ocp", "f8ocp"], [F8Ocp; 2]),
+        TypeName(15, ["b8o", "bfloat8_ocp", "bf8ocp"], [Bf8Ocp; 2]),
+        TypeName(
+            16,
+            ["f8b8o", "float8Bfloat8_ocp", "f8bf8ocp"],
+            [F8Ocp, Bf8Ocp],
+        ),
+        TypeName(
+            17,
+            ["b8f8o", "bfloat8Float8_ocp", "bf8f8ocp"],
+            [Bf8Ocp, F8Ocp],
+        ),
     ]
 };
 
@@ -42,12 +66,11 @@ impl TypeName {
 impl Dialect {
     /// Returns the dialect's number for the types of A and B, or for one type given twice.
     pub(crate) fn type_number(self, types: [DataType; 2]) -> Option<u8> {
-        let as_named = types.map(|data_type| match data_type {
-            DataType::F8Ocp => DataType::F8,
-            DataType::Bf8Ocp => DataType::Bf8,
-            other => other,
-        });
-        let named = TYPES.iter().find(|named| named.2 == as_named)?;
+        let types = match self {
+            Dialect::Tensile => types.map(|x| encoded(x, false)),
+            Dialect::Lite => types,
+        };
+        let named = TYPES.iter().find(|named| named.2 == types)?;
         Some(named.number(self))
     }
 }
@@ -57,28 +80,63 @@ pub fn type_rank(data_type: DataType) -> Option<u8> {
     Dialect::Tensile.type_number([data_type; 2])
 }
 
+/// Returns an 8-bit float in OCP's encoding or in FNUZ, and any other type as it is.
+fn encoded(data_type: DataType, is_ocp: bool) -> DataType {
+    use DataType::*;
+    match (data_type, is_ocp) {
+        (F8, true) => F8Ocp,
+        (Bf8, true) => Bf8Ocp,
+        (F8Ocp, false) => F8,
+        (Bf8Ocp, false) => Bf8,
+        (other, _) => other,
+    }
+}
+
+fn is_one_of(node: Node, names: &[&str]) -> bool {
+    (node.scalar()).is_some_and(|text| names.iter().any(|name| name.eq_ignore_ascii_case(text)))
+}
+
 fn named(node: Node, dialect: Dialect) -> Result<&'static TypeName> {
-    let (text, number) = (node.scalar().unwrap_or_default(), node.integer::<u8>().ok());
+    let number = node.integer::<u8>().ok();
     let is_named = |named: &&TypeName| match number {
         Some(number) => named.number(dialect) == number,
-        None => named.1.iter().any(|name| name.eq_ignore_ascii_case(text)),
+        None => {
+            let open = OPEN_NAMES.get(usize::from(named.0).wrapping_sub(10));
+            is_one_of(node, &named.1) || open.is_some_and(|names| is_one_of(node, names))
+        }
     };
     let expected = match dialect {
         Dialect::Tensile => "a data type: a number up to 13, or a name such as f32",
-        Dialect::Lite => "a data type: a number up to 14 but for 9 (i64), or a name such as f32",
+        Dialect::Lite => "a data type: a number up to 18 but for 9 (i64), or a name such as f32",
     };
-    let found = TYPES.iter().find(is_named);
-    found.ok_or_else(|| node.expected(expected))
+    let mut known = TYPES
+        .iter()
+        .filter(|x| dialect == Dialect::Lite || x.0 <= LAST_OF_TENSILE);
+    known.find(is_named).ok_or_else(|| node.expected(expected))
 }
 
 /// Reads a type, and returns what it means for A and for B.
 fn pair(node: Node, context: ReadContext) -> Result<[DataType; 2]> {
-    let types = named(node, context.dialect)?.2;
-    Ok(types.map(|data_type| match data_type {
-        DataType::F8 if context.has_ocp_floats() => DataType::F8Ocp,
-        DataType::Bf8 if context.has_ocp_floats() => DataType::Bf8Ocp,
-        other => other,
-    }))
+    use Float8Numbering::*;
+    let named = named(node, context.dialect)?;
+    if context.dialect == Dialect::Tensile || !named.2[0].is_float8() {
+        return Ok(named.2);
+    }
+    let has_ocp = context.processor.is_some_and(has_ocp_floats);
+    let is_number = node.integer::<u8>().is_ok();
+    let is_ocp = match context.numbering {
+        Borrowed => has_ocp,
+        _ if named.0 > LAST_OF_TENSILE || is_one_of(node, &named.1) => return Ok(named.2),
+        Current => !is_number,
+        Unstated if is_number && has_ocp => {
+            let number = named.number(Dialect::Lite);
+            return Err(node.error(format!(
+"{number} is OCP's encoding in files up to ROCm 6.4 and FNUZ in later ones, and this \
+ file does not show which it is; write {} for OCP, or {} for FNUZ", number + 4, named.1[0])));
+        }
+        Early | Unstated => has_ocp,
+    };
+    Ok(named.2.map(|data_type| encoded(data_type, is_ocp)))
 }
 
 /// Reads the name or the number of a type.
@@ -106,7 +164,9 @@ pub(super) fn read(
 ) -> Result<(ElementTypes, [DataType; 2])> {
     use DataType::*;
     let pair = |node| pair(node, fields.context);
-    let math_types = fields.require(Key::DataType, pair)?;
+    let both = fields.require(Key::DataType, pair)?;
+    let own = |key| Ok(fields.read(key, pair)?.unwrap_or(both));
+    let math_types = [own(Key::MacDataTypeA)?[0], own(Key::MacDataTypeB)?[1]];
     let stored = |key| Ok(fields.read(key, pair)?.unwrap_or(math_types));
     let output = read_key(fields, Key::DestDataType)?.unwrap_or(math_types[0]);
     let compute = match read_key(fields, Key::ComputeDataType)?.unwrap_or(output) {

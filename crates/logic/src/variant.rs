@@ -45,6 +45,8 @@ pub enum PerfMetric {
     DecisionTree,
     /// Speed, on a grid of sizes.
     Grid,
+    /// Speed, with Stream-K kernels alone.
+    StreamK,
     /// Speed.
     #[default]
     Device,
@@ -53,11 +55,12 @@ pub enum PerfMetric {
 }
 
 impl PerfMetric {
-    pub(super) const ALL: [PerfMetric; 4] = [
+    pub(super) const ALL: [PerfMetric; 5] = [
         Self::Device,
         Self::ComputeUnit,
         Self::DecisionTree,
         Self::Grid,
+        Self::StreamK,
     ];
 
     /// Returns its name in logic and in file names.
@@ -66,6 +69,7 @@ impl PerfMetric {
             PerfMetric::ComputeUnit => "CUEfficiency",
             PerfMetric::DecisionTree => "ExperimentalDTree",
             PerfMetric::Grid => "ExperimentalGrid",
+            PerfMetric::StreamK => "ExperimentalStreamK",
             PerfMetric::Model => "Default",
             PerfMetric::Device => "DeviceEfficiency",
         }

@@ -90,7 +90,7 @@ pub fn estimate(
     let (tiles, units) = (call.tiles, u64::from(card.product.compute_units));
     match mapping.distribution() {
         WorkDistribution::DataParallel => call.estimate(0, 1),
-        _ if mapping.adaptive => call.with_best_split(),
+        _ if mapping.has_modelled_splits() => call.with_best_split(),
         WorkDistribution::StreamK if tiles % units > 0 => {
             let streamed = call.estimate(tiles % units, units / (tiles % units));
             faster(call.estimate(0, 1), streamed)

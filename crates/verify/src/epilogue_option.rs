@@ -139,7 +139,7 @@ mod tests {
     fn an_error_states_the_correct_syntax() {
         for (text, advice) in [
             ("bias-m", "write bias-m=TYPE, with one of f32,"),
-            ("relu,swish", "unknown part `swish`"),
+            ("relu,mish", "unknown part `mish`"),
             ("scale-a=2", "unknown part `scale-a=2`"),
             ("leakyrelu", "as leakyrelu=P"),
             ("tanh=1:x", "as tanh=P:Q"),

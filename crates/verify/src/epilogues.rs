@@ -7,6 +7,7 @@ pub(crate) fn typical(kind: ActivationKind) -> Activation {
     let parameters = match kind {
         ActivationKind::ClippedRelu => [1.0, 3.0],
         ActivationKind::LeakyRelu => [-2.0, 0.0],
+        ActivationKind::Clamp => [-1.0, 3.0],
         _ => [0.75, 1.5],
     };
     Activation::new(kind, parameters)

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
+use tensile_codegen::KernelSpec;
 use tensile_core::index::{self, Row, RowAuthority};
 use tensile_core::{InputRounding, Language, ProblemType};
 
 use super::selection::renumber;
-use super::{budget, own_size};
+use super::{budget, own_size, rows};
 use crate::context::Build;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{NamedKernel, SolutionOrigin};
@@ -130,7 +131,20 @@ pub(super) fn load(
     }
     renumber(&mut selection, |old| indices[old as usize]);
     let is_trimmed = !is_default && sublib.reach != RowReach::OwnSize;
-    if let Some(budget) = build.settings.kernel_budget.filter(|_| is_trimmed) {
+    let budget = build.settings.kernel_budget.filter(|_| is_trimmed);
+    // Without rows the model chooses. Rows stand in for it where it cannot run, and rank for a budget.
+    let is_modelled = selection.is_empty() && !candidates.is_empty();
+    if is_modelled
+        && (!is_for_runtime || budget.is_some())
+        && let Some(processor) = sublib.processor()
+    {
+        let solutions = candidates.iter().filter_map(|x| match &x.kernel.spec {
+            KernelSpec::Gemm(kernel) => Some((x.record.index, kernel, &x.record.size_mapping)),
+            _ => None,
+        });
+        selection.push(rows::table(&Vec::from_iter(solutions), processor));
+    }
+    if let Some(budget) = budget {
         keep_within(budget, &mut candidates, &mut selection);
     }
     Ok((candidates, selection))

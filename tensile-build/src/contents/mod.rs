@@ -72,8 +72,7 @@ pub(crate) fn load(
     let mut modelled = Vec::new();
     let mut first_index = sublib.first_index;
     for file in &sublib.files {
-        let (candidates, mut selection) =
-            file::load(build, sublib, file, first_index, &mut summary)?;
+        let (candidates, selection) = file::load(build, sublib, file, first_index, &mut summary)?;
         first_index += file.solutions as u32;
         if candidates.is_empty() {
             continue;
@@ -82,15 +81,6 @@ pub(crate) fn load(
         if build.consumer == Consumer::Runtime && sublib.reach != RowReach::OwnSize {
             let has_defaults = !build.settings.without_defaults;
             modelled.extend(modelled::candidates(&candidates, &selection, has_defaults));
-        } else if let Some(processor) = sublib
-            .processor()
-            .filter(|_| build.logic_files.is_default(&file.path))
-        {
-            let solutions = candidates.iter().filter_map(|x| match &x.kernel.spec {
-                KernelSpec::Gemm(kernel) => Some((x.record.index, kernel, &x.record.size_mapping)),
-                KernelSpec::Helper(_) => None,
-            });
-            selection.push(rows::table(&Vec::from_iter(solutions), processor));
         }
         selection.into_iter().for_each(|row| merge(&mut rows, row));
         for candidate in candidates {

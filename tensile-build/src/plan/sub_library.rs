@@ -57,7 +57,7 @@ impl LogicDescription {
     pub fn of(logic: &Logic) -> Self {
         let (own_size, mut keys) = (logic.own_size_rows(), HashSet::new());
         let mut sizes = own_size.iter().map(|row| logic.tuned.size(row));
-        let is_default = logic.selection.is_empty();
+        let is_modelled = logic.selection.is_empty();
         LogicDescription {
             purpose: logic.purpose(),
             has_own_size_rows: !own_size.is_empty(),
@@ -68,7 +68,7 @@ impl LogicDescription {
             is_last_resort: logic.hardware.is_none()
                 && !logic.tuned.rows.is_empty()
                 && !logic.tuned.scope.nearest_rows,
-            serves_any_size: is_default
+            serves_any_size: is_modelled
                 || logic
                     .table()
                     .is_some_and(|x| x.distance != Distance::Equality),

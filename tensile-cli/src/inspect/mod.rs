@@ -90,6 +90,7 @@ enum TablePreference {
     CuEfficiency,
     ExperimentalGrid,
     ExperimentalDtree,
+    ExperimentalStreamK,
 }
 
 impl InspectArgs {
@@ -194,6 +195,7 @@ impl GemmArguments {
                 None => Metric::DeviceEfficiency,
                 Some(TablePreference::CuEfficiency) => Metric::CuEfficiency,
                 Some(TablePreference::ExperimentalGrid) => Metric::ExperimentalGrid,
+                Some(TablePreference::ExperimentalStreamK) => Metric::ExperimentalStreamK,
                 Some(TablePreference::ExperimentalDtree) => Metric::ExperimentalDecisionTree,
             });
         if self.pointers {

@@ -47,6 +47,20 @@ pub enum Activation {
     Exp,
     /// The derivative of `Gelu`, for [`Epilogue::gradient`](crate::Epilogue::gradient).
     GeluGradient,
+    /// `x * sigmoid(inner * x)`.
+    Swish {
+        /// The factor of `x` in the sigmoid.
+        inner: f64,
+    },
+    /// `max(floor, min(x, ceiling))`.
+    Clamp {
+        /// The smallest result.
+        floor: f64,
+        /// The largest result.
+        ceiling: f64,
+    },
+    /// The derivative of `Relu`, for [`Epilogue::gradient`](crate::Epilogue::gradient).
+    ReluGradient,
 }
 
 impl Activation {
@@ -67,6 +81,12 @@ impl Activation {
             ActivationKind::Silu => Self::Silu,
             ActivationKind::Exp => Self::Exp,
             ActivationKind::GeluGradient => Self::GeluGradient,
+            ActivationKind::Swish => Self::Swish { inner: p },
+            ActivationKind::Clamp => Self::Clamp {
+                floor: p,
+                ceiling: q,
+            },
+            ActivationKind::ReluGradient => Self::ReluGradient,
             _ => Self::None,
         }
     }
@@ -87,6 +107,9 @@ impl Activation {
             Self::Silu => ActivationKind::Silu,
             Self::Exp => ActivationKind::Exp,
             Self::GeluGradient => ActivationKind::GeluGradient,
+            Self::Swish { .. } => ActivationKind::Swish,
+            Self::Clamp { .. } => ActivationKind::Clamp,
+            Self::ReluGradient => ActivationKind::ReluGradient,
         }
     }
 
@@ -97,6 +120,8 @@ impl Activation {
             Self::LeakyRelu { slope } => [slope, 0.0],
             Self::ScaledGelu { factor } => [factor, 0.0],
             Self::Tanh { inner, outer } => [inner, outer],
+            Self::Swish { inner } => [inner, 0.0],
+            Self::Clamp { floor, ceiling } => [floor, ceiling],
             _ => [0.0; 2],
         }
     }

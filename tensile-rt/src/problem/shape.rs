@@ -67,6 +67,8 @@ pub enum Metric {
     ExperimentalGrid,
     /// rocBLAS's experimental decision trees.
     ExperimentalDecisionTree,
+    /// hipBLASLt's experimental Stream-K logic.
+    ExperimentalStreamK,
 }
 
 /// How a library chooses among the solutions that fit a problem.

@@ -85,6 +85,7 @@ impl Query<'_> {
             WorkspaceAtMost { value } => shape.workspace_limit <= value,
             CuEfficiency => shape.metric == Metric::CuEfficiency,
             ExperimentalGrid => shape.metric == Metric::ExperimentalGrid,
+            ExperimentalStreamK => shape.metric == Metric::ExperimentalStreamK,
             ExperimentalDTree => shape.metric == Metric::ExperimentalDecisionTree,
         }
     }

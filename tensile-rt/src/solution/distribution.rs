@@ -44,7 +44,7 @@ impl WorkSplit {
         let [rows, columns, _] = mapping.macro_tile.map(u64::from);
         let iterations = shape.volume(Role::Sum).div_ceil(mapping.depth_u.into());
         let tiles = tile_count(shape, mapping);
-        let modelled = mapping.adaptive.then(|| {
+        let modelled = mapping.has_modelled_splits().then(|| {
             let mut cost = CostQuery::new(query);
             cost.work.workspace_limit = shape.workspace_limit.saturating_sub(gradient_bytes(shape));
             // A problem of a group has its share of the card.

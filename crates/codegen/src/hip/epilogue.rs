@@ -1,7 +1,7 @@
 //! Gives `device/epilogue.h` its types and arguments.
 
 use tensile_core::arguments::Argument;
-use tensile_core::{ActivationKind, DataType, Operand, ProblemType, ScaleShape};
+use tensile_core::{DataType, Operand, ProblemType, ScaleShape};
 
 use super::syntax::{EntryPoint, ParameterStruct, braces, type_name};
 use crate::Error;
@@ -11,7 +11,7 @@ use crate::error::ensure;
 pub fn check(problem: &ProblemType) -> Result<(), Error> {
     let epilogue = &problem.epilogue;
     let is_elementwise = !epilogue.largest_magnitude && epilogue.bias_gradient.is_none();
-    let is_forward = !epilogue.gradient && !epilogue.has_activation(ActivationKind::GeluGradient);
+    let is_forward = !epilogue.gradient && !epilogue.activations.iter().any(|x| x.is_gradient());
     let is_f32 = [problem.accumulator(), problem.types.compute] == [DataType::F32; 2];
     let has_scalars = epilogue.input_scales != Some(ScaleShape::Vector);
     ensure(

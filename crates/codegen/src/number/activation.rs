@@ -57,8 +57,16 @@ impl ActivationEmitter {
                 b.set(x, Op::MulF32, (constant(-LOG2_E), x));
                 sigmoid_of_exp2(b, x);
             }
-            Silu => {
+            Clamp => {
+                self.if_less(b, x, [q.into(), x.into()], [q.into(), x.into()]);
+                self.if_less(b, x, [x.into(), p.into()], [p.into(), x.into()]);
+            }
+            ReluGradient => self.if_less(b, x, [zero, x.into()], [constant(1.0).into(), zero]),
+            Silu | Swish => {
                 let gate = b.make(Op::MulF32, (constant(-LOG2_E), x));
+                if self.kind == Swish {
+                    math.scale(b, gate, p);
+                }
                 sigmoid_of_exp2(b, gate);
                 math.scale(b, x, gate);
             }

@@ -146,6 +146,8 @@ pub enum Predicate {
     ExperimentalGrid,
     /// The caller asks for the experimental decision trees.
     ExperimentalDTree,
+    /// The caller asks for hipBLASLt's experimental Stream-K logic.
+    ExperimentalStreamK,
     /// Always holds. It marks the row of an `Equality` table.
     EqualityMatching,
     /// The workspace offered is enough for the solution.

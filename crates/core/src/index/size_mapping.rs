@@ -67,6 +67,9 @@ pub struct SizeMapping {
     /// Whether it is a decoding kernel, which streams A without LDS and does not round its weights.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub streams: bool,
+    /// Whether the cost model chooses the splits alone (`GlobalSplitU: -1`).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub automatic_splits: bool,
 }
 
 impl SizeMapping {
@@ -85,6 +88,11 @@ impl SizeMapping {
         self.global_split_u > 1 && !self.native_abi && is_narrow()
     }
 
+    /// Whether the cost model chooses the splits of each launch.
+    pub fn has_modelled_splits(&self) -> bool {
+        self.adaptive || self.automatic_splits
+    }
+
     /// Returns the kernel's ABI.
     pub fn abi(&self) -> Abi {
         match self.native_abi {
@@ -98,7 +106,9 @@ impl SizeMapping {
     pub fn distribution(&self) -> WorkDistribution {
         match (self.abi(), self.stream_k, self.global_split_u) {
             (Abi::Rocblas, _, splits) => WorkDistribution::fixed(splits, self.global_accumulation),
-            (Abi::Native, 0, 0 | 1) if !self.adaptive => WorkDistribution::DataParallel,
+            (Abi::Native, 0, 0 | 1) if !self.has_modelled_splits() => {
+                WorkDistribution::DataParallel
+            }
             (Abi::Native, 0, _) => WorkDistribution::SplitK,
             (Abi::Native, ..) => WorkDistribution::StreamK,
         }

@@ -77,8 +77,8 @@ fn a_type_number_means_what_the_dialect_and_the_processor_make_it() {
         ("gfx942", 11, "", [Bf8, Bf8]),
         ("gfx942", 11, ENDING, [F8, F8]),
         ("gfx942", 14, ENDING, [Bf8, F8]),
-        ("gfx950", 12, ENDING, [Bf8Ocp, Bf8Ocp]),
-        ("gfx1201", 13, ENDING, [F8Ocp, Bf8Ocp]),
+        ("gfx950", 16, ENDING, [Bf8Ocp, Bf8Ocp]),
+        ("gfx1201", 17, ENDING, [F8Ocp, Bf8Ocp]),
     ] {
         let problem = format!("DataType: {number}, DestDataType: 0");
         let logic = parse(&text(processor, &problem, "DepthU: 8", ending)).unwrap();
@@ -117,15 +117,21 @@ fn activations_are_those_of_the_set_that_the_kernel_can_have() {
     use ActivationKind::*;
     let integers = "DataType: i8, DestDataType: i32";
     for (keys, expected) in [
-        ("ActivationType: hipblaslt_all", &[None, Relu, Gelu][..]),
-        ("ActivationType: all, Gradient: true", &[None, GeluGradient]),
+        (
+            "ActivationType: hipblaslt_all",
+            &[None, Relu, Gelu, Sigmoid, Silu, Clamp][..],
+        ),
+        (
+            "ActivationType: all, Gradient: true",
+            &[None, GeluGradient, ReluGradient],
+        ),
         ("ActivationType: all, Activation: false", &[]),
         ("ActivationType: none, Activation: true", &[]),
         ("ActivationType: Silu", &[Silu]),
         ("ActivationType: [gelu, relu]", &[None, Relu, Gelu]),
         (
             &format!("ActivationType: all, {integers}"),
-            &[None, Abs, Relu, ClippedRelu, LeakyRelu],
+            &[None, Abs, Relu, ClippedRelu, LeakyRelu, Clamp],
         ),
     ] {
         assert_eq!(epilogue(keys).activations, expected, "{keys}");
@@ -218,7 +224,7 @@ fn what_cannot_be_honoured_is_refused_by_name() {
             "",
             "`DataTypeA` is f64, which no kernel converts",
         ),
-        ("ActivationType: swish", "", "expected one of none, abs"),
+        ("ActivationType: mish", "", "expected one of none, abs"),
         ("ActivationType: dgelu", "", "dgelu needs `Gradient: true`"),
         (
             "ActivationType: relu, Gradient: true",

@@ -1,3 +1,4 @@
+mod current;
 mod lite;
 mod slips;
 

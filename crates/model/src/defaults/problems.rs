@@ -85,7 +85,7 @@ fn epilogue(types: ElementTypes) -> EpilogueType {
         return epilogue;
     }
     let kinds = ActivationKind::ALL.iter().copied();
-    let forward = kinds.filter(|&kind| kind != ActivationKind::GeluGradient);
+    let forward = kinds.filter(|kind| !kind.is_gradient());
     epilogue.activations = forward.filter(|kind| kind.exists_for(compute)).collect();
     let halves = [types.a, types.output]
         .into_iter()

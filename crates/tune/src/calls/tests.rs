@@ -79,7 +79,7 @@ fn hipblaslt_gives_its_epilogue() {
         "--a_type f6_r",
         "--scaleA 3",
         "--grouped_gemm",
-        "--activation_type clamp",
+        "--activation_type mish",
     ] {
         assert!(
             matches!(bench(options), Err(LineError::Untunable(_))),

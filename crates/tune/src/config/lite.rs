@@ -23,7 +23,7 @@ pub(super) const FINAL_KEYS: [&str; 4] = [
 pub(super) const WORKSPACE_LIMIT: u64 = 128 << 20;
 
 /// The values of `LibraryType` that only TensileLite has, its default first.
-pub const LIBRARY_TYPES: [&str; 3] = ["GridBased", "Equality", "FreeSize"];
+pub const LIBRARY_TYPES: [&str; 4] = ["GridBased", "Equality", "FreeSize", "Prediction"];
 
 /// Whether a TensileLite key appears anywhere in this node.
 pub(super) fn has_lite_key(node: Node) -> bool {
@@ -58,10 +58,7 @@ pub struct EpilogueChoices {
 
 impl EpilogueChoices {
     pub(super) fn read(&mut self, key: &str, list: Node) -> Result<()> {
-        let context = ReadContext {
-            dialect: Dialect::Lite,
-            processor: None,
-        };
+        let context = ReadContext::new(Dialect::Lite, None);
         for item in list.items()? {
             match key {
                 "ActivationArgs" => self.activations.push(activation(item)?),

@@ -17,6 +17,8 @@ pub struct ProblemSpec {
     pub problem: ProblemType,
     /// Its keys in a logic file.
     pub keys: LogicMap,
+    /// The keys that the config has. What they say of 8-bit floats may depend on the card.
+    given: LogicMap,
     /// For A and B: the indices whose stride is given, with that stride.
     constant_strides: [Vec<(usize, u64)>; 2],
     /// The lengths of its zero padding.
@@ -32,10 +34,7 @@ impl ProblemSpec {
         if let Some(convolution) = Convolution::read(map)? {
             return ProblemSpec::from_convolution(map, convolution, dialect);
         }
-        let context = ReadContext {
-            dialect,
-            processor: None,
-        };
+        let context = ReadContext::new(dialect, None);
         let problem = maps::problem_type(map, context)?;
         let is_read = |key: &str| maps::problem_keys(dialect).any(|x| x.0 == key && x.1.is_read());
         let mut given = LogicMap::read(map)?;
@@ -50,6 +49,7 @@ impl ProblemSpec {
             context,
             problem,
             keys,
+            given,
             constant_strides: [a?, b?],
             padding: Padding::read(map)?,
             convolution: None,
@@ -69,8 +69,10 @@ impl ProblemSpec {
 
     pub(super) fn adapt_to(&mut self, processor: Processor) -> Result<()> {
         self.context.processor = Some(processor);
-        let document = LogicValue::Map(self.keys.clone()).to_document();
+        let document = LogicValue::Map(self.given.clone()).to_document();
         self.problem = maps::problem_type(document.root(), self.context)?;
+        self.keys
+            .update(&maps::type_keys(&self.problem, self.context.dialect));
         Ok(())
     }
 

@@ -122,7 +122,7 @@ fn is_expressible(problem: &ProblemType, dialect: Dialect, card: &TuningCard) ->
     }
     let keys = LogicValue::Map(maps::gemm_keys(problem, dialect)).to_document();
     let processor = Some(card.hardware.target.processor);
-    maps::problem_type(keys.root(), ReadContext { dialect, processor }).as_ref() == Ok(problem)
+    maps::problem_type(keys.root(), ReadContext::new(dialect, processor)).as_ref() == Ok(problem)
 }
 
 /// Chooses the config's one dialect: Tensile's, which rocBLAS can use, unless a GEMM needs the other.

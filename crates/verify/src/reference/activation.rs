@@ -35,6 +35,9 @@ fn exact(activation: Activation, x: f64, compute: Number) -> (f64, f64) {
             (given(outer) * (given(inner) * x).tanh(), 10.0 * outer.abs())
         }
         Activation::Silu => (x * sigmoid, 5.0 * size),
+        Activation::Swish { inner } => (x / (1.0 + (-given(inner) * x).exp()), 6.0 * size),
+        Activation::Clamp { floor, ceiling } => (x.min(given(ceiling)).max(given(floor)), 0.0),
+        Activation::ReluGradient => (f64::from(x > 0.0), 0.0),
         Activation::Exp => (x.exp(), (2.0 + 2.0 * size) * x.exp()),
         Activation::GeluGradient => {
             let (tanh, slope_of_u) = (tanh_u(), FRAC_2_PI.sqrt() * (1.0 + 3.0 * CUBIC * x * x));
@@ -47,8 +50,11 @@ fn exact(activation: Activation, x: f64, compute: Number) -> (f64, f64) {
 
 /// Returns whether the activation saturates or overflows unless its argument is about 1.
 pub(super) fn saturates(activation: Activation) -> bool {
-    use Activation::{Abs, LeakyRelu, None, Relu};
-    !matches!(activation, None | Abs | Relu | LeakyRelu { .. })
+    use Activation::{Abs, LeakyRelu, None, Relu, ReluGradient};
+    !matches!(
+        activation,
+        None | Abs | Relu | ReluGradient | LeakyRelu { .. }
+    )
 }
 
 /// Applies an activation to a value that already has an error.

@@ -3,7 +3,7 @@
 namespace tensile {
 
 // The discriminants of `ActivationKind`.
-enum Activation : u32 { Identity, Abs, Relu, ClippedRelu, LeakyRelu, Gelu, ScaledGelu, Sigmoid, Tanh, Silu, Exp };
+enum Activation : u32 { Identity, Abs, Relu, ClippedRelu, LeakyRelu, Gelu, ScaledGelu, Sigmoid, Tanh, Silu, Exp, GeluGradient, Swish, Clamp };
 
 constexpr float LOG2_E = 1.44269504f;
 
@@ -15,10 +15,11 @@ TENSILE_DEVICE float activate(u32 kind, float x, float p, float q) {
     case ClippedRelu: return p < x ? (q < x ? q : x) : 0;
     case LeakyRelu: return 0 < x ? x : p * x;
     case Exp: return power_of_two(LOG2_E * x);
+    case Clamp: return x = q < x ? q : x, x < p ? p : x;
   }
   // The others are built on the sigmoid of some argument.
   const bool is_gelu = kind == Gelu || kind == ScaledGelu;
-  const float argument = is_gelu ? 1.5957692f * x * (1 + 0.044715f * x * x) : kind == Tanh ? 2 * p * x : x;
+  const float argument = is_gelu ? 1.5957692f * x * (1 + 0.044715f * x * x) : kind == Tanh ? 2 * p * x : kind == Swish ? p * x : x;
   const float sigmoid = reciprocal(1 + power_of_two(-LOG2_E * argument));
   switch (kind) {
     case Sigmoid: return sigmoid;

@@ -43,6 +43,9 @@ fn activate(activation: Activation, x: f32) -> f32 {
         }
         Activation::Silu => x * sigmoid(x),
         Activation::Exp => exp(x),
+        Activation::Swish { inner } => x * sigmoid(inner as f32 * x),
+        Activation::Clamp { floor, ceiling } => x.min(ceiling as f32).max(floor as f32),
+        Activation::ReluGradient => f32::from(x > 0.0),
         Activation::GeluGradient => {
             gate + x * gate * (1.0 - gate) * (1.595_769 + 0.214_064_44 * x * x)
         }
@@ -186,7 +189,8 @@ fn a_right_epilogue_passes_and_each_bug_shows_in_d_alone() {
             ];
             bugs.extend((kind != ActivationKind::None).then_some(ActivationOfEachHalf));
             // The simpler activations are idempotent.
-            bugs.extend((kind >= ActivationKind::Gelu).then_some(ActivationTwice));
+            let is_smooth = (ActivationKind::Gelu..=ActivationKind::Swish).contains(&kind);
+            bugs.extend(is_smooth.then_some(ActivationTwice));
             for bug in bugs {
                 assert!(check(&reference, Some(bug)).is_err(), "{context}: {bug:?}");
             }
