@@ -1,7 +1,9 @@
 //! Vector conversions. Rust's casts saturate and turn NaN into 0, as the hardware's do.
 
 use super::VectorAlu;
-use super::formats::{Float8, bf16_from_f32, bf16_to_f32, half_towards_zero};
+use super::formats::{
+    Float8, Minifloat, bf16_from_f32, bf16_to_f32, block_scale, half_from_f64, half_towards_zero,
+};
 use super::lanes::{Half, binary, unary};
 use crate::isa::Isa;
 
@@ -38,6 +40,7 @@ pub(super) fn named(name: &str, isa: Isa) -> Option<VectorAlu> {
         "pk_i16_i32" => binary(|a: i32, b: i32| {
             b.clamp(-0x8000, 0x7fff) << 16 | a.clamp(-0x8000, 0x7fff) & 0xffff
         }),
+        _ if name.starts_with("scalef32") => scaled_pair(name, isa)?,
         _ => match name.strip_prefix("f32_ubyte") {
             Some(byte) => {
                 let shift = 8 * byte.parse::<u32>().ok()?;
@@ -50,6 +53,38 @@ pub(super) fn named(name: &str, isa: Isa) -> Option<VectorAlu> {
 
 fn pack(narrow: fn(f32) -> u32) -> VectorAlu {
     binary(move |a: f32, b: f32| narrow(b) << 16 | narrow(a))
+}
+
+/// Widens two floats of 8 or 4 bits, and multiplies them by the power of two of a third number.
+fn scaled_pair(name: &str, isa: Isa) -> Option<VectorAlu> {
+    let (to, from) = name.strip_prefix("scalef32_pk_")?.split_once('_')?;
+    let format = match from {
+        "fp4" => None,
+        _ => Some(Float8::named(from, isa)?),
+    };
+    let pair = move |codes: u16, scale: f32| {
+        [0, 1].map(|at| {
+            let value = match format {
+                Some(format) => format.decode(u32::from(codes) >> (8 * at)),
+                None => Minifloat::FP4.decode(u32::from(codes) >> (4 * at)),
+            };
+            f64::from(value) * block_scale((scale.to_bits() >> 23) as u8)
+        })
+    };
+    let narrow: fn(f64) -> u32 = match to {
+        "f32" => {
+            return Some(binary(move |codes, scale| {
+                pair(codes, scale).map(|x| x as f32)
+            }));
+        }
+        "f16" => half_from_f64,
+        "bf16" => |x| bf16_from_f32(x as f32),
+        _ => return None,
+    };
+    Some(binary(move |codes, scale| {
+        let [low, high] = pair(codes, scale).map(narrow);
+        high << 16 | low
+    }))
 }
 
 fn eight_bit(name: &str, isa: Isa) -> Option<VectorAlu> {

@@ -155,6 +155,50 @@ impl Float8 {
     }
 }
 
+/// A float of 4 or 6 bits, which has neither an infinity nor a NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Minifloat {
+    pub exponent: u32,
+    pub mantissa: u32,
+}
+
+impl Minifloat {
+    pub const FP4: Self = Minifloat {
+        exponent: 2,
+        mantissa: 1,
+    };
+    pub const FP6: Self = Minifloat {
+        exponent: 2,
+        mantissa: 3,
+    };
+    pub const BF6: Self = Minifloat {
+        exponent: 3,
+        mantissa: 2,
+    };
+
+    pub fn bits(self) -> u32 {
+        1 + self.exponent + self.mantissa
+    }
+
+    /// Decodes the low bits of `bits`.
+    pub fn decode(self, bits: u32) -> f32 {
+        let sign = 1 << (self.bits() - 1);
+        let code = bits & (sign - 1);
+        let steps = (code >> self.mantissa).max(1) - 1;
+        let units = (code - (steps << self.mantissa)) << steps;
+        let size = units as f32 / (1 << ((1 << (self.exponent - 1)) - 2 + self.mantissa)) as f32;
+        if bits & sign != 0 { -size } else { size }
+    }
+}
+
+/// Returns the value of a block's scale, which is an exponent of 8 bits.
+pub(super) fn block_scale(exponent: u8) -> f64 {
+    match exponent {
+        u8::MAX => f64::NAN,
+        _ => f64::from_bits((u64::from(exponent) + 1023 - 127) << 52),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use half::{bf16, f16};

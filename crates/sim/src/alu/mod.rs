@@ -23,7 +23,7 @@ pub(crate) use cross_lane::{CrossLane, CrossLaneOp};
 pub(crate) use formats::{half_from_f64, half_to_f32};
 pub(crate) use integer::sign_extend;
 pub(crate) use lanes::{Type, VectorAlu};
-pub(crate) use matrix::{MatrixElement, MatrixMulOp, MatrixShape};
+pub(crate) use matrix::{MatrixElement, MatrixMulOp, MatrixShape, ScaleByte};
 pub(crate) use placement::{Placement, UnusedBits};
 pub(crate) use plain_fma::PlainFma;
 pub(crate) use registers::{VgprRow, WaveRegisters, filter_lanes, lanes_of};

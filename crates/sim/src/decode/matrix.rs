@@ -5,17 +5,50 @@ use tensile_core::Family;
 use super::operand::VECTOR;
 use super::vector::VopFields;
 use super::{Decoder, illegal, unsupported};
-use crate::alu::{MatrixElement, MatrixMulOp, MatrixShape, Type};
+use crate::alu::{MatrixElement, MatrixMulOp, MatrixShape, ScaleByte, Type};
 use crate::fault::Result;
-use crate::isa::SrcOperand;
 use crate::isa::register::{A0, Register, Span, V0};
+use crate::isa::{Isa, SrcOperand};
+
+/// Whether two words, 8 bytes apart, start the halves of a scaled MFMA: the scales, and the product.
+pub(super) fn starts_with_scales(isa: Isa, first: u32, third: u32) -> bool {
+    isa.family == Family::Cdna4 && first >> 16 == 0xd3ac && matches!(third >> 16, 0xd3ad | 0xd3ae)
+}
 
 impl Decoder {
+    /// Decodes the first half of a scaled MFMA, and leaves the second to be decoded.
+    pub(super) fn block_scales(&mut self) -> Result<Option<[ScaleByte; 2]>> {
+        if self.fixed_size != 16 {
+            return Ok(None);
+        }
+        let scale = |input: u32| {
+            let number = self
+                .field(32 + 9 * input..41 + 9 * input)
+                .checked_sub(VECTOR);
+            let number =
+                number.ok_or_else(|| unsupported("a scale outside the vector registers"))?;
+            let byte = u32::from(self.flag(11 + input)) | u32::from(self.flag(59 + input)) << 1;
+            Ok(ScaleByte {
+                register: V0 + number as Register,
+                shift: 8 * byte,
+            })
+        };
+        let scales = [scale(0)?, scale(1)?];
+        self.bits >>= 64;
+        Ok(Some(scales))
+    }
+
     pub(super) fn matrix(
         &mut self,
         shape: &'static MatrixShape,
         fields: &VopFields,
+        scales: Option<[ScaleByte; 2]>,
     ) -> Result<MatrixMulOp> {
+        let shape = match shape.takes_formats {
+            true => MatrixShape::with_formats(shape.size, [self.field(8..11), self.field(61..64)])
+                .ok_or_else(|| illegal("`cbsz` or `blgp` names no format"))?,
+            false => shape,
+        };
         let file = |accumulator: bool| {
             if accumulator && !shape.is_wmma {
                 A0
@@ -26,7 +59,7 @@ impl Decoder {
         let input = |position: usize| match fields.sources[position].checked_sub(VECTOR) {
             Some(number) => Ok(Span::new(
                 file(self.flag(59 + position as u32)) + number as Register,
-                shape.input_words(self.lanes),
+                shape.input_words(position, self.lanes),
             )),
             None => Err(illegal("A and B must be in vector registers")),
         };
@@ -50,6 +83,9 @@ impl Decoder {
         for span in [inputs[0], inputs[1], addend.span(result.len)] {
             self.reads.push(span);
         }
+        for scale in scales.into_iter().flatten() {
+            self.reads.push(Span::new(scale.register, 1));
+        }
         self.writes.push(result);
         let op = MatrixMulOp {
             shape,
@@ -61,8 +97,23 @@ impl Decoder {
             signs: [61, 62, 63].map(|bit| self.flag(bit)),
             half: 0,
             saturate: false,
+            scales,
         };
-        if shape.is_wmma {
+        if shape.takes_formats {
+            if self.field(11..15) != u32::from(scales.is_some()) {
+                return Err(illegal("`abid` must be 1 with scales, and 0 without"));
+            }
+            if scales.is_some() {
+                self.name = match shape.size {
+                    16 => "v_mfma_scale_f32_16x16x128_f8f6f4",
+                    _ => "v_mfma_scale_f32_32x32x64_f8f6f4",
+                };
+            }
+            Ok(MatrixMulOp {
+                signs: [false; 3],
+                ..op
+            })
+        } else if shape.is_wmma {
             self.wmma_modifiers(op)
         } else {
             self.mfma_modifiers(op)

@@ -59,7 +59,7 @@ struct Decoder {
     isa: Isa,
     lanes: usize,
     address: u64,
-    /// The first three words.
+    /// The first four words.
     bits: u128,
     /// The word after the fixed part: a literal, or further modifiers.
     trailing: u32,
@@ -85,12 +85,15 @@ pub(crate) fn decode(
             .and_then(<[u8]>::first_chunk)
             .map_or(0, |word| u32::from_le_bytes(*word))
     };
-    let (encoding, fixed_size) = format(isa, word(0));
+    let (encoding, mut fixed_size) = format(isa, word(0));
+    if matrix::starts_with_scales(isa, word(0), word(8)) {
+        fixed_size = 16;
+    }
     let mut decoder = Decoder {
         isa,
         lanes: budget.lanes,
         address,
-        bits: u128::from(word(8)) << 64 | u128::from(word(4)) << 32 | u128::from(word(0)),
+        bits: (0..4).fold(0, |bits, at| bits | u128::from(word(4 * at)) << (32 * at)),
         trailing: word(fixed_size.into()),
         fixed_size,
         has_trailing: false,

@@ -104,6 +104,10 @@ impl Decoder {
             let shift = 16 * (fields.op_sel & 1) + 4 * (fields.op_sel & 2);
             fields.selects[0] = Some(Select::field(shift, 8, false));
         }
+        if self.name.starts_with("v_cvt_scalef32") && self.name.ends_with("fp4") {
+            fields.selects[0] = Some(Select::field(8 * (fields.op_sel & 3), 8, false));
+            fields.op_sel = 0;
+        }
         if self.name.starts_with("v_div_fmas") {
             fields.mask_in = VCC.into();
         }
@@ -111,10 +115,13 @@ impl Decoder {
     }
 
     pub(super) fn vop3p(&mut self) -> Result<OpKind> {
+        let scales = self.block_scales()?;
         let opcode = self.opcode(InstFormat::Vop3p, 16..23)?;
         let mut fields = self.vop3_fields();
         if let Semantics::Matrix(shape) = opcode.semantics(self.isa) {
-            return Ok(OpKind::Alu(Alu::Matrix(self.matrix(shape, &fields)?)));
+            return Ok(OpKind::Alu(Alu::Matrix(
+                self.matrix(shape, &fields, scales)?,
+            )));
         }
         fields.op_sel = self.field(11..14);
         fields.op_sel_high = Some(self.field(59..61) | self.field(14..15) << 2);

@@ -44,6 +44,7 @@ impl Mfma {
         let passes = match (pipe, shape.size as u32) {
             (Pipe::Double, 4) => 4,
             (Pipe::Double, _) if gfx950 => 16,
+            (Pipe::Core, size) if shape.is_half_rate() => size / 2,
             (Pipe::Core, size) if isa.is_cdna3_or_later() && shape.blocks == 1 => size / 4,
             (_, size) => size / 2,
         };
@@ -183,9 +184,13 @@ pub(super) fn gfx90a(window: &IssueWindow<'_>) -> Result {
     let (current, isa) = (window.current, window.isa);
     if let (OpKind::Alu(Alu::Matrix(op)), Some(mfma)) = (&current.op, Mfma::of(current, isa)) {
         window.after_valu()?;
-        op.inputs
-            .iter()
-            .try_for_each(|&input| window.after_mfma(input, READ_EARLY, Mfma::latency))?;
+        let scales = op
+            .scales
+            .into_iter()
+            .flatten()
+            .map(|scale| Span::new(scale.register, 1));
+        (op.inputs.into_iter().chain(scales))
+            .try_for_each(|input| window.after_mfma(input, READ_EARLY, Mfma::latency))?;
         return window.after_mfma(mfma.addend, ADDED_EARLY, |earlier| {
             chained(earlier, mfma, isa)
         });

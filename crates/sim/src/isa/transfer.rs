@@ -21,6 +21,8 @@ pub(crate) struct Transfer {
     pub signed: bool,
     /// For a `d16` access, the bit offset of the register half that it uses.
     pub half: Option<u32>,
+    /// For a transposing load, the bits of the elements that its lanes exchange.
+    pub transposed: Option<u32>,
 }
 
 impl Transfer {
@@ -28,9 +30,15 @@ impl Transfer {
     pub fn named(name: &str) -> Option<Transfer> {
         let words: Vec<_> = name.split('_').skip(1).collect();
         let has = |word| words.contains(&word);
-        if ["addtid", "tr", "gws"].into_iter().any(has) {
+        if ["addtid", "gws"].into_iter().any(has) {
             return None;
         }
+        let transposed = match name {
+            "ds_read_b64_tr_b16" | "global_load_tr_b128" => Some(16),
+            "ds_read_b64_tr_b8" | "global_load_tr_b64" => Some(8),
+            _ if has("tr") => return None,
+            _ => None,
+        };
         let size = words.iter().find_map(|word| size_named(word));
         let starts = |stems: [&str; 2]| {
             let stem =
@@ -52,6 +60,7 @@ impl Transfer {
             bytes,
             signed,
             half,
+            transposed,
         })
     }
 

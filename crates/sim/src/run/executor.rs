@@ -119,6 +119,9 @@ impl WaveExecutor<'_> {
         queue: CounterQueue,
         footprint: Option<Footprint>,
     ) -> Result {
+        if let Some(bits) = transfer.transposed {
+            self.transpose_loaded(transfer.words(), bits)?;
+        }
         let (isa, data) = (self.dispatch.program.isa, &mut self.shared.data);
         let (state, pc) = (&mut self.wave.state, self.wave.pc);
         let result = inst.writes.first().copied().unwrap_or_default();

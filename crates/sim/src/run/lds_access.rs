@@ -37,6 +37,14 @@ impl WaveExecutor<'_> {
         }
         let offsets = &access.offsets[..access.address_count];
         let footprint = self.lds_transfer(transfer, addresses, offsets, exec, undefined_address)?;
+        if transfer.transposed.is_some() {
+            let mut bits = 0;
+            footprint.each(|_, _, address| bits |= address);
+            if !bits.is_multiple_of(8) {
+                return Err(FaultKind::OutOfBounds
+                    .because("a transposing read needs addresses that are multiples of 8"));
+            }
+        }
         self.deliver(inst, transfer, CounterQueue::Lds, Some(footprint))
     }
 

@@ -19,6 +19,7 @@ mod progress;
 mod shadow;
 mod start;
 mod transfer_data;
+mod transposed;
 mod wave;
 
 use std::sync::atomic::AtomicU64;

@@ -64,7 +64,7 @@ pub(super) fn matrix(isa: Isa, shape: &MatrixShape) -> (f32, f32) {
         MatrixElement::F64 if shape.size == 4 => 16.0,
         MatrixElement::F64 if isa.family == Family::Cdna4 => 64.0,
         MatrixElement::F64 | MatrixElement::F32 => 2.0 * size,
-        _ if isa.is_cdna3_or_later() && shape.blocks == 1 => size,
+        _ if isa.is_cdna3_or_later() && shape.blocks == 1 && !shape.is_half_rate() => size,
         _ => 2.0 * size,
     };
     let is_exclusive = shape.is_wmma

@@ -5,5 +5,6 @@ mod checks;
 mod errata;
 mod execution;
 mod gfx12;
+mod gfx950;
 mod kernel;
 mod timing;

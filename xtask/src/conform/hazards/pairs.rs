@@ -53,10 +53,21 @@ fn mfmas(row: &str, processor: Processor) -> [String; 4] {
     };
     let tuple = |file: char, first: u32, len: u32| format!("{file}[{first}:{}]", first + len - 1);
     let spare = tuple('v', 72, inputs);
+    let formats = match words[0].rsplit('_').next() {
+        Some("f8") => "0, 0",
+        Some("f6") => "2, 3",
+        Some("f4") => "4, 4",
+        _ => "0, 0, 0",
+    };
+    let scales = if row.starts_with("SCALE") {
+        ", v80, v81, 0, 0"
+    } else {
+        ""
+    };
     let mfma = |d: u32, a: &str, c: u32| {
         let (d, c) = (tuple(file, d, outputs), tuple(file, c, outputs));
         format!(
-            "{d} = V_MFMA_{}_{form} {a}, {spare}, {c}, 0, 0, 0, implicit $mode, implicit $exec",
+            "{d} = V_MFMA_{}_{form} {a}, {spare}, {c}, {formats}{scales}, implicit $mode, implicit $exec",
             words[0]
         )
     };

@@ -2,12 +2,14 @@
 
 mod accumulator;
 mod gfx11;
+mod scaled;
 mod shape;
 
 use super::{VgprRow, WaveRegisters, simd};
 use crate::isa::SrcOperand;
 use crate::isa::register::{Register, Span};
 use accumulator::{MatrixAccumulator, fill};
+pub(crate) use scaled::ScaleByte;
 pub(crate) use shape::{MatrixElement, MatrixShape};
 
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +27,8 @@ pub(crate) struct MatrixMulOp {
     /// The half of each register that a 16-bit C and D use, as a shift.
     pub half: u32,
     pub saturate: bool,
+    /// The block scales of A and B.
+    pub scales: Option<[ScaleByte; 2]>,
 }
 
 impl MatrixMulOp {
@@ -35,6 +39,8 @@ impl MatrixMulOp {
     /// Runs on every lane, whatever `exec` holds.
     pub fn execute(&self, registers: &mut WaveRegisters) {
         let multiply = match (self.shape.output, self.shape.size) {
+            (_, 16) if self.shape.takes_formats => Self::multiply_scaled::<16, 128>,
+            _ if self.shape.takes_formats => Self::multiply_scaled::<32, 64>,
             (MatrixElement::F64, 4) => Self::multiply::<f64, 4, 1>,
             (MatrixElement::F64, _) => Self::multiply::<f64, 16, 1>,
             (MatrixElement::Int { .. }, 4) => Self::multiply::<i64, 4, 4>,

@@ -4,9 +4,11 @@
 //! rows of the result side by side, one lane per column. On gfx12 a lane's k are not all consecutive,
 //! but they are the same for A and B, so the sum over k is unaffected.
 
+use std::sync::LazyLock;
+
 use tensile_core::Family;
 
-use crate::alu::formats::Float8;
+use crate::alu::formats::{Float8, Minifloat};
 use crate::isa::Isa;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +20,7 @@ pub(crate) enum MatrixElement {
     F16,
     Bf16,
     F8(Float8),
+    Mini(Minifloat),
     Int {
         bits: u32,
     },
@@ -45,6 +48,7 @@ impl MatrixElement {
             MatrixElement::F32 | MatrixElement::Xf32 => 32,
             MatrixElement::F16 | MatrixElement::Bf16 => 16,
             MatrixElement::F8(_) => 8,
+            MatrixElement::Mini(format) => format.bits() as usize,
             MatrixElement::Int { bits } => bits as usize,
         }
     }
@@ -59,6 +63,8 @@ pub(crate) struct MatrixShape {
     pub inputs: [MatrixElement; 2],
     pub output: MatrixElement,
     pub is_wmma: bool,
+    /// Whether `cbsz` and `blgp` give the types of A and B, as in gfx950's `f8f6f4`.
+    pub takes_formats: bool,
     /// gfx11 replicates A and B in every 16 lanes, and gives a 16-bit result a whole register.
     pub(super) is_replicated: bool,
     /// gfx90a flushes 16-bit denormal inputs to zero.
@@ -75,6 +81,9 @@ impl MatrixShape {
         let (size, rest) = rest.split_once('x')?;
         let rest = rest.split_once('x')?.1;
         let (k, types) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        if types == "_f8f6f4" {
+            return Self::with_formats(size.parse().ok()?, [0; 2]).copied();
+        }
         let mut types = types
             .split('_')
             .filter_map(|word| MatrixElement::named(word, isa));
@@ -99,9 +108,54 @@ impl MatrixShape {
             inputs: [a, types.next().unwrap_or(a)],
             output: MatrixElement::named(output, isa)?,
             is_wmma,
+            takes_formats: false,
             is_replicated: isa.family == Family::Rdna3,
             flushes_inputs: isa.family == Family::Cdna2,
         })
+    }
+
+    /// Returns the `f8f6f4` instruction of this size, for the formats with these codes.
+    pub fn with_formats(size: usize, codes: [u32; 2]) -> Option<&'static MatrixShape> {
+        use MatrixElement::{F8, Mini};
+        const fn ocp(mantissa: u32) -> MatrixElement {
+            F8(Float8 {
+                mantissa,
+                fnuz: false,
+            })
+        }
+        const FORMATS: [MatrixElement; 5] = [
+            ocp(3),
+            ocp(2),
+            Mini(Minifloat::FP6),
+            Mini(Minifloat::BF6),
+            Mini(Minifloat::FP4),
+        ];
+        static SHAPES: LazyLock<[[[MatrixShape; 5]; 5]; 2]> = LazyLock::new(|| {
+            [16, 32].map(|size| {
+                FORMATS.map(|a| {
+                    FORMATS.map(|b| MatrixShape {
+                        size,
+                        k: 2048 / size,
+                        blocks: 1,
+                        inputs: [a, b],
+                        output: MatrixElement::F32,
+                        is_wmma: false,
+                        takes_formats: true,
+                        is_replicated: false,
+                        flushes_inputs: false,
+                    })
+                })
+            })
+        });
+        SHAPES[size / 32]
+            .get(codes[0] as usize)?
+            .get(codes[1] as usize)
+    }
+
+    /// Returns whether it takes twice the time of other instructions of its size: `f8f6f4` does if an
+    /// input has 8 bits.
+    pub fn is_half_rate(&self) -> bool {
+        self.takes_formats && self.inputs.iter().any(|input| input.bits() == 8)
     }
 
     /// Returns how many k values a lane holds: at least a register's worth.
@@ -120,8 +174,8 @@ impl MatrixShape {
         self.output.bits() == 16 && !self.is_replicated
     }
 
-    pub fn input_words(&self, lanes: usize) -> u16 {
-        (self.k_per_lane(lanes) * self.inputs[0].bits() / 32) as u16
+    pub fn input_words(&self, input: usize, lanes: usize) -> u16 {
+        (self.k_per_lane(lanes) * self.inputs[input].bits() / 32) as u16
     }
 
     pub fn output_words(&self, lanes: usize) -> u16 {
