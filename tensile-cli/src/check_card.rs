@@ -3,19 +3,19 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{Write, stderr, stdout};
+use std::io::{Read, Write, stderr, stdout};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use tensile_build::folder::FileRecord;
 use tensile_rt::Device;
 use tensile_rt::tools::hip_runtime;
-use tensile_tune::probe::{PROBES, ProbeOutcome, TimedProduct};
+use tensile_tune::probe::{PROBES, ProbeOutcome, TimedProduct, is_hip};
 use tensile_verify::{Tally, TestPlan};
 
 /// The version of the report's layout.
-const REPORT_VERSION: u32 = 2;
+const REPORT_VERSION: u32 = 3;
 
 /// The name of the timed products, for `--only`.
 const SPEEDS: &str = "speeds";
@@ -23,9 +23,10 @@ const SPEEDS: &str = "speeds";
 /// Checks our kernels on your AMD card, and writes a report to send in.
 #[derive(Clone, Debug, clap::Args)]
 pub struct CheckCardArgs {
-    /// The card; sim:gfx90a shows what a report looks like.
-    #[arg(long, value_name = "D", default_value = "hip:0")]
-    device: String,
+    /// The card; sim:gfx90a shows what a report looks like. It may be repeated. [default: hip:0 and
+    /// kfd:0, as far as they open]
+    #[arg(long, value_name = "D")]
+    device: Vec<String>,
     /// Where to write the report.
     #[arg(long, value_name = "FILE", default_value = "tensile-report.txt")]
     report: PathBuf,
@@ -49,11 +50,16 @@ pub struct CheckCardArgs {
     /// Only prints rocBLAS's seconds. The command runs itself so, since rocBLAS may abort its process.
     #[arg(long, hide = true)]
     time_rocblas: bool,
+    /// Only prints the report. The command runs itself so for each further device, since the driver
+    /// gives a card to one runtime in a process.
+    #[arg(long, hide = true)]
+    print_only: bool,
 }
 
 /// Writes to the terminal and to the file without buffering, since a bad kernel may end the process.
+#[derive(Default)]
 struct CardReport {
-    file: File,
+    file: Option<File>,
     text: String,
     /// The record of the file's folder, and its name there. A device or a pipe has none.
     record: Option<(FileRecord, String)>,
@@ -70,7 +76,7 @@ impl CardReport {
             record.check(name)?;
         }
         Ok(CardReport {
-            file: File::create(path)?,
+            file: Some(File::create(path)?),
             text: String::new(),
             record,
         })
@@ -82,9 +88,12 @@ impl CardReport {
             // Without its record, the report only stays when the next run would replace it.
             let _ = record.claim(name, self.text.as_bytes());
         }
-        let written = self.file.write_all(text.as_bytes());
+        let Some(file) = &mut self.file else {
+            return Ok(());
+        };
+        let written = file.write_all(text.as_bytes());
         // A kernel may even take the machine down. Only a regular file can be synchronised.
-        let _ = self.file.sync_data();
+        let _ = file.sync_data();
         if let Some((record, _)) = &mut self.record {
             let _ = record.settle();
         }
@@ -104,7 +113,7 @@ impl CardReport {
 impl CheckCardArgs {
     /// Prints the report as it writes it. It fails if any check does.
     pub fn run(self) -> Result<()> {
-        let device = Device::open(&self.device)?;
+        let (device, unopened, further) = self.open_first()?;
         let hardware = device.hardware();
         ensure!(
             !hardware.target.processor.is_cuda(),
@@ -129,19 +138,29 @@ impl CheckCardArgs {
             names()
         );
         let path = self.report.display();
-        let mut report = CardReport::create(&self.report)
-            .with_context(|| format!("cannot write {path}; choose another --report"))?;
-        let _ = writeln!(
-            stderr(),
-            "Writing {path}. Please attach it to an issue, even if this run never ends."
-        );
-        report.write(format_args!(
-            "tensile check-card report {REPORT_VERSION}\ntensile {} on {} {}\ndevice {device}: {hardware}\n",
-            env!("CARGO_PKG_VERSION"),
-            std::env::consts::OS,
-            std::env::consts::ARCH,
-        ))?;
-        if device.simulator().is_none() {
+        let mut report = CardReport::default();
+        if !self.print_only {
+            report = CardReport::create(&self.report)
+                .with_context(|| format!("cannot write {path}; choose another --report"))?;
+            let _ = writeln!(
+                stderr(),
+                "Writing {path}. Please attach it to an issue, even if this run never ends."
+            );
+            report.write(format_args!(
+                "tensile check-card report {REPORT_VERSION}\ntensile {} on {} {}\n{unopened}",
+                env!("CARGO_PKG_VERSION"),
+                std::env::consts::OS,
+                std::env::consts::ARCH,
+            ))?;
+        }
+        report.write(format_args!("device {device}: {hardware}\n"))?;
+        if device.to_string().starts_with("kfd:") {
+            let release = std::fs::read_to_string("/proc/sys/kernel/osrelease");
+            report.write(format_args!(
+                "Linux {}\n",
+                release.unwrap_or_default().trim()
+            ))?;
+        } else if is_hip(&device) {
             let (path, [major, minor]) = hip_runtime()?;
             // The folder may hold the user's name.
             let name = path.file_name().unwrap_or_default().display();
@@ -176,10 +195,90 @@ impl CheckCardArgs {
         if has_speeds {
             self.time_products(&device, &mut report, &mut tally)?;
         }
+        for name in further {
+            self.check_apart(name, &mut report, &mut tally)?;
+        }
         report
             .append(&format!("{tally}\n"))
             .context("cannot write the report")?;
         crate::print_totals(&tally)
+    }
+
+    /// Returns the first device, why the default ones before it did not open, and the names after it.
+    fn open_first(&self) -> Result<(Device, String, Vec<&str>)> {
+        if let [first, further @ ..] = &self.device[..] {
+            return Ok((
+                Device::open(first)?,
+                String::new(),
+                Vec::from_iter(further.iter().map(|x| &**x)),
+            ));
+        }
+        // With one of HIP's own lists, kfd:0 may be a card that the user has excluded.
+        let lists = ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"];
+        let has_driver =
+            cfg!(target_os = "linux") && lists.iter().all(|x| std::env::var_os(x).is_none());
+        match Device::open("hip:0") {
+            Ok(device) => Ok((
+                device,
+                String::new(),
+                Vec::from_iter(has_driver.then_some("kfd:0")),
+            )),
+            Err(hip) if has_driver => match Device::open("kfd:0") {
+                Ok(device) => Ok((device, "device hip:0 does not open\n".into(), Vec::new())),
+                Err(kfd) => bail!("{hip}\nWithout HIP, kfd:0 would do, but {kfd}"),
+            },
+            Err(hip) => Err(hip.into()),
+        }
+    }
+
+    /// Adds a further device's part of the report, which counts as one check.
+    fn check_apart(&self, name: &str, report: &mut CardReport, tally: &mut Tally) -> Result<()> {
+        let mut command = self.own_command(name)?;
+        command.args([
+            "--print-only",
+            "--only",
+            &self.only,
+            "--plan",
+            &format!("{:?}", self.plan).to_lowercase(),
+        ]);
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        report.write("\n")?;
+        let (mut chunk, mut has_opened) = ([0; 4096], false);
+        // A check's name comes without a newline, and must reach the file before the check runs.
+        while let Some(pipe) = &mut child.stdout
+            && let len @ 1.. = pipe.read(&mut chunk)?
+        {
+            report.write(String::from_utf8_lossy(&chunk[..len]))?;
+            has_opened = true;
+        }
+        match succeeded(&child.wait_with_output()?) {
+            Ok(()) => tally.pass(),
+            Err(why) if has_opened || !self.device.is_empty() => {
+                tally.fail();
+                report.write(format_args!("device {name} FAILED: {why}\n"))?;
+            }
+            Err(why) => report.write(format_args!("device {name} does not open: {why}\n"))?,
+        }
+        report.write("\n")
+    }
+
+    /// Returns this command for one device.
+    fn own_command(&self, device: &str) -> Result<Command> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args([
+            "check-card",
+            "--device",
+            device,
+            "--size",
+            &self.size.to_string(),
+        ]);
+        if let Some(file) = &self.rocblas {
+            command.arg("--rocblas").arg(file);
+        }
+        Ok(command)
     }
 
     /// Writes the table of the default kernels' times.
@@ -191,8 +290,8 @@ impl CheckCardArgs {
     ) -> Result<()> {
         report.write("\nspeeds of the default kernels, in µs, with cold operands\n")?;
         let mut of_rocblas = Vec::new();
-        if device.simulator().is_none()
-            && let Err(why) = self.time_rocblas_apart(&mut of_rocblas)
+        if is_hip(device)
+            && let Err(why) = self.time_rocblas_apart(device, &mut of_rocblas)
         {
             report.write(format_args!(
                 "rocBLAS was timed at {} products: {why:#}\n",
@@ -230,24 +329,24 @@ impl CheckCardArgs {
     }
 
     /// Collects rocBLAS's times from a process of its own, as far as that gets.
-    fn time_rocblas_apart(&self, seconds: &mut Vec<f64>) -> Result<()> {
-        let mut command = Command::new(std::env::current_exe()?);
-        command.args(["check-card", "--time-rocblas", "--device", &self.device]);
-        command.args(["--size", &self.size.to_string()]);
-        if let Some(file) = &self.rocblas {
-            command.arg("--rocblas").arg(file);
-        }
-        let output = command.output()?;
-        let [times, errors] = [&output.stdout, &output.stderr].map(|x| String::from_utf8_lossy(x));
+    fn time_rocblas_apart(&self, device: &Device, seconds: &mut Vec<f64>) -> Result<()> {
+        let output = self
+            .own_command(&device.to_string())?
+            .arg("--time-rocblas")
+            .output()?;
+        let times = String::from_utf8_lossy(&output.stdout);
         seconds.extend(times.lines().filter_map(|line| line.parse::<f64>().ok()));
-        let first = errors.lines().find(|line| !line.is_empty());
-        ensure!(
-            output.status.success(),
-            "{}",
-            first.map_or(output.status.to_string(), |x| x
-                .trim_start_matches("error: ")
-                .into())
-        );
-        Ok(())
+        succeeded(&output)
     }
+}
+
+/// Fails with the first line of a process's errors, unless it succeeded.
+fn succeeded(output: &Output) -> Result<()> {
+    let errors = String::from_utf8_lossy(&output.stderr);
+    let first = errors.lines().find(|line| !line.is_empty());
+    let why = first.map_or(output.status.to_string(), |x| {
+        x.trim_start_matches("error: ").into()
+    });
+    ensure!(output.status.success(), "{why}");
+    Ok(())
 }

@@ -74,7 +74,7 @@ pub enum Error {
     #[error("{0}")]
     UnknownDevice(String),
 
-    /// The GPU's runtime library cannot be opened.
+    /// The GPU's runtime library or driver cannot be opened.
     #[error("{0}")]
     NoRuntime(String),
 
@@ -92,12 +92,13 @@ pub enum Error {
     #[non_exhaustive]
     Device {
         call: &'static str,
-        /// The `hipError_t` or `CUresult`. The simulator has none.
+        /// The `hipError_t`, `CUresult` or `errno`, if there is one.
         status: Option<i32>,
         message: String,
     },
 
-    /// The simulator detected a fault in a kernel, such as a bad address or a race.
+    /// The simulator detected a fault in a kernel, such as a bad address or a race. A `kfd:`
+    /// device reports a bad address or a hang in this way too.
     #[error(transparent)]
     Fault(BoxedCause),
 }

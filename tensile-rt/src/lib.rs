@@ -79,6 +79,8 @@
 //!
 //! - `complex`: arrays of `num_complex::Complex`.
 //! - `cuda`: the devices `cuda:0` and so on, for libraries that were built for `sm_90` and the like.
+//! - `kfd`: the devices `kfd:0` and so on, which need only Linux's amdgpu driver, and serve fully
+//!   static programs. They have not met a real card.
 //! - `ndarray`: uploads and downloads of `ndarray`'s arrays and views, and slicing by its `s![..]`.
 //! - `sim`: the devices `sim:gfx90a` and so on, which run kernels on the CPU and check them.
 //! - `yaml` (default): libraries on disk whose index is YAML.

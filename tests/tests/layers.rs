@@ -8,7 +8,7 @@ use std::process::Command;
 use serde_json::Value;
 
 /// Each crate's allowed dependencies, without `tensile-`. `?` marks what must be behind a feature.
-const MAY_USE: [(&str, &[&str]); 13] = [
+const MAY_USE: [(&str, &[&str]); 14] = [
     ("tensile-core", &[]),
     ("tensile-codegen", &["core"]),
     ("tensile-logic", &["core"]),
@@ -17,6 +17,7 @@ const MAY_USE: [(&str, &[&str]); 13] = [
     ("tensile-rt", &["core", "model", "sim?"]),
     ("tensile-sim", &["core"]),
     ("tensile-sim-hip", &["core", "sim"]),
+    ("tensile-sim-kfd", &["core", "sim"]),
     ("tensile-c", &["rt"]),
     ("tensile-verify", &["core", "rt"]),
     (

@@ -5,6 +5,7 @@ mod conform;
 mod fuzz;
 mod stand_in;
 mod support;
+mod with_driver;
 
 use std::process::ExitCode;
 
@@ -23,6 +24,8 @@ enum XtaskCommand {
     Fuzz(fuzz::FuzzArgs),
     /// Writes the stand-in libamdhip64.so.6, for programs that are linked against HIP.
     StandIn { folder: std::path::PathBuf },
+    /// Runs a program on the stand-in for Linux's amdgpu compute driver.
+    WithDriver(with_driver::WithDriverArgs),
 }
 
 fn main() -> anyhow::Result<ExitCode> {
@@ -34,6 +37,7 @@ fn main() -> anyhow::Result<ExitCode> {
         XtaskCommand::Bench(part) => part.run(),
         XtaskCommand::Fuzz(arguments) => arguments.run(),
         XtaskCommand::StandIn { folder } => stand_in::link(&folder),
+        XtaskCommand::WithDriver(arguments) => return arguments.run(),
     };
     match result {
         // The totals stay the last line.

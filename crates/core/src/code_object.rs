@@ -153,7 +153,7 @@ pub fn length(byte: impl Fn(u64) -> Option<u8>) -> Option<u64> {
 }
 
 /// Returns the ID and the bytes of each entry of a bundle, or `None` if the bundle is truncated.
-pub fn bundle_entries(bundle: &[u8]) -> Option<Vec<[&[u8]; 2]>> {
+fn bundle_entries(bundle: &[u8]) -> Option<Vec<[&[u8]; 2]>> {
     let slice = |(offset, size): (u64, u64)| {
         let rest = bundle.get(usize::try_from(offset).ok()?..)?;
         rest.get(..usize::try_from(size).ok()?)
@@ -161,6 +161,24 @@ pub fn bundle_entries(bundle: &[u8]) -> Option<Vec<[&[u8]; 2]>> {
     let ranges = bundle_ranges(&bytes_of(bundle))?.into_iter();
     let entries = ranges.map(|[id, code]| Some([slice(id)?, slice(code)?]));
     entries.collect()
+}
+
+/// Returns a bundle's code for a device, or else the names of the targets that it has. Code for the
+/// device's own processor comes before generic code. Returns `None` if the bundle is truncated.
+pub fn choose_from_bundle(bundle: &[u8], device: Target) -> Option<Result<&[u8], String>> {
+    let (mut others, mut generic) = (Vec::new(), None);
+    for [id, code] in bundle_entries(bundle)? {
+        let id = String::from_utf8_lossy(id);
+        let Some(name) = id.find("gfx").map(|start| &id[start..]) else {
+            continue;
+        };
+        match name.parse::<Target>().ok().filter(|x| x.runs_on(device)) {
+            Some(target) if target.processor.is_generic() => generic = Some(code),
+            Some(_) => return Some(Ok(code)),
+            None => others.push(name.to_owned()),
+        }
+    }
+    Some(generic.ok_or_else(|| others.join(", ")))
 }
 
 /// Returns the known targets of an image's code, which are not visible in a compressed bundle.

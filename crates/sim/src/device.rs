@@ -65,6 +65,12 @@ impl Device {
         Module::load(image, self.target, &self.memory)
     }
 
+    /// Reads the kernel whose descriptor lies at `address` in the device's memory, as the hardware
+    /// does. It has no name, and one argument of `argument_bytes`.
+    pub fn load_at(&self, address: u64, argument_bytes: u32) -> Result<LoadedKernel, LoadError> {
+        LoadedKernel::resident(self.target, &self.memory, address, argument_bytes)
+    }
+
     /// Runs a kernel to its end, or to the first fault.
     pub fn launch(
         &self,

@@ -36,7 +36,7 @@ pub use device::Device;
 pub use fault::{Fault, FaultKind};
 pub use launch::{Checks, Launch, Options, Stats};
 pub use loader::{ArgumentMetadata, Instruction, LoadError, LoadedKernel, Module};
-pub use memory::{Memory, MemoryError};
+pub use memory::{Memory, MemoryError, SharedBytes};
 pub use timing::{
     Bottleneck, CardModel, Limit, MainLoop, Occupancy, Profile, ResourceUsage, Stall, Timing, Unit,
 };

@@ -68,7 +68,7 @@ impl TuningCard {
         (!is_usual).then_some(self.hardware.compute_units)
     }
 
-    /// `sim`, `hip` or `cuda`.
+    /// `sim`, `hip`, `kfd` or `cuda`.
     pub fn runtime(&self) -> &str {
         self.name.split(':').next().unwrap_or_default()
     }

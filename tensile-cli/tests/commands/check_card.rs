@@ -1,6 +1,6 @@
-//! `tensile check-card`, on the simulator and through the stand-in HIP runtime.
+//! `tensile check-card`, on the simulator and through the stand-ins for HIP and the driver.
 
-use crate::folder::{Folder, succeeds};
+use crate::folder::{Folder, assert_has, printed, succeeds};
 
 /// Returns the exit status, the report, and what went to stderr.
 fn check_card(arguments: &str, sabotage: &str) -> (Option<i32>, String, String) {
@@ -146,4 +146,47 @@ fn a_report_replaces_only_an_unedited_report() {
     folder.write("tensile-report.txt", &edited);
     folder.fails(check, &["tensile-report.txt would be replaced"]);
     assert_eq!(folder.read("tensile-report.txt"), edited);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn one_report_covers_hip_and_the_driver_as_far_as_they_open() {
+    use tensile_sim_kfd::{DriverCard, StandInDriver};
+
+    let (folder, card) = (Folder::new(), DriverCard(tensile_core::Processor::Gfx1201));
+    let check = |has_hip: bool, has_driver: bool| {
+        let arguments = "check-card --only c32 --plan spot";
+        let mut command = match has_hip {
+            true => folder.on_gpus(arguments, "gfx1201,cus=32", ""),
+            false => folder.tensile(arguments),
+        };
+        let driver = StandInDriver::new(has_driver.then_some(card));
+        let run = driver
+            .run(command.env_remove("HIP_VISIBLE_DEVICES"))
+            .unwrap();
+        assert_eq!(
+            run.output.status.success(),
+            has_hip || has_driver,
+            "{run:?}"
+        );
+        assert_eq!(run.log.dispatches > 0, has_driver);
+        printed(&run.output)
+    };
+    let [hip, kfd] = ["hip", "kfd"].map(|x| format!("device {x}:0: gfx1201,cus=32\n"));
+    check(true, true);
+    let report = folder.read("tensile-report.txt");
+    assert!(report.contains(&hip) && report.contains(&kfd), "{report}");
+    assert!(report.ends_with("\n2 passed, 0 failed\n"), "{report}");
+    assert_has(
+        &check(true, false),
+        "device kfd:0 does not open: cannot open /dev/kfd",
+    );
+    assert_has(
+        &check(false, true),
+        &format!("device hip:0 does not open\n{kfd}"),
+    );
+    assert_has(
+        &check(false, false),
+        "Without HIP, kfd:0 would do, but cannot open /dev/kfd",
+    );
 }

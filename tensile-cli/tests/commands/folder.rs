@@ -42,6 +42,8 @@ impl Folder {
         ] {
             command.env(variable, self.path(name));
         }
+        // Without this, `check-card` would go on to kfd:0.
+        command.env("HIP_VISIBLE_DEVICES", "0");
         command
     }
 

@@ -1,4 +1,4 @@
-//! The interface to HIP, CUDA and the simulator. Bounds are checked above this layer.
+//! The interface to HIP, the amdgpu driver, CUDA and the simulator. Bounds are checked above this layer.
 
 use std::any::Any;
 use std::ffi::{CStr, c_char, c_int};

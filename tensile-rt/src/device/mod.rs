@@ -5,6 +5,8 @@ mod backend;
 mod cuda;
 mod event;
 pub(crate) mod hip;
+#[cfg(all(feature = "kfd", target_os = "linux"))]
+mod kfd;
 mod loaded;
 mod memory;
 #[cfg(feature = "sim")]
@@ -44,7 +46,7 @@ struct DeviceState {
 }
 
 impl Device {
-    /// Opens `hip:0`, `cuda:0`, `sim:gfx90a` or `sim:gfx90a,cus=104`. A [`Hardware`] follows
+    /// Opens `hip:0`, `kfd:0`, `cuda:0`, `sim:gfx90a` or `sim:gfx90a,cus=104`. A [`Hardware`] follows
     /// `sim:`.
     ///
     /// Without a GPU, `hip:0` gives [`Error::NoRuntime`] or [`Error::NoDevice`], never the simulator.
@@ -55,13 +57,25 @@ impl Device {
             Some(("hip" | "cuda", _)) if cfg!(all(unix, target_feature = "crt-static")) => {
                 return Err(Error::NoRuntime(
                     "a fully static program cannot load a GPU's runtime, which is a shared \
-                     library; build it with `-C target-feature=-crt-static`"
+                     library; open kfd:0, or build it with `-C target-feature=-crt-static`"
                         .into(),
                 ));
             }
             Some(("hip", ordinal)) => {
                 let hint = "`hip:` takes a GPU's number, as in hip:0";
                 hip::open(ordinal.parse().map_err(|_| unknown(hint))?)?
+            }
+            #[cfg(all(feature = "kfd", target_os = "linux"))]
+            Some(("kfd", ordinal)) => {
+                let hint = "`kfd:` takes a GPU's number, as in kfd:0";
+                let gpu = kfd::open(ordinal.parse().map_err(|_| unknown(hint))?)?;
+                (gpu.hardware, Box::new(gpu) as _)
+            }
+            #[cfg(not(all(feature = "kfd", target_os = "linux")))]
+            Some(("kfd", _)) => {
+                return Err(unknown(
+                    "it needs Linux, and the `kfd` feature of tensile-rt",
+                ));
             }
             #[cfg(feature = "cuda")]
             Some(("cuda", ordinal)) => {

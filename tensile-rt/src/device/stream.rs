@@ -42,7 +42,8 @@ impl Stream {
     ///
     /// # Safety
     /// `raw` is null or a stream of `device`, and lives as long as the result and all that is made
-    /// from it. It is not the per-thread stream, unless they all stay on one thread.
+    /// from it. It is not the per-thread stream, unless they all stay on one thread. A `kfd:`
+    /// device has no stream to borrow, so `raw` is null there.
     pub unsafe fn from_raw(device: &Device, raw: *mut c_void) -> Self {
         Stream {
             device: device.clone(),

@@ -10,6 +10,8 @@ mod cuts;
 mod defaults;
 mod devices;
 mod distribution;
+#[cfg(target_os = "linux")]
+mod driver;
 mod epilogues;
 mod fused;
 mod gates;

@@ -25,6 +25,7 @@ mod mutants;
 mod packaging;
 mod replay;
 mod rocblas_test;
+mod rocr;
 mod targets;
 mod timing_model;
 mod toolchains;
@@ -82,6 +83,10 @@ pub enum ConformPart {
     ReplayCaller,
     /// Debian's rocblas-test passes on our library.
     RocblasTest(rocblas_test::RocblasTestArgs),
+    /// AMD's ROCr runs our kernel on the stand-in driver, and a `kfd:` device asks the same of that.
+    Rocr(rocr::RocrArgs),
+    #[command(hide = true)]
+    KfdJob { folder: std::path::PathBuf },
     /// The float products of ggml's tests pass on our default kernels for rocBLAS.
     Ggml(ggml::GgmlArgs),
     /// The simulator's hazard rules agree with LLVM's hazard pass.
@@ -140,6 +145,8 @@ impl ConformPart {
             Self::Replay(args) => replay::run(&args),
             Self::ReplayCaller => return replay::caller::serve(),
             Self::RocblasTest(args) => rocblas_test::run(&args),
+            Self::Rocr(args) => rocr::run(&args),
+            Self::KfdJob { folder } => return rocr::job::run_on_kfd(&folder),
             Self::Ggml(args) => ggml::run(&args),
             Self::Hazards(options) => hazards::run(&options),
             Self::LlvmHazards(args) => llvm_hazards::run(&args),

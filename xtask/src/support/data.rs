@@ -99,6 +99,8 @@ pub enum Packages {
     Ggml,
     /// clang, lld and LLVM 23.
     Llvm23,
+    /// ROCr, the runtime under HIP, with its headers.
+    Rocr,
 }
 
 /// Unpacks these packages if necessary, and returns their root folder.
@@ -109,6 +111,7 @@ pub fn debian(packages: Packages) -> Result<PathBuf> {
         Packages::Llvm23 => ("clang-23", "clang-23", "rocm"),
         Packages::Hipblaslt => ("hipblaslt", "libhipblaslt1", "rocm"),
         Packages::Rocblas7 => ("rocblas-7", "librocblas5-tests-data", "rocm-7"),
+        Packages::Rocr => ("rocr", "libhsa-runtime-dev", "rocr"),
         Packages::Ggml => ("ggml", "llama.cpp-tests", "rocm"),
     };
     let rocm = folder()?.join(place);

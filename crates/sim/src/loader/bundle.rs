@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::Read;
 
 use tensile_core::Target;
-use tensile_core::code_object::{CompressedBundle, ImageFormat, bundle_entries};
+use tensile_core::code_object::{CompressedBundle, ImageFormat, choose_from_bundle};
 
 use super::{LoadError, corrupt};
 
@@ -41,21 +41,8 @@ fn unpack(image: &[u8]) -> Result<Vec<u8>, LoadError> {
     Ok(bundle)
 }
 
-/// Prefers code for the device's own processor to generic code.
 fn choose(bundle: &[u8], device: Target) -> Result<&[u8], LoadError> {
-    let entries = bundle_entries(bundle).ok_or_else(|| corrupt("the bundle is truncated"))?;
-    let (mut others, mut generic) = (Vec::new(), None);
-    for [id, code] in entries {
-        let id = String::from_utf8_lossy(id);
-        let Some(name) = id.find("gfx").map(|start| &id[start..]) else {
-            continue;
-        };
-        match name.parse::<Target>().ok().filter(|x| x.runs_on(device)) {
-            Some(target) if target.processor.is_generic() => generic = Some(code),
-            Some(_) => return Ok(code),
-            None => others.push(name.to_owned()),
-        }
-    }
-    let code = others.join(", ");
-    generic.ok_or(LoadError::WrongTarget { code, device })
+    let chosen = choose_from_bundle(bundle, device);
+    let chosen = chosen.ok_or_else(|| corrupt("the bundle is truncated"))?;
+    chosen.map_err(|code| LoadError::WrongTarget { code, device })
 }

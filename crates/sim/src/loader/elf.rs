@@ -21,7 +21,7 @@ pub(super) struct Segment {
     pub executable: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Elf {
     pub segments: Vec<Segment>,
     /// The address of each kernel's descriptor, by the descriptor's symbol.
@@ -38,13 +38,7 @@ impl Elf {
     pub fn parse(image: &[u8], device: Target) -> Result<Elf, LoadError> {
         let header = FileHeader64::<Le>::parse(image).map_err(corrupt)?;
         check_header(image, device)?;
-        let mut found = Elf {
-            segments: Vec::new(),
-            descriptors: HashMap::new(),
-            functions: Vec::new(),
-            data: Vec::new(),
-            metadata: Vec::new(),
-        };
+        let mut found = Elf::default();
         found.read_segments(header, image).map_err(corrupt)?;
         found.read_sections(header, image).map_err(corrupt)?;
         let within = |segment: &Segment| {

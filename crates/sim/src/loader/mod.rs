@@ -6,6 +6,7 @@ mod elf;
 mod kernel;
 mod metadata;
 mod program;
+mod resident;
 
 use std::collections::BTreeMap;
 use std::fmt;

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicU8, AtomicU32};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 const PAGE_WORDS: usize = 1024;
 const TABLE_PAGES: usize = 4096;
@@ -44,6 +44,15 @@ fn gather(mask: u32) -> u32 {
     (0..4).map(|i| u32::from(bytes[i] != 0) << i).sum()
 }
 
+/// Bytes that the device shares with a host. All of them count as initialised.
+pub trait SharedBytes: Send + Sync {
+    /// Fills `bytes` from this offset.
+    fn read(&self, offset: u64, bytes: &mut [u8]);
+
+    /// Stores `bytes` at this offset.
+    fn write(&self, offset: u64, bytes: &[u8]);
+}
+
 struct Page {
     words: [AtomicU32; PAGE_WORDS],
     /// For each word, a bit for each undefined byte.
@@ -58,6 +67,8 @@ pub(crate) struct Allocation {
     pub size: u64,
     tables: Box<[OnceLock<PageTable>]>,
     wide_updates: Mutex<()>,
+    /// If set, it holds the bytes, and no page is ever allocated.
+    pub(super) shared: Option<Arc<dyn SharedBytes>>,
 }
 
 impl Allocation {
@@ -68,6 +79,7 @@ impl Allocation {
             size,
             tables: (0..tables).map(|_| OnceLock::new()).collect(),
             wide_updates: Mutex::new(()),
+            shared: None,
         }
     }
 
@@ -114,8 +126,18 @@ impl Allocation {
                 value: page.words[word].load(Relaxed),
                 undefined: spread(page.undefined[word].load(Relaxed).into()),
             },
-            None => Word::new(GARBAGE, u32::MAX),
+            None => self.word_without_page(address),
         }
+    }
+
+    #[cold]
+    fn word_without_page(&self, address: u64) -> Word {
+        let Some(shared) = &self.shared else {
+            return Word::new(GARBAGE, u32::MAX);
+        };
+        let mut bytes = [0; 4];
+        shared.read((address - self.start) & !3, &mut bytes);
+        Word::defined(u32::from_le_bytes(bytes))
     }
 
     /// Calls `take` with each of `count` aligned words. Returns `None` unless one written page holds all.
@@ -171,6 +193,10 @@ impl Allocation {
     /// Writes one to four bytes that the allocation holds, at any alignment.
     #[inline]
     pub fn store(&self, address: u64, len: u32, word: Word) {
+        if let Some(shared) = &self.shared {
+            let bytes = word.value.to_le_bytes();
+            return shared.write(address - self.start, &bytes[..len as usize]);
+        }
         let skip = (address % 4) as u32;
         let undefined = if word.undefined == 0 {
             0
@@ -197,6 +223,14 @@ impl Allocation {
 
     /// Atomically updates one or two aligned words, and returns their old value.
     pub fn update(&self, address: u64, wide: bool, change: impl Fn(u64) -> u64) -> u64 {
+        let lock = || (self.wide_updates.lock()).unwrap_or_else(PoisonError::into_inner);
+        if self.shared.is_some() {
+            let (_held, mut old, len) = (lock(), [0; 8], if wide { 8 } else { 4 });
+            self.read(address, &mut old[..len]);
+            let old = u64::from_le_bytes(old);
+            self.write(address, &change(old).to_le_bytes()[..len]);
+            return old;
+        }
         let low = self.cell(address).0;
         if !wide {
             let (Ok(old) | Err(old)) =
@@ -204,10 +238,7 @@ impl Allocation {
             return old.into();
         }
         let high = self.cell(address + 4).0;
-        let _held = self
-            .wide_updates
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let _held = lock();
         let old = u64::from(high.load(Relaxed)) << 32 | u64::from(low.load(Relaxed));
         let new = change(old);
         low.store(new as u32, Relaxed);
@@ -221,6 +252,9 @@ impl Allocation {
     }
 
     pub fn read(&self, address: u64, bytes: &mut [u8]) {
+        if let Some(shared) = &self.shared {
+            return shared.read(address - self.start, bytes);
+        }
         for (at, chunk) in (address..).step_by(4).zip(bytes.chunks_mut(4)) {
             let value = self.load(at, chunk.len() as u32).value.to_le_bytes();
             match chunk.first_chunk_mut() {
@@ -231,6 +265,9 @@ impl Allocation {
     }
 
     pub fn write(&self, address: u64, bytes: &[u8]) {
+        if let Some(shared) = &self.shared {
+            return shared.write(address - self.start, bytes);
+        }
         for (at, chunk) in (address..).step_by(4).zip(bytes.chunks(4)) {
             let value = match chunk.first_chunk() {
                 Some(whole) => u32::from_le_bytes(*whole),

@@ -7,6 +7,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+pub use allocation::SharedBytes;
 pub(crate) use allocation::{Allocation, GARBAGE, Word};
 
 /// Where allocations are placed: within 48 bits, and away from where hosts put their heaps.
@@ -66,9 +67,10 @@ impl Map {
         None
     }
 
-    fn insert(&mut self, start: u64, size: u64) {
-        self.allocations
-            .insert(start, Arc::new(Allocation::new(start, size)));
+    fn insert(&mut self, start: u64, size: u64, shared: Option<Arc<dyn SharedBytes>>) {
+        let mut allocation = Allocation::new(start, size);
+        allocation.shared = shared;
+        self.allocations.insert(start, Arc::new(allocation));
     }
 }
 
@@ -98,13 +100,23 @@ impl Memory {
             .find_gap(map.cursor.max(ADDRESSES.start), size)
             .or_else(|| map.find_gap(ADDRESSES.start, size))
             .ok_or(MemoryError::TooLarge(size))?;
-        map.insert(start, size);
+        map.insert(start, size, None);
         map.cursor = start + size;
         Ok(start)
     }
 
     /// Allocates at a chosen address, for example across a multiple of 4 GiB.
     pub fn allocate_at(&self, address: u64, size: u64) -> Result<(), MemoryError> {
+        self.map_at(address, size, None)
+    }
+
+    /// As [`Memory::allocate_at`], but a host may hold the bytes. `size` is then a multiple of 4.
+    pub fn map_at(
+        &self,
+        address: u64,
+        size: u64,
+        shared: Option<Arc<dyn SharedBytes>>,
+    ) -> Result<(), MemoryError> {
         if size > MAX_ALLOCATION {
             return Err(MemoryError::TooLarge(size));
         }
@@ -116,7 +128,7 @@ impl Memory {
         if taken || address == 0 || !address.is_multiple_of(4) || end > 1 << 48 {
             return Err(MemoryError::BadAddress(address));
         }
-        map.insert(address, size);
+        map.insert(address, size, shared);
         Ok(())
     }
 

@@ -117,6 +117,11 @@ pub const PROBES: &[Probe] = {
     ]
 };
 
+/// Whether a device was opened through HIP.
+pub fn is_hip(device: &Device) -> bool {
+    device.to_string().starts_with("hip:")
+}
+
 /// Builds one solution with the builtin backend, from the YAML keys of its problem type and its own.
 pub fn build_solution(target: Target, problem: &str, solution: &str) -> Result<Solution> {
     let logic = format!(
@@ -168,8 +173,8 @@ impl Probe {
             (ProbeTrial::GenericCode, None) => {
                 return Ok(ProbeOutcome::Skipped("the card has no generic target"));
             }
-            (ProbeTrial::InHostMemory(_), _) if device.simulator().is_some() => {
-                return Ok(ProbeOutcome::Skipped("the simulator has no host memory"));
+            (ProbeTrial::InHostMemory(_), _) if !is_hip(device) => {
+                return Ok(ProbeOutcome::Skipped("only HIP lends the host's memory"));
             }
             _ => own,
         };

@@ -7,10 +7,13 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use object::read::elf::{ElfFile64, ProgramHeader};
+use tensile_core::Processor;
+use tensile_sim_kfd::{DriverCard, StandInDriver};
 use walkdir::WalkDir;
 
 use super::{TestSite, expect_output};
 use crate::support::{data, tools};
+use crate::with_driver::{DRIVER_CARDS, run_cleanly};
 
 const SUCCESS: &str = "is right on sim:gfx1100";
 
@@ -175,20 +178,34 @@ pub fn git(site: &TestSite) -> Result<()> {
 }
 
 pub fn fully_static(site: &TestSite) -> Result<()> {
-    write_crate(site, "alone", |manifest| manifest)?;
-    let on_gpu = block("// src/main.rs")?.replace("sim:gfx1100", "hip:0");
-    site.dir.write("alone/src/bin/gpu.rs", on_gpu)?;
+    write_crate(site, "alone", |x| {
+        x.replace("[\"sim\"]", "[\"sim\", \"kfd\"]")
+    })?;
+    for runtime in ["hip", "kfd"] {
+        let on_gpu = block("// src/main.rs")?.replace("sim:gfx1100", &format!("{runtime}:0"));
+        site.dir
+            .write(format!("alone/src/bin/{runtime}.rs"), on_gpu)?;
+    }
     let host = tools::host()?;
     let mut cargo = site.cargo("alone", "build --offline --target");
     cargo.env("RUSTFLAGS", "-Ctarget-feature=+crt-static");
+    cargo.env("GPU_TARGETS", DRIVER_CARDS.map(Processor::name).join(";"));
     tools::run(cargo.arg(&host))?;
     let program = |name| site.kept.join(format!("target/{host}/debug/{name}"));
-    let bytes = fs::read(program("alone"))?;
+    let bytes = fs::read(program("kfd"))?;
     let elf = ElfFile64::<object::Endianness>::parse(&*bytes)?;
     let mut segments = elf.elf_program_headers().iter();
     let is_dynamic = segments.any(|x| x.p_type(elf.endian()) == object::elf::PT_INTERP);
     ensure!(!is_dynamic, "the program needs a dynamic loader");
     let command = |name| site.dir.program(program(name));
     expect_output(&mut command("alone"), true, SUCCESS)?;
-    expect_output(&mut command("gpu"), false, "fully static")
+    for card in DRIVER_CARDS {
+        let run = run_cleanly(&StandInDriver::new([DriverCard(card)]), &mut command("kfd"))?;
+        let printed = String::from_utf8_lossy(&run.output.stdout);
+        ensure!(
+            printed.contains("is right on kfd:0"),
+            "on {card}, it said: {printed}"
+        );
+    }
+    expect_output(&mut command("hip"), false, "fully static")
 }

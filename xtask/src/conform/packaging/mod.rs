@@ -48,7 +48,7 @@ enum PackagingCheck {
     Install,
     /// The README's crate runs from a git URL.
     Git,
-    /// The README's crate runs as a fully static program, which says why it cannot open a GPU.
+    /// The README's crate runs as a fully static program, on the simulator and on `kfd:0`.
     Static,
     /// Every package compiles with the oldest Rust that we support.
     OldestRust,

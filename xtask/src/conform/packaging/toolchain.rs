@@ -19,6 +19,7 @@ pub fn bare(site: &TestSite) -> Result<()> {
         ("tensile-build", ""),
         ("tensile-rt", ""),
         ("tensile-rt", "cuda"),
+        ("tensile-rt", "kfd"),
     ] {
         let arguments = "check --offline --no-default-features --features";
         let mut cargo = site.cargo(Path::new("tensile").join(package), arguments);

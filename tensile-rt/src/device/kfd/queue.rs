@@ -1,0 +1,301 @@
+//! Submits packets from any thread, waits for them, and frees memory once no packet can use it.
+//!
+//! Packets run one after another, and only markers report their end. A marker that has been passed
+//! thus vouches for every packet before it.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::memory::{AddressSpace, GpuBuffer, MemoryPlace, refused};
+use super::packet::{AqlPacket, invalidate_code_caches};
+use super::raw::request::{AwaitedEvent, pair};
+use super::ring::{PacketRing, SLOTS};
+use crate::Error;
+
+/// A wait polls for this long, which covers a short kernel, and then sleeps until an interrupt.
+const SPIN: Duration = Duration::from_micros(50);
+/// How often a sleeper looks for what another thread has learnt, and for a hang.
+const SLEEP_MILLISECONDS: u32 = 100;
+const TIMEOUT_VARIABLE: &str = "TENSILE_KFD_TIMEOUT";
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// A point in a queue. The default one is its start.
+#[derive(Clone, Default)]
+pub struct QueueMarker {
+    /// The number of packets up to it.
+    end: u64,
+    /// The GPU's clock there.
+    pub time: Arc<OnceLock<u64>>,
+}
+
+struct QueueState {
+    // Declared first, so that the queue is destroyed before any memory is freed.
+    ring: PacketRing,
+    /// The number of packets that are known to have ended.
+    ended: u64,
+    /// The markers that have not been passed, and the newest of all.
+    pending: VecDeque<QueueMarker>,
+    newest: QueueMarker,
+    /// Buffers to free, each once this many packets have ended.
+    retired: VecDeque<(u64, GpuBuffer)>,
+    /// How many packets the GPU had taken when it was last seen to move, and when that was.
+    progress: (u64, Instant),
+    /// Why the queue will never move again.
+    failure: Option<String>,
+}
+
+pub struct KfdQueue {
+    pub space: &'static AddressSpace,
+    state: Mutex<QueueState>,
+    timeout: Duration,
+}
+
+fn failed(message: String) -> Error {
+    Error::Fault(format!("a kernel failed: {message}").into())
+}
+
+impl KfdQueue {
+    pub fn new(space: &'static AddressSpace, event_page: u64) -> Result<Self, Error> {
+        let timeout = match std::env::var(TIMEOUT_VARIABLE)
+            .ok()
+            .filter(|x| !x.is_empty())
+        {
+            None => DEFAULT_TIMEOUT,
+            Some(text) => (text.trim().parse().ok().filter(|&seconds| seconds > 0.0))
+                .map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+                .ok_or_else(|| {
+                    Error::NoRuntime(format!(
+                        "{TIMEOUT_VARIABLE} is `{text}`; use a number of seconds above 0"
+                    ))
+                })?,
+        };
+        let state = Mutex::new(QueueState {
+            ring: PacketRing::new(space, event_page)?,
+            ended: 0,
+            pending: VecDeque::new(),
+            newest: QueueMarker::default(),
+            retired: VecDeque::new(),
+            progress: (0, Instant::now()),
+            failure: None,
+        });
+        Ok(KfdQueue {
+            space,
+            state,
+            timeout,
+        })
+    }
+
+    fn lock(&self) -> MutexGuard<'_, QueueState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Locks the queue once it has room for a packet and a marker.
+    fn with_room(&self) -> Result<MutexGuard<'_, QueueState>, Error> {
+        loop {
+            let state = self.lock();
+            state.check()?;
+            match state.pending.front().cloned() {
+                Some(oldest) if state.ring.written + 2 > state.ended + SLOTS => {
+                    drop(state);
+                    self.wait(&oldest)?;
+                }
+                _ => return Ok(state),
+            }
+        }
+    }
+
+    /// Enqueues a packet. It waits only if the ring is full.
+    pub fn submit(&self, packet: &AqlPacket, arguments: &[u8]) -> Result<(), Error> {
+        let mut state = self.with_room()?;
+        state.ring.push(packet, arguments);
+        // A full ring must hold markers, by which its slots come free.
+        if state.ring.written - state.newest.end >= SLOTS / 4 {
+            state.mark();
+        }
+        Ok(())
+    }
+
+    /// Enqueues a marker.
+    pub fn mark(&self) -> Result<QueueMarker, Error> {
+        Ok(self.with_room()?.mark())
+    }
+
+    /// Returns a marker after all packets so far, which may be an earlier one. It never waits.
+    pub fn end(&self) -> QueueMarker {
+        self.lock().end()
+    }
+
+    /// Makes the kernels after this point see the code that was copied before it.
+    pub fn invalidate_code_caches(&self) -> Result<(), Error> {
+        let words = invalidate_code_caches(self.space.node.generation());
+        let bytes = Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
+        self.submit(&AqlPacket::Commands(words.len() as u32), &bytes)
+    }
+
+    pub fn synchronize(&self) -> Result<(), Error> {
+        self.wait(&self.end())
+    }
+
+    pub fn wait(&self, marker: &QueueMarker) -> Result<(), Error> {
+        // Every event has had the age 1, so no interrupt since then is missed.
+        let (start, mut age) = (Instant::now(), 1);
+        while !self.poll(marker)? {
+            match start.elapsed() < SPIN {
+                true => std::hint::spin_loop(),
+                false => age = self.sleep(age, SLEEP_MILLISECONDS)?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_reached(&self, marker: &QueueMarker) -> Result<bool, Error> {
+        Ok(self.poll(marker)? || self.sleep(1, 0).and_then(|_| self.poll(marker))?)
+    }
+
+    /// Frees what has become free, and returns whether the GPU has passed a marker.
+    fn poll(&self, marker: &QueueMarker) -> Result<bool, Error> {
+        let mut state = self.lock();
+        state.advance();
+        let count = state
+            .retired
+            .partition_point(|&(end, _)| end <= state.ended);
+        let unused = Vec::from_iter(state.retired.drain(..count));
+        let outcome = match marker.end <= state.ended {
+            true => Ok(true),
+            false => state
+                .check()
+                .and_then(|()| state.check_progress(self.timeout))
+                .map(|()| false),
+        };
+        // Freeing takes system calls, for which other threads need not wait.
+        drop((state, unused));
+        outcome
+    }
+
+    /// Sleeps until the signals' event is older than `age`, notes any fault, and returns the new age.
+    fn sleep(&self, age: u64, milliseconds: u32) -> Result<u64, Error> {
+        let awaited = |id| AwaitedEvent {
+            id,
+            ..AwaitedEvent::default()
+        };
+        let mut events = self
+            .lock()
+            .ring
+            .events
+            .each_ref()
+            .map(|event| awaited(event.1));
+        events[0].data[..2].copy_from_slice(&[age as u32, (age >> 32) as u32]);
+        (self.space.kfd.wait(&mut events, milliseconds))
+            .map_err(refused("AMDKFD_IOC_WAIT_EVENTS"))?;
+        let [signal, fault, reset] = events.map(|event| event.data);
+        let gpu_id = self.space.node.gpu_id;
+        let failure = match (fault, reset) {
+            (_, [_, 1, _, id, ..]) if id == gpu_id => {
+                "the GPU's memory had an error, and the driver reset the GPU".into()
+            }
+            (_, [_, _, _, id, ..]) if id == gpu_id => {
+                "the GPU hung, and the driver reset it".into()
+            }
+            ([.., 0, low, high, id, _], _) if id == gpu_id => {
+                format!(
+                    "the GPU had a memory fault in the page at {:#x}",
+                    pair(low, high)
+                )
+            }
+            ([.., id, _], _) if id == gpu_id => "the GPU had a memory fault".into(),
+            _ => return Ok(pair(signal[0], signal[1])),
+        };
+        self.lock().failure.get_or_insert(failure);
+        Ok(age)
+    }
+
+    /// Allocates the GPU's memory. If that is full, it waits for the buffers that are to be freed.
+    pub fn allocate(&self, bytes: u64) -> Result<GpuBuffer, Error> {
+        self.poll(&QueueMarker::default())?;
+        match self.space.allocate(bytes, MemoryPlace::Gpu) {
+            Err(Error::OutOfMemory { .. }) => {
+                self.synchronize()?;
+                self.space.allocate(bytes, MemoryPlace::Gpu)
+            }
+            other => other,
+        }
+    }
+
+    /// Frees a buffer once the packets so far have ended, or else when the queue is destroyed.
+    pub fn retire(&self, buffer: GpuBuffer) {
+        let mut state = self.lock();
+        let end = state.end().end;
+        state.retired.push_back((end, buffer));
+        drop(state);
+        let _ = self.poll(&QueueMarker::default());
+    }
+}
+
+impl Drop for KfdQueue {
+    fn drop(&mut self) {
+        // After a failure, destroying the queue ends what still runs.
+        let _ = self.synchronize();
+    }
+}
+
+impl QueueState {
+    /// Any packet but a marker leaves a slot free for this one.
+    fn end(&mut self) -> QueueMarker {
+        match self.newest.end == self.ring.written {
+            true => self.newest.clone(),
+            false => self.mark(),
+        }
+    }
+
+    fn mark(&mut self) -> QueueMarker {
+        if self.pending.is_empty() {
+            self.progress.1 = Instant::now();
+        }
+        self.ring.push(&AqlPacket::Marker, &[]);
+        self.newest = QueueMarker {
+            end: self.ring.written,
+            time: Arc::default(),
+        };
+        self.pending.push_back(self.newest.clone());
+        self.newest.clone()
+    }
+
+    /// Takes note of the markers that the GPU has passed.
+    fn advance(&mut self) {
+        let (ended, taken) = (self.ended, self.ring.taken());
+        while let Some(marker) = self.pending.front()
+            && let Some(time) = self.ring.time_of(marker.end - 1)
+        {
+            let _ = marker.time.set(time);
+            self.ended = marker.end;
+            self.pending.pop_front();
+        }
+        if (ended, taken) != (self.ended, self.progress.0) {
+            self.progress = (taken, Instant::now());
+        }
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let cause = match (&self.failure, self.ring.error_code()) {
+            (Some(failure), _) => failure.clone(),
+            (None, 0) => return Ok(()),
+            (None, code) => format!("the GPU stopped its queue with the code {code:#x}"),
+        };
+        Err(failed(format!(
+            "{cause}; this process cannot use the device any more"
+        )))
+    }
+
+    /// The driver puts no limit on a kernel's time, so only we can notice one that never ends.
+    fn check_progress(&self, timeout: Duration) -> Result<(), Error> {
+        match self.progress.1.elapsed() < timeout {
+            true => Ok(()),
+            false => Err(failed(format!(
+                "it has not ended in {} s, and seems to hang; if it needs longer, set \
+                 {TIMEOUT_VARIABLE} to more seconds",
+                timeout.as_secs_f64()
+            ))),
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! All that is unsafe: the driver's requests, mapped memory, and the addresses that callers pass.
+
+mod backend;
+pub mod mapping;
+pub mod request;
