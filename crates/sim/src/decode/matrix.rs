@@ -69,7 +69,12 @@ impl Decoder {
             results + fields.destination as Register,
             shape.output_words(self.lanes),
         );
+        let indices = shape
+            .is_sparse
+            .then(|| self.indices(shape, fields))
+            .transpose()?;
         let addend = match (fields.sources[2], shape.output) {
+            _ if shape.is_sparse => SrcOperand::Vector(result.first),
             (code @ VECTOR.., _) => SrcOperand::Vector(results + (code - VECTOR) as Register),
             (code, MatrixElement::F64) => SrcOperand::Constant(self.constant(code, Type::Double)?),
             (code, MatrixElement::F16) => {
@@ -83,9 +88,6 @@ impl Decoder {
         for span in [inputs[0], inputs[1], addend.span(result.len)] {
             self.reads.push(span);
         }
-        for scale in scales.into_iter().flatten() {
-            self.reads.push(Span::new(scale.register, 1));
-        }
         self.writes.push(result);
         let op = MatrixMulOp {
             shape,
@@ -98,7 +100,9 @@ impl Decoder {
             half: 0,
             saturate: false,
             scales,
+            indices,
         };
+        op.further_inputs().for_each(|span| self.reads.push(span));
         if shape.takes_formats {
             if self.field(11..15) != u32::from(scales.is_some()) {
                 return Err(illegal("`abid` must be 1 with scales, and 0 without"));
@@ -115,9 +119,25 @@ impl Decoder {
             })
         } else if shape.is_wmma {
             self.wmma_modifiers(op)
+        } else if shape.is_sparse {
+            let signs = [matches!(shape.output, MatrixElement::Int { .. }); 3];
+            Ok(MatrixMulOp { signs, ..op })
         } else {
             self.mfma_modifiers(op)
         }
+    }
+
+    /// Returns the register with a sparse A's indices, and the first bit of the set that is used.
+    fn indices(&self, shape: &MatrixShape, fields: &VopFields) -> Result<(Register, u32)> {
+        let number = fields.sources[2].checked_sub(VECTOR);
+        let number = number.ok_or_else(|| illegal("the indices must be in a vector register"))?;
+        // `index_key` names the set, or `abid` if `cbsz` is 0.
+        let set = match shape.is_wmma || self.field(8..10) == 0 {
+            true => self.field(11..13),
+            false => 0,
+        };
+        let bits = (shape.size * shape.k / self.lanes) as u32;
+        Ok((V0 + number as Register, set * bits % 32))
     }
 
     fn wmma_modifiers(&self, op: MatrixMulOp) -> Result<MatrixMulOp> {

@@ -184,12 +184,7 @@ pub(super) fn gfx90a(window: &IssueWindow<'_>) -> Result {
     let (current, isa) = (window.current, window.isa);
     if let (OpKind::Alu(Alu::Matrix(op)), Some(mfma)) = (&current.op, Mfma::of(current, isa)) {
         window.after_valu()?;
-        let scales = op
-            .scales
-            .into_iter()
-            .flatten()
-            .map(|scale| Span::new(scale.register, 1));
-        (op.inputs.into_iter().chain(scales))
+        (op.inputs.into_iter().chain(op.further_inputs()))
             .try_for_each(|input| window.after_mfma(input, READ_EARLY, Mfma::latency))?;
         return window.after_mfma(mfma.addend, ADDED_EARLY, |earlier| {
             chained(earlier, mfma, isa)

@@ -166,11 +166,12 @@ fn wmma_after_wmma(window: &IssueWindow<'_>) -> Result {
         return Ok(());
     };
     window.require_resolved(
-        "its A or B is the result of a WMMA",
+        "its A, B or indices are the result of a WMMA",
         "a vector instruction such as `v_nop`",
         |inst| {
             inst.unit == ExecUnit::Matrix
-                && op.inputs.iter().any(|&input| inst.writes.overlap(input))
+                && (op.inputs.into_iter().chain(op.further_inputs()))
+                    .any(|input| inst.writes.overlap(input))
         },
         |inst| inst.unit.is_valu(),
     )

@@ -31,13 +31,8 @@ pub(crate) fn line(inst: &DecodedInst, isa: Isa, lanes: usize) -> String {
         }
         OpKind::Alu(Alu::Matrix(op)) => {
             let mut operands = spans([op.result, op.inputs[0], op.inputs[1]]);
-            operands.push(operand(op.addend, op.result.len));
-            operands.extend(spans(
-                op.scales
-                    .into_iter()
-                    .flatten()
-                    .map(|scale| Span::new(scale.register, 1)),
-            ));
+            operands.extend((!op.shape.is_sparse).then(|| operand(op.addend, op.result.len)));
+            operands.extend(spans(op.further_inputs()));
             (operands, String::new())
         }
         OpKind::ScalarLoad(load) => {

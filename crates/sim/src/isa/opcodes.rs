@@ -129,7 +129,7 @@ fn unit_of(name: &str, encoding: InstFormat) -> ExecUnit {
         (Smem, _) => ExecUnit::ScalarMemory,
         (Ds, _) => ExecUnit::Lds,
         (Mubuf | Flat | Scratch | Global, _) => ExecUnit::VectorMemory,
-        (_, "mfma" | "wmma") => ExecUnit::Matrix,
+        (_, "mfma" | "smfmac" | "wmma" | "swmmac") => ExecUnit::Matrix,
         (_, "rcp" | "rsq" | "sqrt" | "exp" | "log" | "sin" | "cos") => ExecUnit::Transcendental,
         (_, stem) if stem.starts_with("dot") => ExecUnit::Dot,
         _ => ExecUnit::Vector,

@@ -73,6 +73,7 @@ pub(super) fn matrix(isa: Isa, shape: &MatrixShape) -> (f32, f32) {
     let port = match isa.family {
         _ if is_exclusive => cycles,
         Family::Cdna1 => 8.0,
+        _ if shape.is_sparse => 8.0,
         _ => 4.0,
     };
     (cycles, port)

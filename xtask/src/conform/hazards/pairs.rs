@@ -66,6 +66,13 @@ fn mfmas(row: &str, processor: Processor) -> [String; 4] {
     };
     let mfma = |d: u32, a: &str, c: u32| {
         let (d, c) = (tuple(file, d, outputs), tuple(file, c, outputs));
+        if let Some(name) = words[0].strip_prefix("SPARSE_") {
+            // It adds to its result, and its B has twice the registers of its A.
+            let b = tuple('v', 72, 2 * inputs);
+            return format!(
+                "{c} = V_SMFMAC_{name}_e64 {a}, {b}, v80, 0, 0, {c}, implicit $mode, implicit $exec"
+            );
+        }
         format!(
             "{d} = V_MFMA_{}_{form} {a}, {spare}, {c}, {formats}{scales}, implicit $mode, implicit $exec",
             words[0]

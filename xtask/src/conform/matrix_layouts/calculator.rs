@@ -39,14 +39,14 @@ impl Calculator {
         tools::run(python.current_dir(&self.folder))
     }
 
-    /// Lists the dense matrix instructions of an architecture.
+    /// Lists the matrix instructions of an architecture, but for the sparse ones of 4-bit integers.
     pub fn instructions(&self, architecture: &str) -> Result<Vec<String>> {
         let list = self.ask(&format!(
             "--architecture {architecture} --list-instructions"
         ))?;
-        let names = list
-            .split_whitespace()
-            .filter(|name| name.starts_with("v_mfma") || name.starts_with("v_wmma"));
+        let names = list.split_whitespace().filter(|name| {
+            name.starts_with("v_") && !(name.starts_with("v_s") && name.ends_with("iu4"))
+        });
         Ok(names.map(str::to_owned).collect())
     }
 

@@ -1,4 +1,4 @@
-//! Runs every dense matrix instruction on the simulator, with random matrices laid out in registers
+//! Runs every matrix instruction on the simulator, with random matrices laid out in registers
 //! as AMD's calculator says, and compares the product.
 
 mod calculator;
@@ -27,9 +27,20 @@ struct MatrixCase {
     architecture: (&'static str, Processor),
     name: String,
     lanes: usize,
-    /// The modifiers in assembly syntax, and as the calculator's options for A, B and D.
+    /// The modifiers in assembly syntax, and as the calculator's options for A, B and D. Those
+    /// for A go to the indices of a sparse one.
     modifiers: String,
     options: [String; 3],
+}
+
+impl MatrixCase {
+    fn is_wmma(&self) -> bool {
+        self.architecture.0.starts_with("rdna")
+    }
+
+    fn is_sparse(&self) -> bool {
+        self.name.starts_with("v_s")
+    }
 }
 
 pub fn run(options: &CheckOptions) -> Result<CheckTally> {
@@ -70,7 +81,20 @@ pub fn run(options: &CheckOptions) -> Result<CheckTally> {
 fn variants(plain: MatrixCase, rng: &mut Rng) -> Vec<MatrixCase> {
     let mut cases = vec![plain.clone()];
     let none = String::new;
-    if plain.name.starts_with("v_wmma") {
+    if plain.is_sparse() {
+        // The second set of indices.
+        let (lanes, modifiers, option) = match plain.is_wmma() {
+            true => (32, "index_key:1", "--opsel 1"),
+            false => (64, "abid:1", "--abid 1"),
+        };
+        let (modifiers, options) = (modifiers.into(), [option.into(), none(), none()]);
+        cases.push(MatrixCase {
+            lanes,
+            modifiers,
+            options,
+            ..plain
+        });
+    } else if plain.is_wmma() {
         cases.push(MatrixCase {
             lanes: 32,
             ..plain.clone()

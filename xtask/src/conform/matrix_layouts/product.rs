@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use tensile_core::Processor;
 use tensile_sim::Device;
@@ -14,6 +14,8 @@ use crate::support::{assembly, simulator};
 /// The first register of A, of B, and of C and D, and one past the last.
 const FIRST: [usize; 3] = [0, 8, 16];
 const REGISTERS: usize = 48;
+/// The register with the indices of a sparse A.
+const INDICES: usize = 7;
 
 /// Returns the types of A, B and D from a mnemonic.
 fn types(name: &str) -> [&str; 3] {
@@ -63,7 +65,7 @@ impl LaneRegisters {
 
 pub(super) fn check(case: &MatrixCase, calculator: &Calculator, rng: &mut Rng) -> Result<()> {
     let (types, depth) = (types(&case.name), numbers(shape(&case.name))[2]);
-    let wave = if case.name.starts_with("v_wmma") {
+    let wave = if case.is_wmma() {
         format!("--wavefront {}", case.lanes)
     } else {
         String::new()
@@ -72,11 +74,24 @@ pub(super) fn check(case: &MatrixCase, calculator: &Calculator, rng: &mut Rng) -
     let mut matrices: [HashMap<ElementIndex, i32>; 3] = Default::default();
     let (mut slots, mut words) = (Vec::new(), [0; 3]);
     for (operand, letter) in ["-A", "-B", "-D"].into_iter().enumerate() {
-        let options = &case.options[operand];
-        slots = calculator.layout(&format!(
-            "-a {} -i {} {letter} {wave} {options}",
-            case.architecture.0, case.name
-        ))?;
+        let layout = |letter: &str, options: &str| {
+            calculator.layout(&format!(
+                "-a {} -i {} {letter} {wave} {options}",
+                case.architecture.0, case.name
+            ))
+        };
+        slots = if operand == 0 && case.is_sparse() {
+            let (values, indices) = (layout(letter, "")?, layout("-k", &case.options[0])?);
+            choose_pairs(
+                values,
+                &indices,
+                encode(case, types[0], 0).0,
+                &mut registers,
+                rng,
+            )?
+        } else {
+            layout(letter, &case.options[operand])?
+        };
         for slot in &slots {
             let drawn = rng.i32(1..=3) * if rng.bool() { 1 } else { -1 };
             let value = *matrices[operand].get(&slot.elements[0]).unwrap_or(&drawn);
@@ -91,7 +106,7 @@ pub(super) fn check(case: &MatrixCase, calculator: &Calculator, rng: &mut Rng) -
     for slot in &slots {
         let [block, row, column] = slot.elements[0];
         let product: i32 = (0..depth)
-            .map(|k| a[&[block, row, k]] * b[&[block, k, column]])
+            .map(|k| a.get(&[block, row, k]).unwrap_or(&0) * b[&[block, k, column]])
             .sum();
         let sum = product + c[&slot.elements[0]];
         registers.put(2, slot, encode(case, types[2], sum));
@@ -100,9 +115,47 @@ pub(super) fn check(case: &MatrixCase, calculator: &Calculator, rng: &mut Rng) -
     Ok(())
 }
 
+/// Chooses two of the four elements of each slot of a sparse A, writes their indices, and returns a slot
+/// for each of the two, whose values have `bits`.
+fn choose_pairs(
+    values: Vec<RegisterSlot>,
+    indices: &[RegisterSlot],
+    bits: usize,
+    registers: &mut LaneRegisters,
+    rng: &mut Rng,
+) -> Result<Vec<RegisterSlot>> {
+    let mut slots = Vec::new();
+    for RegisterSlot {
+        lane,
+        first_bit,
+        elements,
+    } in values
+    {
+        let first = rng.usize(..3);
+        let pair = [first, rng.usize(first + 1..4)];
+        let index = indices
+            .iter()
+            .find(|slot| slot.elements == elements)
+            .context("an element has no index")?;
+        let index = RegisterSlot {
+            first_bit: 32 * INDICES + index.first_bit,
+            lane: index.lane,
+            elements: Vec::new(),
+        };
+        registers.put(0, &index, (4, (pair[0] + 4 * pair[1]) as u64));
+        let slot = |nth: usize| RegisterSlot {
+            lane,
+            first_bit: first_bit + nth * bits,
+            elements: vec![elements[pair[nth]]],
+        };
+        slots.extend([0, 1].map(slot));
+    }
+    Ok(slots)
+}
+
 /// Loads all registers, runs the instruction, and stores them again.
 fn execute(case: &MatrixCase, words: [usize; 3], registers: &[u8]) -> Result<Vec<u8>> {
-    let is_wmma = case.name.starts_with("v_wmma");
+    let is_wmma = case.is_wmma();
     let each = |first: usize, line: &dyn Fn(usize) -> String| {
         (first..REGISTERS).map(line).collect::<String>()
     };
@@ -112,6 +165,11 @@ fn execute(case: &MatrixCase, words: [usize; 3], registers: &[u8]) -> Result<Vec
     };
     let (a, b) = (operand('v', 0), operand('v', 1));
     let d = operand(if is_wmma { 'v' } else { 'a' }, 2);
+    let third = if case.is_sparse() {
+        format!("v{INDICES}")
+    } else {
+        d.clone()
+    };
     let moved = if is_wmma { REGISTERS } else { FIRST[2] };
     let signs = if case.name.contains("_iu") {
         "neg_lo:[1,1,0]"
@@ -129,7 +187,7 @@ fn execute(case: &MatrixCase, words: [usize; 3], registers: &[u8]) -> Result<Vec
         "s_waitcnt 0\n".to_owned(),
         each(moved, &|n| format!("v_accvgpr_write_b32 a{n}, v{n}\n")),
         format!(
-            "s_nop 7\n{} {d}, {a}, {b}, {d} {} {signs}\ns_nop 15\ns_nop 15\n",
+            "s_nop 7\n{} {d}, {a}, {b}, {third} {} {signs}\ns_nop 15\ns_nop 15\n",
             case.name, case.modifiers
         ),
         each(moved, &|n| format!("v_accvgpr_read_b32 v{n}, a{n}\n")),

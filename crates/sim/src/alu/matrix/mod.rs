@@ -4,6 +4,7 @@ mod accumulator;
 mod gfx11;
 mod scaled;
 mod shape;
+mod sparse;
 
 use super::{VgprRow, WaveRegisters, simd};
 use crate::isa::SrcOperand;
@@ -29,6 +30,8 @@ pub(crate) struct MatrixMulOp {
     pub saturate: bool,
     /// The block scales of A and B.
     pub scales: Option<[ScaleByte; 2]>,
+    /// The register with the indices of a sparse A, and the first bit of them.
+    pub indices: Option<(Register, u32)>,
 }
 
 impl MatrixMulOp {
@@ -36,11 +39,30 @@ impl MatrixMulOp {
         *self.shape.inputs.get(source).unwrap_or(&self.shape.output)
     }
 
+    /// Returns the registers that it reads besides A, B and C.
+    pub fn further_inputs(&self) -> impl Iterator<Item = Span> {
+        let scales = self
+            .scales
+            .into_iter()
+            .flatten()
+            .map(|scale| scale.register);
+        let all = scales.chain(self.indices.map(|(register, _)| register));
+        all.map(|register| Span::new(register, 1))
+    }
+
     /// Runs on every lane, whatever `exec` holds.
     pub fn execute(&self, registers: &mut WaveRegisters) {
         let multiply = match (self.shape.output, self.shape.size) {
             (_, 16) if self.shape.takes_formats => Self::multiply_scaled::<16, 128>,
             _ if self.shape.takes_formats => Self::multiply_scaled::<32, 64>,
+            (MatrixElement::Int { .. }, 16) if self.shape.is_sparse => {
+                Self::multiply_sparse::<i64, 16>
+            }
+            (MatrixElement::Int { .. }, _) if self.shape.is_sparse => {
+                Self::multiply_sparse::<i64, 32>
+            }
+            (_, 16) if self.shape.is_sparse => Self::multiply_sparse::<f32, 16>,
+            _ if self.shape.is_sparse => Self::multiply_sparse::<f32, 32>,
             (MatrixElement::F64, 4) => Self::multiply::<f64, 4, 1>,
             (MatrixElement::F64, _) => Self::multiply::<f64, 16, 1>,
             (MatrixElement::Int { .. }, 4) => Self::multiply::<i64, 4, 4>,
@@ -69,28 +91,41 @@ impl MatrixMulOp {
                 for (source, slots) in inputs.iter_mut().enumerate() {
                     self.unpack_input(registers, source, &mut slots[..k]);
                 }
-                let words = self.shape.output.bits().div_ceil(32) as u16;
-                let packed = u16::from(self.shape.packs_results());
-                let slots = (self.result.len / words) << packed;
-                // If D lies a little above C, writing upwards would destroy C before it is read.
-                let downwards = self.addend.span(1).first < self.result.first;
-                for step in 0..slots {
-                    let slot = if downwards { slots - 1 - step } else { step };
-                    let word = (slot >> packed) * words;
-                    let half = if packed == 1 {
-                        16 * u32::from(slot & 1)
-                    } else {
-                        self.half
-                    };
-                    let op = MatrixMulOp { half, ..*self };
-                    let mut accumulators = op.unpack_addend(registers, word, words);
-                    let [a, b] = &inputs;
-                    let active = &mut accumulators[..registers.lanes()];
-                    self.accumulate::<T, N>([&a[..k], &b[..k]], slot.into(), active);
-                    op.store(registers, self.result.first + word, words, &accumulators);
-                }
+                let [a, b] = &inputs;
+                self.update_results(
+                    registers,
+                    #[inline(always)]
+                    |slot, sums| self.accumulate::<T, N>([&a[..k], &b[..k]], slot, sums),
+                );
             },
         );
+    }
+
+    /// Sets each element of D to that of C, after `add` has had it with its number and all lanes.
+    #[inline(always)]
+    fn update_results<T: MatrixAccumulator>(
+        &self,
+        registers: &mut WaveRegisters,
+        add: impl Fn(usize, &mut [T]),
+    ) {
+        let words = self.shape.output.bits().div_ceil(32) as u16;
+        let packed = u16::from(self.shape.packs_results());
+        let slots = (self.result.len / words) << packed;
+        // If D lies a little above C, writing upwards would destroy C before it is read.
+        let downwards = self.addend.span(1).first < self.result.first;
+        for step in 0..slots {
+            let slot = if downwards { slots - 1 - step } else { step };
+            let word = (slot >> packed) * words;
+            let half = if packed == 1 {
+                16 * u32::from(slot & 1)
+            } else {
+                self.half
+            };
+            let op = MatrixMulOp { half, ..*self };
+            let mut accumulators = op.unpack_addend(registers, word, words);
+            add(slot.into(), &mut accumulators[..registers.lanes()]);
+            op.store(registers, self.result.first + word, words, &accumulators);
+        }
     }
 
     #[inline(always)]

@@ -63,6 +63,8 @@ pub(crate) struct MatrixShape {
     pub inputs: [MatrixElement; 2],
     pub output: MatrixElement,
     pub is_wmma: bool,
+    /// Whether A holds two of every four k, which a register of indices names.
+    pub is_sparse: bool,
     /// Whether `cbsz` and `blgp` give the types of A and B, as in gfx950's `f8f6f4`.
     pub takes_formats: bool,
     /// gfx11 replicates A and B in every 16 lanes, and gives a 16-bit result a whole register.
@@ -74,9 +76,9 @@ pub(crate) struct MatrixShape {
 impl MatrixShape {
     /// Parses a mnemonic such as `v_mfma_f32_32x32x4bf16_1k` or `v_mfma_f32_16x16x32_fp8_bf8`.
     pub fn named(name: &str, isa: Isa) -> Option<MatrixShape> {
-        let rest = name
-            .strip_prefix("v_mfma_")
-            .or(name.strip_prefix("v_wmma_"))?;
+        let (kind, rest) = name.strip_prefix("v_")?.split_once('_')?;
+        let is_sparse = matches!(kind, "smfmac" | "swmmac");
+        (is_sparse || matches!(kind, "mfma" | "wmma")).then_some(())?;
         let (output, rest) = rest.split_once('_')?;
         let (size, rest) = rest.split_once('x')?;
         let rest = rest.split_once('x')?.1;
@@ -108,6 +110,7 @@ impl MatrixShape {
             inputs: [a, types.next().unwrap_or(a)],
             output: MatrixElement::named(output, isa)?,
             is_wmma,
+            is_sparse,
             takes_formats: false,
             is_replicated: isa.family == Family::Rdna3,
             flushes_inputs: isa.family == Family::Cdna2,
@@ -140,6 +143,7 @@ impl MatrixShape {
                         inputs: [a, b],
                         output: MatrixElement::F32,
                         is_wmma: false,
+                        is_sparse: false,
                         takes_formats: true,
                         is_replicated: false,
                         flushes_inputs: false,
@@ -175,7 +179,8 @@ impl MatrixShape {
     }
 
     pub fn input_words(&self, input: usize, lanes: usize) -> u16 {
-        (self.k_per_lane(lanes) * self.inputs[input].bits() / 32) as u16
+        let halves = u16::from(self.is_sparse && input == 0);
+        (self.k_per_lane(lanes) * self.inputs[input].bits() / 32) as u16 >> halves
     }
 
     pub fn output_words(&self, lanes: usize) -> u16 {
@@ -183,6 +188,7 @@ impl MatrixShape {
         words as u16 >> u16::from(self.packs_results())
     }
 
+    /// Returns the operations of the dense product that it stands for.
     pub fn flops(&self) -> u64 {
         (2 * self.size * self.size * self.k * self.blocks) as u64
     }
