@@ -137,6 +137,7 @@ impl DriverProcess {
                 data,
             },
         );
+        lock(&self.log).live_events += 1;
         request.set("event_id", id);
         request.set("event_trigger_data", id);
         request.set("event_page_offset", u64::from(kind == SIGNAL) << 63);

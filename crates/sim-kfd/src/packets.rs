@@ -112,6 +112,12 @@ impl<'a> PacketProcessor<'a> {
             .flatten()
             .is_some_and(|(_, buffer)| buffer.flags & VRAM != 0);
         let failure = process.driver.failure.filter(|_| is_in_vram);
+        if failure == Some(KernelFailure::SurvivedFault) {
+            process.events.raise(
+                MEMORY_FAULT,
+                &[1, 0, 0, 0, 0x5000, 0, gpu_id(gpu) as u32, 0],
+            );
+        }
         let Some(queue) = process.queues.get_mut(&id) else {
             return Ok(false);
         };

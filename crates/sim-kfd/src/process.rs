@@ -224,7 +224,10 @@ impl DriverProcess {
             "MAP_MEMORY_TO_GPU" => self.for_each_gpu(request, Self::map)?,
             "UNMAP_MEMORY_FROM_GPU" => self.for_each_gpu(request, Self::unmap)?,
             "CREATE_EVENT" => self.create_event(request)?,
-            "DESTROY_EVENT" => self.events.destroy(request.get("event_id"))?,
+            "DESTROY_EVENT" => {
+                self.events.destroy(request.get("event_id"))?;
+                lock(&self.log).live_events -= 1;
+            }
             "SET_EVENT" => self.events.set_signal(request.get("event_id"))?,
             "CREATE_QUEUE" => self.create_queue(request)?,
             "DESTROY_QUEUE" => {

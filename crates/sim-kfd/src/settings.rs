@@ -52,6 +52,8 @@ impl StandInDriver {
 pub enum KernelFailure {
     /// It starts only after this long.
     Stall(Duration),
+    /// It faults, and the queue goes on.
+    SurvivedFault,
     /// It hangs, and the driver resets the GPU.
     Reset,
     /// The packet processor refuses its packet.
@@ -71,6 +73,8 @@ pub struct DriverLog {
     pub sleeps: u64,
     /// The buffers that were allocated and never freed.
     pub live_buffers: u64,
+    /// The events that were created and never destroyed.
+    pub live_events: u64,
     /// The most buffers that were allocated at one time.
     pub peak_buffers: u64,
 }

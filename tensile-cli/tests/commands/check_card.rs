@@ -148,7 +148,7 @@ fn a_report_replaces_only_an_unedited_report() {
     assert_eq!(folder.read("tensile-report.txt"), edited);
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 #[test]
 fn one_report_covers_hip_and_the_driver_as_far_as_they_open() {
     use tensile_sim_kfd::{DriverCard, StandInDriver};

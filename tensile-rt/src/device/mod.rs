@@ -5,7 +5,7 @@ mod backend;
 mod cuda;
 mod event;
 pub(crate) mod hip;
-#[cfg(all(feature = "kfd", target_os = "linux"))]
+#[cfg(all(feature = "kfd", target_os = "linux", target_arch = "x86_64"))]
 mod kfd;
 mod loaded;
 mod memory;
@@ -65,16 +65,16 @@ impl Device {
                 let hint = "`hip:` takes a GPU's number, as in hip:0";
                 hip::open(ordinal.parse().map_err(|_| unknown(hint))?)?
             }
-            #[cfg(all(feature = "kfd", target_os = "linux"))]
+            #[cfg(all(feature = "kfd", target_os = "linux", target_arch = "x86_64"))]
             Some(("kfd", ordinal)) => {
                 let hint = "`kfd:` takes a GPU's number, as in kfd:0";
                 let gpu = kfd::open(ordinal.parse().map_err(|_| unknown(hint))?)?;
                 (gpu.hardware, Box::new(gpu) as _)
             }
-            #[cfg(not(all(feature = "kfd", target_os = "linux")))]
+            #[cfg(not(all(feature = "kfd", target_os = "linux", target_arch = "x86_64")))]
             Some(("kfd", _)) => {
                 return Err(unknown(
-                    "it needs Linux, and the `kfd` feature of tensile-rt",
+                    "it needs Linux on x86-64, and the `kfd` feature of tensile-rt",
                 ));
             }
             #[cfg(feature = "cuda")]

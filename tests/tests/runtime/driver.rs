@@ -69,7 +69,8 @@ fn serve(
     ))
 }
 
-/// As `serve`, and the driver must have no complaint. Only the event page may be left at the end.
+/// As `serve`, and the driver must have no complaint. Only the event page and the two events of
+/// exceptions may be left at the end.
 fn serve_cleanly(
     drivers: &[StandInDriver],
     variables: &[(&str, &str)],
@@ -78,7 +79,7 @@ fn serve_cleanly(
     let logs = serve(drivers, variables, program).unwrap_or_default();
     for log in &logs {
         assert!(
-            log.complaints.is_empty() && log.live_buffers == 1,
+            log.complaints.is_empty() && (log.live_buffers, log.live_events) == (1, 2),
             "{log:?}"
         );
     }
@@ -268,7 +269,8 @@ fn a_kernel_that_faults_fails_every_later_call() {
             .unwrap();
         assert_says(stream.synchronize(), "memory fault");
         assert_says(buffer.to_vec(), "memory fault");
-        assert_says(stream.record(), "cannot use the device any more");
+        assert_says(stream.record(), "cannot use its GPUs any more");
+        assert_says(Device::open("kfd:0"), "memory fault");
     });
     logs.into_iter()
         .flatten()
@@ -276,23 +278,35 @@ fn a_kernel_that_faults_fails_every_later_call() {
 }
 
 #[test]
-fn a_reset_and_a_refused_packet_are_reported() {
-    let drivers = [KernelFailure::Reset, KernelFailure::Refusal]
-        .map(|failure| machine(|x| x.failure = Some(failure)));
-    serve(&drivers, &[], |library| {
-        let stream = stream();
-        let outcome =
-            square(&Handle::new(&library, &stream).unwrap(), &stream, 1.0).and_then(|y| y.to_vec());
-        let message = outcome.unwrap_err().to_string();
-        let causes = [
-            "hung, and the driver reset it",
+fn each_failure_of_a_kernel_is_reported_and_dropping_the_device_frees_all() {
+    for (failure, words) in [
+        (KernelFailure::Reset, "hung, and the driver reset it"),
+        (
+            KernelFailure::Refusal,
             "stopped its queue with the code 0x80000",
-        ];
-        assert!(
-            causes.iter().any(|cause| message.contains(cause)),
-            "{message}"
+        ),
+        (
+            KernelFailure::SurvivedFault,
+            "memory fault in the page at 0x5000",
+        ),
+        (KernelFailure::Stall(Duration::MAX), "has not ended in 1 s"),
+    ] {
+        let variables = [("WORDS", words), ("TENSILE_KFD_TIMEOUT", "1")];
+        let logs = serve(
+            &[machine(|x| x.failure = Some(failure))],
+            &variables,
+            |library| {
+                let stream = stream();
+                let outcome = square(&Handle::new(&library, &stream).unwrap(), &stream, 1.0);
+                assert_says(
+                    outcome.and_then(|y| y.to_vec()),
+                    &std::env::var("WORDS").unwrap(),
+                );
+            },
         );
-    });
+        let Some(logs) = logs else { return };
+        assert_eq!(logs[0].live_buffers, 1, "{logs:?}");
+    }
 }
 
 #[test]
@@ -335,7 +349,8 @@ fn events_give_the_time_between_them() {
             // An event keeps its time when its slot of the ring has been used again.
             (0..1500).for_each(|_| drop(stream.record().unwrap()));
             let last = stream.record().unwrap();
-            assert!((time..start.elapsed() + stall).contains(&last.since(&first).unwrap()));
+            let whole = last.since(&first).unwrap();
+            assert!(time <= whole && whole <= start.elapsed(), "{whole:?}");
             assert_eq!(first.since(&last).unwrap(), Duration::ZERO);
         },
     );
@@ -354,12 +369,16 @@ fn threads_share_a_device_and_nothing_leaks() {
             let work = |scale: f32, launches: u64| {
                 let stream = device.stream().unwrap();
                 let gpu = Handle::new(&library, &stream).unwrap();
+                let identity = stream.upload(&[1f32, 0.0, 0.0, 1.0], [2, 2]).unwrap();
                 for _ in 0..launches.div_ceil(500) {
                     // Each launch needs the one before it, and each array is freed while it is in use.
                     let mut y = square(&gpu, &stream, scale).unwrap();
                     let mut z = stream.zeros([2, 2]).unwrap();
                     for step in 0..500 {
-                        stream.copy(&y, &mut z).unwrap();
+                        match step % 10 {
+                            0 => gpu.matmul(&y, identity.t(), &mut z).run().unwrap(),
+                            _ => stream.copy(&y, &mut z).unwrap(),
+                        }
                         std::mem::swap(&mut y, &mut z);
                         if step % 50 == 0 {
                             z = stream.zeros([2, 2]).unwrap();

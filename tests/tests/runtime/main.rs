@@ -10,7 +10,7 @@ mod cuts;
 mod defaults;
 mod devices;
 mod distribution;
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod driver;
 mod epilogues;
 mod fused;

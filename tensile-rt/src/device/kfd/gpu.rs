@@ -30,9 +30,9 @@ struct KfdHandles {
 
 /// Opens the GPU with this ordinal.
 pub fn open(ordinal: usize) -> Result<KfdGpu, Error> {
-    let (space, event_page) = process::attach(ordinal)?;
+    let (space, events) = process::attach(ordinal)?;
     let hardware = space.node.hardware(space.kfd.has_xnack());
-    let queue = Arc::new(KfdQueue::new(space, event_page)?);
+    let queue = Arc::new(KfdQueue::new(space, events)?);
     Ok(KfdGpu {
         hardware: hardware.map_err(|x| Error::unknown_device(format_args!("kfd:{ordinal}"), x))?,
         copier: Copier::new(&queue)?,

@@ -7,6 +7,7 @@
 #![deny(unsafe_code)]
 
 mod copy;
+mod events;
 mod gpu;
 mod loader;
 mod memory;

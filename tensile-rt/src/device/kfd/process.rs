@@ -4,7 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use rustix::io::Errno;
 
-use super::memory::{AddressSpace, GpuBuffer, MemoryPlace, refused};
+use super::events::ProcessEvents;
+use super::memory::{AddressSpace, refused};
 use super::raw::request::KfdFile;
 use super::topology::{self, open_device, unopened};
 use crate::Error;
@@ -12,39 +13,38 @@ use crate::Error;
 const DEVICE_FILE: &str = "/dev/kfd";
 /// This version gave events an age, without which a thread can sleep through an interrupt.
 const OLDEST_VERSION: [u32; 2] = [1, 14];
-/// The driver has 4,096 slots of eight bytes, through which GPUs raise events.
-const EVENT_PAGE_BYTES: u64 = 8 * 4096;
-
-pub const SIGNAL_EVENT: u32 = 0;
 
 struct KfdProcess {
     kfd: Option<&'static KfdFile>,
     spaces: Vec<&'static AddressSpace>,
-    event_page: Option<GpuBuffer>,
+    events: Option<&'static ProcessEvents>,
 }
 
 static PROCESS: Mutex<KfdProcess> = Mutex::new(KfdProcess {
     kfd: None,
     spaces: Vec::new(),
-    event_page: None,
+    events: None,
 });
 
-/// Returns the address space of the GPU with this ordinal, and the address of the event page in it.
-pub fn attach(ordinal: usize) -> Result<(&'static AddressSpace, u64), Error> {
+/// Returns the address space of the GPU with this ordinal, and the events, whose page it has mapped.
+pub fn attach(ordinal: usize) -> Result<(&'static AddressSpace, &'static ProcessEvents), Error> {
     let mut process = PROCESS.lock().unwrap_or_else(PoisonError::into_inner);
     let space = process.address_space(ordinal)?;
-    let kfd = space.kfd;
-    let page = match &process.event_page {
-        Some(page) => page,
+    let (kfd, gpu_id) = (space.kfd, space.node.gpu_id);
+    (kfd.set_memory_policy(gpu_id, space.apertures.memory))
+        .map_err(refused("AMDKFD_IOC_SET_MEMORY_POLICY"))?;
+    let events = match process.events {
+        Some(events) => events,
         None => {
-            let page = space.allocate(EVENT_PAGE_BYTES, MemoryPlace::HostUncached)?;
-            let created = kfd.create_event(SIGNAL_EVENT, page.handle);
-            let _ = kfd.destroy_event(created.map_err(refused("AMDKFD_IOC_CREATE_EVENT"))?);
-            process.event_page.insert(page)
+            // Without it, a bad packet is reported as a hang.
+            let _ = kfd.enable_runtime();
+            process
+                .events
+                .insert(Box::leak(Box::new(ProcessEvents::new(space)?)))
         }
     };
-    (kfd.map(space.node.gpu_id, page.handle)).map_err(refused("AMDKFD_IOC_MAP_MEMORY_TO_GPU"))?;
-    Ok((space, page.address()))
+    (kfd.map(gpu_id, events.page.handle)).map_err(refused("AMDKFD_IOC_MAP_MEMORY_TO_GPU"))?;
+    Ok((space, events))
 }
 
 impl KfdProcess {
@@ -79,12 +79,6 @@ impl KfdProcess {
                 )),
                 other => refused("AMDKFD_IOC_ACQUIRE_VM")(other),
             })?;
-        (kfd.set_memory_policy(gpu_id, apertures.memory))
-            .map_err(refused("AMDKFD_IOC_SET_MEMORY_POLICY"))?;
-        if self.spaces.is_empty() {
-            kfd.enable_runtime()
-                .map_err(refused("AMDKFD_IOC_RUNTIME_ENABLE"))?;
-        }
         let has_stray_queue = false.into();
         let space = Box::leak(Box::new(AddressSpace {
             kfd,

@@ -7,15 +7,19 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::memory::{AddressSpace, GpuBuffer, MemoryPlace, refused};
+use super::events::{ProcessEvents, SignalEvent, failed};
+use super::memory::{AddressSpace, GpuBuffer, MemoryPlace};
 use super::packet::{AqlPacket, invalidate_code_caches};
-use super::raw::request::{AwaitedEvent, pair};
 use super::ring::{PacketRing, SLOTS};
 use crate::Error;
 
+/// The GPU may write to a slot after its packet has ended, so half of the ring lies fallow.
+const IN_FLIGHT: u64 = SLOTS / 2;
+/// A reset takes the doorbell away, and takes longer than this. So long is a queue taken to be sound.
+const TRUST: Duration = Duration::from_millis(1);
 /// A wait polls for this long, which covers a short kernel, and then sleeps until an interrupt.
 const SPIN: Duration = Duration::from_micros(50);
-/// How often a sleeper looks for what another thread has learnt, and for a hang.
+/// How often a sleeper looks for a hang.
 const SLEEP_MILLISECONDS: u32 = 100;
 const TIMEOUT_VARIABLE: &str = "TENSILE_KFD_TIMEOUT";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
@@ -41,8 +45,8 @@ struct QueueState {
     retired: VecDeque<(u64, GpuBuffer)>,
     /// How many packets the GPU had taken when it was last seen to move, and when that was.
     progress: (u64, Instant),
-    /// Why the queue will never move again.
-    failure: Option<String>,
+    /// When the driver was last asked for faults.
+    asked: Option<Instant>,
 }
 
 pub struct KfdQueue {
@@ -51,12 +55,11 @@ pub struct KfdQueue {
     timeout: Duration,
 }
 
-fn failed(message: String) -> Error {
-    Error::Fault(format!("a kernel failed: {message}").into())
-}
-
 impl KfdQueue {
-    pub fn new(space: &'static AddressSpace, event_page: u64) -> Result<Self, Error> {
+    pub fn new(
+        space: &'static AddressSpace,
+        events: &'static ProcessEvents,
+    ) -> Result<Self, Error> {
         let timeout = match std::env::var(TIMEOUT_VARIABLE)
             .ok()
             .filter(|x| !x.is_empty())
@@ -71,13 +74,13 @@ impl KfdQueue {
                 })?,
         };
         let state = Mutex::new(QueueState {
-            ring: PacketRing::new(space, event_page)?,
+            ring: PacketRing::new(space, events)?,
             ended: 0,
             pending: VecDeque::new(),
             newest: QueueMarker::default(),
             retired: VecDeque::new(),
             progress: (0, Instant::now()),
-            failure: None,
+            asked: None,
         });
         Ok(KfdQueue {
             space,
@@ -93,10 +96,10 @@ impl KfdQueue {
     /// Locks the queue once it has room for a packet and a marker.
     fn with_room(&self) -> Result<MutexGuard<'_, QueueState>, Error> {
         loop {
-            let state = self.lock();
-            state.check()?;
+            let mut state = self.lock();
+            state.check(TRUST)?;
             match state.pending.front().cloned() {
-                Some(oldest) if state.ring.written + 2 > state.ended + SLOTS => {
+                Some(oldest) if state.ring.written + 2 > state.ended + IN_FLIGHT => {
                     drop(state);
                     self.wait(&oldest)?;
                 }
@@ -110,7 +113,7 @@ impl KfdQueue {
         let mut state = self.with_room()?;
         state.ring.push(packet, arguments);
         // A full ring must hold markers, by which its slots come free.
-        if state.ring.written - state.newest.end >= SLOTS / 4 {
+        if state.ring.written - state.newest.end >= IN_FLIGHT / 4 {
             state.mark();
         }
         Ok(())
@@ -140,79 +143,46 @@ impl KfdQueue {
     pub fn wait(&self, marker: &QueueMarker) -> Result<(), Error> {
         // Every event has had the age 1, so no interrupt since then is missed.
         let (start, mut age) = (Instant::now(), 1);
-        while !self.poll(marker)? {
-            match start.elapsed() < SPIN {
-                true => std::hint::spin_loop(),
-                false => age = self.sleep(age, SLEEP_MILLISECONDS)?,
-            }
+        while self.free_unused().ended < marker.end && start.elapsed() < SPIN {
+            std::hint::spin_loop();
+        }
+        while !self.is_reached(marker)? {
+            let SignalEvent(events, id) = self.lock().ring.event;
+            age = events.sleep(id, age, SLEEP_MILLISECONDS)?;
         }
         Ok(())
     }
 
     pub fn is_reached(&self, marker: &QueueMarker) -> Result<bool, Error> {
-        Ok(self.poll(marker)? || self.sleep(1, 0).and_then(|_| self.poll(marker))?)
+        let mut state = self.free_unused();
+        // A kernel may go on after a fault, so a marker alone does not vouch for it.
+        state.check(Duration::ZERO)?;
+        let is_reached = marker.end <= state.ended;
+        // The driver puts no limit on a kernel's time, so only we can notice one that never ends.
+        match is_reached || state.progress.1.elapsed() < self.timeout {
+            true => Ok(is_reached),
+            false => Err(failed(format_args!(
+                "it has not ended in {} s, and seems to hang; if it needs longer, set \
+                 {TIMEOUT_VARIABLE} to more seconds",
+                self.timeout.as_secs_f64()
+            ))),
+        }
     }
 
-    /// Frees what has become free, and returns whether the GPU has passed a marker.
-    fn poll(&self, marker: &QueueMarker) -> Result<bool, Error> {
+    /// Takes note of the markers that the GPU has passed, and frees the buffers before them.
+    fn free_unused(&self) -> MutexGuard<'_, QueueState> {
         let mut state = self.lock();
         state.advance();
         let count = state
             .retired
             .partition_point(|&(end, _)| end <= state.ended);
-        let unused = Vec::from_iter(state.retired.drain(..count));
-        let outcome = match marker.end <= state.ended {
-            true => Ok(true),
-            false => state
-                .check()
-                .and_then(|()| state.check_progress(self.timeout))
-                .map(|()| false),
-        };
-        // Freeing takes system calls, for which other threads need not wait.
-        drop((state, unused));
-        outcome
-    }
-
-    /// Sleeps until the signals' event is older than `age`, notes any fault, and returns the new age.
-    fn sleep(&self, age: u64, milliseconds: u32) -> Result<u64, Error> {
-        let awaited = |id| AwaitedEvent {
-            id,
-            ..AwaitedEvent::default()
-        };
-        let mut events = self
-            .lock()
-            .ring
-            .events
-            .each_ref()
-            .map(|event| awaited(event.1));
-        events[0].data[..2].copy_from_slice(&[age as u32, (age >> 32) as u32]);
-        (self.space.kfd.wait(&mut events, milliseconds))
-            .map_err(refused("AMDKFD_IOC_WAIT_EVENTS"))?;
-        let [signal, fault, reset] = events.map(|event| event.data);
-        let gpu_id = self.space.node.gpu_id;
-        let failure = match (fault, reset) {
-            (_, [_, 1, _, id, ..]) if id == gpu_id => {
-                "the GPU's memory had an error, and the driver reset the GPU".into()
-            }
-            (_, [_, _, _, id, ..]) if id == gpu_id => {
-                "the GPU hung, and the driver reset it".into()
-            }
-            ([.., 0, low, high, id, _], _) if id == gpu_id => {
-                format!(
-                    "the GPU had a memory fault in the page at {:#x}",
-                    pair(low, high)
-                )
-            }
-            ([.., id, _], _) if id == gpu_id => "the GPU had a memory fault".into(),
-            _ => return Ok(pair(signal[0], signal[1])),
-        };
-        self.lock().failure.get_or_insert(failure);
-        Ok(age)
+        state.retired.drain(..count);
+        state
     }
 
     /// Allocates the GPU's memory. If that is full, it waits for the buffers that are to be freed.
     pub fn allocate(&self, bytes: u64) -> Result<GpuBuffer, Error> {
-        self.poll(&QueueMarker::default())?;
+        drop(self.free_unused());
         match self.space.allocate(bytes, MemoryPlace::Gpu) {
             Err(Error::OutOfMemory { .. }) => {
                 self.synchronize()?;
@@ -228,7 +198,7 @@ impl KfdQueue {
         let end = state.end().end;
         state.retired.push_back((end, buffer));
         drop(state);
-        let _ = self.poll(&QueueMarker::default());
+        drop(self.free_unused());
     }
 }
 
@@ -240,11 +210,15 @@ impl Drop for KfdQueue {
 }
 
 impl QueueState {
-    /// Any packet but a marker leaves a slot free for this one.
+    /// Any packet but a marker leaves a slot free for this one. A failed queue never reaches its end.
     fn end(&mut self) -> QueueMarker {
         match self.newest.end == self.ring.written {
             true => self.newest.clone(),
-            false => self.mark(),
+            false if self.check(TRUST).is_ok() => self.mark(),
+            false => QueueMarker {
+                end: u64::MAX,
+                time: Arc::default(),
+            },
         }
     }
 
@@ -276,25 +250,18 @@ impl QueueState {
         }
     }
 
-    fn check(&self) -> Result<(), Error> {
-        let cause = match (&self.failure, self.ring.error_code()) {
-            (Some(failure), _) => failure.clone(),
-            (None, 0) => return Ok(()),
-            (None, code) => format!("the GPU stopped its queue with the code {code:#x}"),
-        };
-        Err(failed(format!(
-            "{cause}; this process cannot use the device any more"
-        )))
-    }
-
-    /// The driver puts no limit on a kernel's time, so only we can notice one that never ends.
-    fn check_progress(&self, timeout: Duration) -> Result<(), Error> {
-        match self.progress.1.elapsed() < timeout {
-            true => Ok(()),
-            false => Err(failed(format!(
-                "it has not ended in {} s, and seems to hang; if it needs longer, set \
-                 {TIMEOUT_VARIABLE} to more seconds",
-                timeout.as_secs_f64()
+    /// Fails if the queue will never move again. It asks the driver, unless it did so within `trust`.
+    fn check(&mut self, trust: Duration) -> Result<(), Error> {
+        let SignalEvent(events, id) = self.ring.event;
+        if self.asked.is_none_or(|time| time.elapsed() >= trust) {
+            self.asked = Some(Instant::now());
+            events.sleep(id, 1, 0)?;
+        }
+        events.check()?;
+        match self.ring.error_code() {
+            0 => Ok(()),
+            code => Err(failed(format_args!(
+                "the GPU stopped its queue with the code {code:#x}"
             ))),
         }
     }

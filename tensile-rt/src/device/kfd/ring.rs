@@ -6,12 +6,12 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use rustix::io::Errno;
 
+use super::events::{ProcessEvents, SignalEvent};
 use super::memory::MemoryPlace::{Gpu, Host, HostUncached};
 use super::memory::{AddressSpace, GpuBuffer, refused};
 use super::packet::{AqlPacket, INVALID};
-use super::process::SIGNAL_EVENT;
 use super::raw::mapping::{HostMapping, PAGE};
-use super::raw::request::{KfdFile, QueueRequest, pair};
+use super::raw::request::{QueueRequest, pair};
 use crate::Error;
 
 pub const SLOTS: u64 = 1024;
@@ -30,18 +30,6 @@ const ERROR_SIGNAL: usize = PAGE - RECORD;
 /// A process has 1,024 doorbells on each GPU.
 const DOORBELL_BYTES: u64 = 8 * 1024;
 
-const HARDWARE_EXCEPTION_EVENT: u32 = 3;
-const MEMORY_FAULT_EVENT: u32 = 8;
-
-/// An event of the driver's, by its ID.
-pub struct KfdEvent(&'static KfdFile, pub u32);
-
-impl Drop for KfdEvent {
-    fn drop(&mut self) {
-        let _ = self.0.destroy_event(self.1);
-    }
-}
-
 pub struct PacketRing {
     space: &'static AddressSpace,
     id: u32,
@@ -52,35 +40,27 @@ pub struct PacketRing {
     arguments: GpuBuffer,
     doorbells: HostMapping,
     doorbell: usize,
-    /// The events of the signals, of a memory fault, and of a reset.
-    pub events: [KfdEvent; 3],
+    pub event: SignalEvent,
     _for_hardware: (GpuBuffer, Option<GpuBuffer>),
     /// The number of packets so far.
     pub written: u64,
 }
 
 impl PacketRing {
-    pub fn new(space: &'static AddressSpace, event_page: u64) -> Result<Self, Error> {
+    pub fn new(
+        space: &'static AddressSpace,
+        events: &'static ProcessEvents,
+    ) -> Result<Self, Error> {
         let AddressSpace {
             kfd,
             node,
             apertures,
             ..
         } = space;
-        let event = |kind| {
-            let id = kfd
-                .create_event(kind, 0)
-                .map_err(refused("AMDKFD_IOC_CREATE_EVENT"))?;
-            Ok::<_, Error>(KfdEvent(kfd, id))
-        };
-        let events = [
-            event(SIGNAL_EVENT)?,
-            event(MEMORY_FAULT_EVENT)?,
-            event(HARDWARE_EXCEPTION_EVENT)?,
-        ];
-        let event_id = u64::from(events[0].1);
+        let event = events.signal()?;
+        let event_id = u64::from(event.1);
         // A user's signal, its value, and the mailbox and ID of its event.
-        let signal = [1, 0, event_page + 8 * event_id, event_id];
+        let signal = [1, 0, events.page.address() + 8 * event_id, event_id];
 
         let ring_bytes = SLOTS * RECORD as u64;
         let mut packets = space.allocate(ring_bytes, HostUncached)?;
@@ -169,7 +149,7 @@ impl PacketRing {
             arguments,
             doorbells,
             doorbell: doorbell as usize,
-            events,
+            event,
             _for_hardware: (save_area, eop),
             written: 0,
         };

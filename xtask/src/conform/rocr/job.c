@@ -89,7 +89,7 @@ int main(int count, char **words) {
   memcpy(arguments, given, argument_bytes);
   for (int i = 8; i + 1 < count; i += 2) memcpy((char *)arguments + atoi(words[i]), &tensors[atoi(words[i + 1])], 8);
 
-  // HIP asks for a queue and writes its packets in this way.
+  // ROCr leaves the packets to its caller. These are built from its header's types and constants.
   hsa_queue_t *queue;
   hsa_signal_t done;
   CHECK(hsa_queue_create(gpu, 1024, HSA_QUEUE_TYPE_MULTI, NULL, NULL, UINT32_MAX, UINT32_MAX, &queue));

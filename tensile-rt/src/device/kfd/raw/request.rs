@@ -123,10 +123,10 @@ impl KfdFile {
             .map(drop)
     }
 
-    /// Creates an event that resets itself, and returns its ID, which is also its slot in the event
-    /// page. The process's first request gives the handle of that page, and the others 0.
+    /// Creates an event, and returns its ID. A signal's event has the kind 0 and resets itself, and its
+    /// ID is its slot in the event page. The process's first request gives the handle of that page.
     pub fn create_event(&self, kind: u32, page: u64) -> Result<u32> {
-        let arguments = [page, pair(0, kind), pair(1, 0), 0];
+        let arguments = [page, pair(0, kind), u64::from(kind == 0), 0];
         request!(&self.0, read_write b'K' 0x08, [u64; 4] = arguments).map(|x| x[3] as u32)
     }
 
