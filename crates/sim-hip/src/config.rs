@@ -13,6 +13,8 @@ const MAX_DEVICES: usize = 16;
 pub(crate) struct SimulatedCard {
     pub device: Device,
     pub is_apu: bool,
+    /// The same memory under the target that runs the program's own kernels.
+    pub for_program: Device,
 }
 
 #[derive(Default)]
@@ -22,6 +24,8 @@ pub(crate) struct Settings {
     /// `None` for a dry run.
     pub options: Option<Options>,
     pub trace: bool,
+    /// Whether the trace has each launch's dimensions and arguments.
+    pub traces_arguments: bool,
     pub sabotage: Sabotage,
 }
 
@@ -88,6 +92,7 @@ impl Settings {
                 options
             }),
             trace: variable("TENSILE_SIM_TRACE").is_some(),
+            traces_arguments: variable("TENSILE_SIM_TRACE").is_some_and(|x| x == "arguments"),
             sabotage: variable("TENSILE_SIM_SABOTAGE")
                 .unwrap_or_default()
                 .parse()?,
@@ -95,25 +100,39 @@ impl Settings {
     }
 }
 
-fn card(text: &str) -> Result<SimulatedCard, String> {
-    let mut words = text.split(',').map(str::trim);
-    let target = words.next().unwrap_or_default().parse::<Target>();
-    let target = target.map_err(|error| error.to_string())?;
+fn target(text: &str) -> Result<Target, String> {
+    let target = text.parse::<Target>().map_err(|error| error.to_string())?;
     if target.processor.is_cuda() {
         return Err(format!(
             "{target} is an NVIDIA target, and only AMD's GPUs are simulated"
         ));
     }
-    let (mut compute_units, mut is_apu) = (64, false);
+    Ok(target)
+}
+
+fn card(text: &str) -> Result<SimulatedCard, String> {
+    let mut words = text.split(',').map(str::trim);
+    let own = target(words.next().unwrap_or_default())?;
+    let (mut compute_units, mut is_apu, mut program) = (64, false, own);
     for word in words {
+        if let Some(other) = word.strip_prefix("program=") {
+            program = target(other)?;
+            continue;
+        }
         match word.strip_prefix("cus=").map(str::parse) {
             Some(Ok(count @ 1..=0xffff)) => compute_units = count,
             None if word == "apu" => is_apu = true,
-            _ => return Err(format!("`{word}` is neither `apu` nor `cus=` and a count")),
+            _ => {
+                return Err(format!(
+                    "`{word}` is not `apu`, `cus=COUNT` or `program=TARGET`"
+                ));
+            }
         }
     }
+    let device = Device::new(own, compute_units);
     Ok(SimulatedCard {
-        device: Device::new(target, compute_units),
+        for_program: device.with_target(program),
+        device,
         is_apu,
     })
 }
@@ -140,6 +159,7 @@ mod tests {
             ("TENSILE_SIM_DEVICES", "gfx9000"),
             ("TENSILE_SIM_DEVICES", "sm_90"),
             ("TENSILE_SIM_DEVICES", "gfx908,cus=0"),
+            ("TENSILE_SIM_DEVICES", "gfx908,program=sm_90"),
             ("TENSILE_SIM_DEVICES", &"gfx908;".repeat(17)),
             ("TENSILE_SIM_HIP_VERSION", "4"),
             ("TENSILE_SIM_THREADS", "many"),

@@ -66,7 +66,7 @@ exports! {
         fn hipFree(address: u64) = memory::free(address);
         fn hipMallocManaged(address: OutPtr<u64>, size: u64) = address.set(managed::allocate(size)?);
         fn hipHostMalloc(address: OutPtr<u64>, size: usize, flags: u32) = address.set(managed::allocate_pinned(size, flags)?);
-        fn hipHostFree(address: u64) = managed::free_pinned(address);
+        fn hipHostFree(address: u64) = managed::free(address);
         // Any host memory can be copied asynchronously here, so there is nothing to pin or to move.
         fn hipHostRegister() = Ok(());
         fn hipHostUnregister() = Ok(());
@@ -76,10 +76,15 @@ exports! {
             = available.set(memory::CAPACITY).and(total.set(memory::CAPACITY));
         fn hipPointerGetAttributes(attributes: OutPtr<PointerAttributes>, address: u64)
             = attributes.set(memory::attributes(address)?);
+        fn hipMemPtrGetInfo(address: u64, size: OutPtr<u64>) = size.set(memory::size(address)?);
         fn hipMemset(address: u64, value: c_int, size: u64) = memory::fill(address, value, size, 0);
         fn hipMemsetAsync(address: u64, value: c_int, size: u64, stream: HipHandle)
             = memory::fill(address, value, size, stream);
         fn hipMemcpy(to: u64, from: u64, size: u64)
+            = memory::copy((to, size), (from, size), [size, 1], 0);
+        fn hipMemcpyHtoD(to: u64, from: u64, size: u64)
+            = memory::copy((to, size), (from, size), [size, 1], 0);
+        fn hipMemcpyDtoH(to: u64, from: u64, size: u64)
             = memory::copy((to, size), (from, size), [size, 1], 0);
         fn hipMemcpyAsync(to: u64, from: u64, size: u64, _kind: c_int, stream: HipHandle)
             = memory::copy((to, size), (from, size), [size, 1], stream);

@@ -1,6 +1,7 @@
 //! Implements managed and mapped memory: it lives on the host, and each launch sees a copy at the same address.
 
 use std::alloc::{self, Layout};
+use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tensile_sim::{Memory, MemoryError};
@@ -14,6 +15,12 @@ const HOST_MALLOC_MAPPED: u32 = 2;
 
 /// The address and layout of each block.
 static BLOCKS: Mutex<Vec<(u64, Layout)>> = Mutex::new(Vec::new());
+
+/// Returns the addresses of the pinned blocks that are not mapped.
+fn unmapped() -> MutexGuard<'static, BTreeSet<usize>> {
+    static UNMAPPED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+    UNMAPPED.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 fn blocks() -> MutexGuard<'static, Vec<(u64, Layout)>> {
     BLOCKS.lock().unwrap_or_else(PoisonError::into_inner)
@@ -36,7 +43,13 @@ pub(crate) fn allocate(size: u64) -> Result<u64> {
     Ok(address)
 }
 
+/// Frees managed or pinned memory.
 pub(crate) fn free(address: u64) -> Result {
+    if address == 0 || unmapped().remove(&(address as usize)) {
+        // SAFETY: it is null, or came from `malloc` and has just left the set.
+        unsafe { free_unmapped(address as usize) };
+        return Ok(());
+    }
     let mut blocks = blocks();
     let position = blocks.iter().position(|&(start, _)| start == address);
     let (_, layout) = blocks.swap_remove(position.ok_or(Error::InvalidValue)?);
@@ -52,20 +65,11 @@ pub(crate) fn allocate_pinned(size: usize, flags: u32) -> Result<u64> {
     }
     // SAFETY: it has no preconditions.
     let address = unsafe { malloc(size.max(1)) };
-    (address != 0)
-        .then_some(address as u64)
-        .ok_or(Error::OutOfMemory)
-}
-
-/// # Safety
-///
-/// `address` is null, or came from [`allocate_pinned`] and was not freed since.
-pub(crate) unsafe fn free_pinned(address: u64) -> Result {
-    if free(address).is_err() {
-        // SAFETY: it is not mapped, so it came from `malloc`.
-        unsafe { free_unmapped(address as usize) };
+    if address == 0 {
+        return Err(Error::OutOfMemory);
     }
-    Ok(())
+    unmapped().insert(address);
+    Ok(address as u64)
 }
 
 unsafe extern "C" {

@@ -142,6 +142,12 @@ unsafe fn copy_row(to: u64, from: u64, size: u64) -> std::result::Result<(), Mem
     }
 }
 
+/// Returns the size of the device allocation that holds `address`.
+pub(crate) fn size(address: u64) -> Result<u64> {
+    let held = device_of(address).and_then(|(_, memory)| memory.allocation(address));
+    held.map(|x| x.end - x.start).ok_or(Error::InvalidValue)
+}
+
 pub(crate) fn attributes(address: u64) -> Result<PointerAttributes> {
     let is_hip_5 = SETTINGS.major_version == 5;
     match device_of(address).filter(|(_, memory)| memory.allocation(address).is_some()) {

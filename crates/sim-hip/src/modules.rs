@@ -7,29 +7,42 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
 
-use tensile_sim::{FaultKind, Launch, LoadError, LoadedKernel, Module};
+use tensile_sim::{Device, FaultKind, Launch, LoadError, LoadedKernel, Module};
 
 use crate::abi::{Error, HipHandle, LaunchParams, Result};
-use crate::config::{SETTINGS, report};
+use crate::config::{SETTINGS, SimulatedCard, report};
 use crate::devices;
 use crate::registry::Registry;
 use crate::streams;
 
 struct DeviceModule {
     device: usize,
+    simulator: &'static Device,
     module: Module,
     functions: HashMap<String, HipHandle>,
 }
 
 static MODULES: Registry<DeviceModule> = Registry::new();
-static FUNCTIONS: Registry<(usize, LoadedKernel)> = Registry::new();
+static FUNCTIONS: Registry<(usize, &Device, LoadedKernel)> = Registry::new();
 
 /// # Safety
 ///
 /// `image` is null, or as long as its own headers say.
 pub(crate) unsafe fn load(image: *const u8) -> Result<HipHandle> {
     // SAFETY: the caller guarantees that the pointer is valid.
-    load_bytes(unsafe { crate::image::bytes(image) }?)
+    load_bytes(unsafe { crate::image::bytes(image) }?, |card| &card.device)
+}
+
+/// Loads the kernels that are compiled into the program.
+///
+/// # Safety
+///
+/// As for [`load`].
+pub(crate) unsafe fn load_own(image: *const u8) -> Result<HipHandle> {
+    // SAFETY: the caller guarantees that the pointer is valid.
+    load_bytes(unsafe { crate::image::bytes(image) }?, |card| {
+        &card.for_program
+    })
 }
 
 /// # Safety
@@ -38,7 +51,8 @@ pub(crate) unsafe fn load(image: *const u8) -> Result<HipHandle> {
 pub(crate) unsafe fn load_file(path: *const c_char) -> Result<HipHandle> {
     // SAFETY: the caller guarantees that the pointer is valid.
     let path = unsafe { text(path) }?;
-    load_bytes(&std::fs::read(&*path).map_err(|_| Error::FileNotFound)?)
+    let bytes = std::fs::read(&*path).map_err(|_| Error::FileNotFound)?;
+    load_bytes(&bytes, |card| &card.device)
 }
 
 /// # Safety
@@ -52,9 +66,10 @@ unsafe fn text<'a>(pointer: *const c_char) -> Result<Cow<'a, str>> {
     Ok(unsafe { CStr::from_ptr(pointer) }.to_string_lossy())
 }
 
-fn load_bytes(bytes: &[u8]) -> Result<HipHandle> {
+fn load_bytes(bytes: &[u8], simulator: fn(&SimulatedCard) -> &Device) -> Result<HipHandle> {
     let device = devices::current()?;
-    let module = SETTINGS.cards[device].device.load(bytes).map_err(|error| {
+    let simulator = simulator(&SETTINGS.cards[device]);
+    let module = simulator.load(bytes).map_err(|error| {
         report(&error);
         match error {
             LoadError::WrongTarget { .. } => Error::NoBinaryForGpu,
@@ -63,6 +78,7 @@ fn load_bytes(bytes: &[u8]) -> Result<HipHandle> {
     })?;
     Ok(MODULES.add(DeviceModule {
         device,
+        simulator,
         module,
         functions: HashMap::new(),
     }))
@@ -90,7 +106,7 @@ pub(crate) unsafe fn function(module: HipHandle, name: *const c_char) -> Result<
             }
         })?;
         let known = loaded.functions.entry(name.into_owned());
-        Ok(*known.or_insert_with(|| FUNCTIONS.add((loaded.device, kernel))))
+        Ok(*known.or_insert_with(|| FUNCTIONS.add((loaded.device, loaded.simulator, kernel))))
     })?
 }
 
@@ -131,7 +147,7 @@ pub(crate) unsafe fn launch(
     parameters: LaunchParams,
     extra: LaunchParams,
 ) -> Result {
-    let (device, kernel) = FUNCTIONS.with(function, |found| found.clone())?;
+    let (device, simulator, kernel) = FUNCTIONS.with(function, |found| found.clone())?;
     if device != streams::device(stream)? {
         report(format_args!(
             "{} was loaded on another device",
@@ -148,7 +164,14 @@ pub(crate) unsafe fn launch(
         }
     };
     streams::submit(stream, move || {
-        if SETTINGS.trace {
+        if SETTINGS.traces_arguments {
+            let LaunchDimensions { grid, block, .. } = dimensions;
+            let bytes: String = arguments.iter().map(|x| format!("{x:02x}")).collect();
+            report(format_args!(
+                "launch {} {grid:?} {block:?} {bytes}",
+                kernel.name()
+            ));
+        } else if SETTINGS.trace {
             report(format_args!("launch {}", kernel.name()));
         }
         let options = SETTINGS.options.as_ref();
@@ -158,12 +181,13 @@ pub(crate) unsafe fn launch(
         let mut launch = Launch::new(dimensions.grid, dimensions.block, &arguments);
         launch.dynamic_lds =
             (dimensions.dynamic_lds.try_into()).map_err(|_| Error::InvalidValue)?;
-        let device = &SETTINGS.cards[device].device;
-        let outcome = crate::managed::with_copies(device.memory(), || {
-            device.launch(&kernel, &launch, options)
+        let outcome = crate::managed::with_copies(simulator.memory(), || {
+            simulator.launch(&kernel, &launch, options)
         });
         let outcome = outcome.map_err(crate::memory::invalid_value)?;
-        crate::events::advance_clock(|| device.time(&kernel, &launch).map_or(0.0, |x| x.seconds));
+        crate::events::advance_clock(|| {
+            simulator.time(&kernel, &launch).map_or(0.0, |x| x.seconds)
+        });
         outcome.map(drop).map_err(|fault| {
             report(&fault);
             match fault.kind {

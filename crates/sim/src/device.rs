@@ -28,6 +28,14 @@ impl Device {
         }
     }
 
+    /// Returns a device of another target with the same memory.
+    pub fn with_target(&self, target: Target) -> Self {
+        Device {
+            target,
+            ..self.clone()
+        }
+    }
+
     /// Returns the simulated target.
     pub fn target(&self) -> Target {
         self.target

@@ -66,6 +66,8 @@ pub(crate) struct Allocation {
     pub start: u64,
     pub size: u64,
     tables: Box<[OnceLock<PageTable>]>,
+    /// What the pages that do not exist hold, if that is defined.
+    background: OnceLock<u32>,
     wide_updates: Mutex<()>,
     /// If set, it holds the bytes, and no page is ever allocated.
     pub(super) shared: Option<Arc<dyn SharedBytes>>,
@@ -78,9 +80,23 @@ impl Allocation {
             start,
             size,
             tables: (0..tables).map(|_| OnceLock::new()).collect(),
+            background: OnceLock::new(),
             wide_updates: Mutex::new(()),
             shared: None,
         }
+    }
+
+    /// Fills an allocation that was never written, without making its pages. Returns whether it could.
+    pub fn fill_unwritten(&self, word: u32) -> bool {
+        self.shared.is_none()
+            && self.tables.iter().all(|x| x.get().is_none())
+            && self.background.set(word).is_ok()
+    }
+
+    #[inline]
+    fn blank(&self) -> Word {
+        let background = self.background.get().copied();
+        background.map_or(Word::new(GARBAGE, u32::MAX), Word::defined)
     }
 
     pub fn range(&self) -> Range<u64> {
@@ -109,9 +125,10 @@ impl Allocation {
             (0..all.min(TABLE_PAGES)).map(|_| OnceLock::new()).collect()
         });
         let page = pages[page].get_or_init(|| {
+            let blank = self.blank();
             Box::new(Page {
-                words: [const { AtomicU32::new(GARBAGE) }; PAGE_WORDS],
-                undefined: [const { AtomicU8::new(0xf) }; PAGE_WORDS],
+                words: [blank.value; PAGE_WORDS].map(AtomicU32::new),
+                undefined: [gather(blank.undefined) as u8; PAGE_WORDS].map(AtomicU8::new),
             })
         });
         (&page.words[word], &page.undefined[word])
@@ -133,7 +150,7 @@ impl Allocation {
     #[cold]
     fn word_without_page(&self, address: u64) -> Word {
         let Some(shared) = &self.shared else {
-            return Word::new(GARBAGE, u32::MAX);
+            return self.blank();
         };
         let mut bytes = [0; 4];
         shared.read((address - self.start) & !3, &mut bytes);

@@ -180,6 +180,9 @@ impl Memory {
     pub fn fill(&self, address: u64, len: u64, byte: u8) -> Result<(), MemoryError> {
         let allocation = self.find(address, len)?;
         let word = Word::defined(u32::from_le_bytes([byte; 4]));
+        if len == allocation.size && allocation.fill_unwritten(word.value) {
+            return Ok(());
+        }
         pieces(len).for_each(|(offset, len)| allocation.store(address + offset, len, word));
         Ok(())
     }
@@ -210,6 +213,22 @@ impl fmt::Debug for Memory {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_fill_outlasts_a_write_beside_it_and_yields_to_the_next() {
+        let (memory, mut bytes) = (Memory::default(), [0; 9000]);
+        let start = memory.allocate(9000).unwrap();
+        for byte in [7, 8] {
+            memory.fill(start, 9000, byte).unwrap();
+            memory.write(start + 1, &[1]).unwrap();
+            memory.read(start, &mut bytes).unwrap();
+            assert_eq!(
+                [bytes[0], bytes[1], bytes[2], bytes[8999]],
+                [byte, 1, byte, byte]
+            );
+            assert_eq!(memory.find(start, 4).unwrap().load(start, 4).undefined, 0);
+        }
+    }
 
     #[test]
     fn unaligned_writes_keep_their_neighbours_and_track_each_byte() {
