@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tensile_codegen::KernelSpec;
 use tensile_core::KernelParameters;
+use tensile_core::hipblaslt::LtHelper;
 use tensile_core::{Helper, Target};
 
 use crate::digest::Digest;
@@ -59,6 +60,16 @@ impl NamedKernel {
         let spec = KernelSpec::Helper(helper);
         NamedKernel {
             name: helper.name(),
+            digest: Digest::of(&spec),
+            spec,
+            origin,
+        }
+    }
+
+    pub fn for_hipblaslt(helper: LtHelper, origin: SolutionOrigin) -> Self {
+        let (name, spec) = (helper.name(), KernelSpec::Hipblaslt(helper));
+        NamedKernel {
+            name,
             digest: Digest::of(&spec),
             spec,
             origin,

@@ -2,7 +2,11 @@
 
 use std::fmt::Write;
 
-use tensile_core::{Abi, Batching, InputRounding, KernelParameters, ProblemType, WorkDistribution};
+use tensile_core::hipblaslt::{LtActivations, names};
+use tensile_core::{
+    Abi, Batching, InputRounding, KernelParameters, Operand, ProblemType, ScaleShape,
+    WorkDistribution,
+};
 
 use crate::digest::Digest;
 use crate::reach::RowReach;
@@ -65,6 +69,38 @@ pub(crate) fn kernel(solution: &KernelParameters) -> String {
     name
 }
 
+/// Returns the part of a sub-library's name that TensileLite derives from the types and the epilogue.
+/// It has no words for the last three features, and so puts them in one file with the rest.
+fn hipblaslt_types(problem: &ProblemType) -> String {
+    let (types, epilogue) = (problem.types, &problem.epilogue);
+    let [a, b, output] = [types.a, types.b, types.output].map(names::type_letter);
+    let math = names::pair(problem.math_types()).1;
+    let has_activation = !epilogue.activations.is_empty();
+    let is_offered = LtActivations::of(epilogue) == LtActivations::Offered;
+    let is_gradient = epilogue.gradient || epilogue.bias_gradient.is_some();
+    let other_e = epilogue.auxiliary.filter(|&x| x != types.output);
+    let other_e = other_e.map_or(String::new(), |x| format!("_E{}", names::type_letter(x)));
+    let features = [
+        (has_activation && is_offered, "_HA"),
+        (has_activation && !is_offered, "_A"),
+        (!epilogue.bias_types.is_empty(), "_Bias"),
+        (epilogue.auxiliary.is_some() && is_gradient, "_Grad"),
+        (epilogue.auxiliary.is_some() && !is_gradient, "_Aux"),
+        (problem.grouped, "_GG"),
+        (epilogue.input_scales == Some(ScaleShape::Scalar), "_SAB"),
+        (epilogue.input_scales == Some(ScaleShape::Vector), "_SABV"),
+        (epilogue.output_scales, "_SCD"),
+        (!epilogue.alpha_axes.is_empty(), "_SAV"),
+        (problem.input_rounding == InputRounding::Xf32, "_MX"),
+        (epilogue.bias_gradient == Some(Operand::A), "_BiasSrcA"),
+        (epilogue.bias_gradient == Some(Operand::B), "_BiasSrcB"),
+        (epilogue.largest_magnitude, "_AmaxD"),
+        (true, &other_e),
+    ];
+    let features: String = features.iter().filter(|x| x.0).map(|x| x.1).collect();
+    format!("{a}{b}_{output}{math}{features}_UA_Type_{a}{output}")
+}
+
 /// Upstream's name for the sub-library that holds a problem type.
 pub(crate) fn sub_library(
     problem: &ProblemType,
@@ -75,6 +111,7 @@ pub(crate) fn sub_library(
     let (a, output) = (problem.types.a.letter(), problem.types.output.letter());
     let types = match variant.abi {
         Abi::Rocblas => format!("Type_{a}{output}"),
+        Abi::Hipblaslt => hipblaslt_types(problem),
         // A sub-library holds what one row of the root leads to. The digest covers the rest.
         Abi::Native => {
             let rounding = (problem.input_rounding, problem.stochastic_rounding);

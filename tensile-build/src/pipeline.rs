@@ -203,11 +203,11 @@ fn distinct_helpers(sublibs: &[&SubLibrarySummary]) -> Result<Vec<NamedKernel>> 
     helpers.sort_by(|a, b| (&a.name, a.digest).cmp(&(&b.name, b.digest)));
     // The name encodes the kind, and the number of splits is an argument.
     let types = |kernel: &NamedKernel| match kernel.spec {
-        KernelSpec::Helper(helper) => Some(Helper {
+        KernelSpec::Helper(helper) => KernelSpec::Helper(Helper {
             kind: HelperKind::ScaleOutput,
             ..helper
         }),
-        KernelSpec::Gemm(_) => None,
+        ref other => other.clone(),
     };
     let clash =
         |pair: &&[NamedKernel]| pair[0].name == pair[1].name && types(&pair[0]) != types(&pair[1]);

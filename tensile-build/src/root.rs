@@ -82,7 +82,7 @@ fn order(leaf: &RootLeaf) -> impl Ord + use<> {
             problem.grouped,
             epilogue_size(&problem.epilogue),
         ),
-        (variant.abi == Abi::Native).then(|| leaf.sublib.name.clone()),
+        (variant.abi != Abi::Rocblas).then(|| leaf.sublib.name.clone()),
     )
 }
 

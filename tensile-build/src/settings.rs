@@ -23,6 +23,10 @@ pub(crate) struct BuildSettings {
     pub code_object_version: CodeObjectVersion,
     pub filter: ProblemFilter,
     pub without_defaults: bool,
+    /// Whether TensileLite's logic gets hipBLASLt's ABI in place of the native one.
+    pub logic_for_hipblaslt: bool,
+    /// Whether the default kernels of a folder get it in place of rocBLAS's.
+    pub defaults_for_hipblaslt: bool,
     /// The processor whose default kernels every target gets in place of its own.
     pub defaults_of: Option<Processor>,
     /// Types that get default kernels besides the usual ones.
@@ -52,7 +56,7 @@ impl BuildSettings {
 pub(crate) enum Consumer {
     /// `tensile-rt`, which reads a container and runs the cost model.
     Runtime,
-    /// rocBLAS, or whatever else reads a folder. It knows only tables.
+    /// rocBLAS, hipBLASLt, or whatever else reads a folder. It knows only tables.
     Folder,
 }
 

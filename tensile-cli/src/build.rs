@@ -12,7 +12,7 @@ use crate::console::Console;
 /// Builds a library of default kernels, with any logic on top, as a build script does.
 #[derive(Clone, Debug, clap::Args)]
 pub struct BuildArgs {
-    /// The container to write or, for rocBLAS, the folder in which the library goes to OUT/library.
+    /// The container to write or, for rocBLAS and hipBLASLt, the folder in which the library goes to OUT/library.
     out: PathBuf,
     /// The targets, such as 'gfx1100' or 'gfx1030;gfx90a:xnack-'. [default: GPU_TARGETS]
     #[arg(long, value_name = "LIST")]
@@ -55,6 +55,8 @@ enum ConsumerArg {
     Rt,
     /// rocBLAS, whose ROCBLAS_TENSILE_LIBPATH names OUT/library.
     Rocblas,
+    /// hipBLASLt, whose HIPBLASLT_TENSILE_LIBPATH names OUT/library.
+    Hipblaslt,
 }
 
 fn element_types(name: &str) -> Result<tensile_build::ElementTypes, String> {
@@ -86,10 +88,11 @@ impl BuildArgs {
         let show = |event: tensile_build::tools::BuildEvent| console.show(event);
         let summary = match self.consumer {
             ConsumerArg::Rt => builder.create_container(&self.out, &show)?,
-            ConsumerArg::Rocblas => {
+            ConsumerArg::Rocblas | ConsumerArg::Hipblaslt => {
                 let options = FolderOptions {
                     layout: IndexLayout::Lazy,
                     default_kernels: true,
+                    is_for_hipblaslt: matches!(self.consumer, ConsumerArg::Hipblaslt),
                     ..FolderOptions::default()
                 };
                 builder.create_library(&self.out, &options, &show)?

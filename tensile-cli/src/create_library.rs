@@ -13,7 +13,8 @@ use tensile_tune::{client_config, link};
 
 use crate::console::Console;
 
-/// Builds a library of GEMM kernels from logic files, in the form that rocBLAS reads.
+/// Builds a library of GEMM kernels from logic files, in the form that rocBLAS reads or, for
+/// TensileLite's logic, hipBLASLt.
 #[derive(Clone, Debug, clap::Args)]
 #[command(args_override_self = true, disable_version_flag = true)]
 pub struct CreateLibraryArgs {
@@ -50,6 +51,15 @@ pub struct CreateLibraryArgs {
     /// The version of the code objects. The default is V4; generic targets always get V6.
     #[arg(long, value_enum, ignore_case = true, default_value = "default")]
     code_object_version: CodeObjectVersionArg,
+    /// Reads only the files that match **/PATTERN.yaml, as in 'gfx942/Equality/*'.
+    #[arg(long, value_name = "PATTERN")]
+    logic_filter: Option<String>,
+    /// Also reads the logic in folders called Experimental.
+    #[arg(long)]
+    experimental: bool,
+    /// The syntax of the logic.
+    #[arg(long, value_parser = ["yaml"])]
+    logic_format: Option<String>,
     /// Threads, at most one for each core. Below 1: all cores, up to 64.
     #[arg(long, short, default_value_t = -1, allow_negative_numbers = true)]
     jobs: i64,
@@ -60,9 +70,13 @@ pub struct CreateLibraryArgs {
     #[arg(long, short, value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=3))]
     verbose: u8,
 
-    /// One index and code object for each problem type, read when it is needed.
-    #[arg(long, help_heading = FILES)]
+    /// One index and code object for each problem type, read when it is needed. This is the default for
+    /// hipBLASLt.
+    #[arg(long, overrides_with = "no_lazy_library_loading", help_heading = FILES)]
     lazy_library_loading: bool,
+    /// TensileLite's name for --separate-architectures without --lazy-library-loading.
+    #[arg(long, help_heading = FILES)]
+    no_lazy_library_loading: bool,
     /// One index for each architecture.
     #[arg(long, help_heading = FILES)]
     separate_architectures: bool,
@@ -134,6 +148,24 @@ pub struct CreateLibraryArgs {
     /// No code object is bundled.
     #[arg(long, value_name = "PROGRAM", help_heading = UNUSED)]
     offload_bundler: Option<PathBuf>,
+    /// No code object is compressed.
+    #[arg(long, help_heading = UNUSED)]
+    no_compress: bool,
+    /// The assembly has neither comments nor debugging information.
+    #[arg(long, visible_alias = "asm-debug", help_heading = UNUSED)]
+    disable_asm_comments: bool,
+    /// No host code is compiled, to check or to mark.
+    #[arg(long, visible_alias = "enable-marker", help_heading = UNUSED)]
+    address_sanitizer: bool,
+    /// No code object has a build ID.
+    #[arg(long, value_name = "KIND", help_heading = UNUSED)]
+    build_id: Option<String>,
+    /// Only --write-master-solution-index writes a table of the solutions.
+    #[arg(long, help_heading = UNUSED)]
+    no_generate_solution_table: bool,
+    /// The summary has the time.
+    #[arg(long, help_heading = UNUSED)]
+    print_timing: bool,
     /// Upstream ignores these too.
     #[arg(long, value_name = "KEY=VALUE", num_args = 1.., help_heading = UNUSED)]
     global_parameters: Vec<String>,
@@ -199,7 +231,7 @@ impl CreateLibraryArgs {
             link::check(out, link::CLIENT)?;
         }
         let summary = self
-            .builder(logic)
+            .builder(self.logic_paths(logic, &console)?)
             .create_library(out, &options, &|event| console.show(event))?;
         if has_client {
             for (provided, is_asked_for) in [
@@ -216,10 +248,48 @@ impl CreateLibraryArgs {
         Ok(())
     }
 
-    fn builder(&self, logic: &Path) -> Builder {
+    /// Returns the folder of logic, or those of its files that TensileLite's options choose.
+    fn logic_paths(&self, root: &Path, console: &Console) -> Result<Vec<PathBuf>> {
+        let filter = self.logic_filter.as_deref().filter(|x| !x.is_empty());
+        let pattern = format!("**/{}.yaml", filter.unwrap_or("*"));
+        let matcher = glob::Pattern::new(&pattern).context("--logic-filter")?;
+        let within_a_name = glob::MatchOptions {
+            require_literal_separator: true,
+            ..glob::MatchOptions::new()
+        };
+        // The build reports a folder that cannot be read.
+        let mut files = tensile_logic::files_in(root).unwrap_or_default();
+        let relative = |file: &PathBuf| file.strip_prefix(root).unwrap_or(file).to_owned();
+        let all = files.len();
+        files
+            .retain(|x| filter.is_none() || matcher.matches_path_with(&relative(x), within_a_name));
+        let matching = files.len();
+        let is_experimental = |x: &PathBuf| {
+            relative(x)
+                .iter()
+                .any(|x| x.eq_ignore_ascii_case("experimental"))
+        };
+        files.retain(|file| self.experimental || !is_experimental(file));
+        if let skipped @ 1.. = matching - files.len() {
+            let text = format_args!(
+                "{skipped} experimental files are left out; --experimental builds them"
+            );
+            console.screen.say(text);
+        }
+        match files.len() {
+            count if count == all => Ok(vec![root.to_owned()]),
+            0 => bail!(
+                "none of the {all} files in {} is left for {pattern}",
+                root.display()
+            ),
+            _ => Ok(files),
+        }
+    }
+
+    fn builder(&self, logic: Vec<PathBuf>) -> Builder {
         let mut builder = Builder::new();
+        logic.iter().fold(&mut builder, Builder::logic_dir);
         builder
-            .logic_dir(logic)
             .keep_going(self.keep_going)
             .reprobe_compilers(self.ignore_asm_cap_cache);
         builder
@@ -266,9 +336,13 @@ impl CreateLibraryArgs {
             },
             sources_folder: None,
             is_for_runtime: false,
+            is_for_hipblaslt: false,
             layout: if self.lazy_library_loading {
                 IndexLayout::Lazy
-            } else if self.separate_architectures || self.package_library {
+            } else if self.separate_architectures
+                || self.package_library
+                || self.no_lazy_library_loading
+            {
                 IndexLayout::Separate
             } else {
                 IndexLayout::Merged

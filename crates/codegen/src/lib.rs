@@ -4,6 +4,7 @@ mod assembly;
 pub mod capabilities;
 mod emit;
 mod error;
+mod extension;
 mod gemm;
 mod helper;
 pub mod hip;
@@ -15,6 +16,8 @@ mod passes;
 mod shape;
 mod spec;
 mod supported;
+
+use tensile_core::hipblaslt::LtHelper;
 
 pub use assembly::assembly;
 pub use error::Error;
@@ -31,5 +34,7 @@ pub fn generate(spec: &KernelSpec, target: tensile_core::Target) -> Result<Kerne
     match spec {
         KernelSpec::Gemm(solution) => gemm::generate(solution, target),
         KernelSpec::Helper(helper) => helper::generate(helper, target),
+        KernelSpec::Hipblaslt(LtHelper::Conversion(kernel)) => gemm::conversion(kernel, target),
+        KernelSpec::Hipblaslt(helper) => extension::generate(helper, target),
     }
 }

@@ -1,5 +1,6 @@
 //! Defines the generator's input.
 
+use tensile_core::hipblaslt::LtHelper;
 use tensile_core::{Helper, KernelParameters};
 
 /// Everything that determines a kernel's code, apart from the target.
@@ -10,4 +11,6 @@ pub enum KernelSpec {
     Gemm(KernelParameters),
     /// A kernel that runs before or after one.
     Helper(Helper),
+    /// One that hipBLASLt launches after a main kernel, or for another operation.
+    Hipblaslt(LtHelper),
 }

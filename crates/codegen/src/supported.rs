@@ -1,5 +1,6 @@
 //! Checks that a kernel exists for a combination of types, epilogue and ABI.
 
+use tensile_core::hipblaslt::LtLaunch;
 use tensile_core::{
     Abi, ActivationKind, DataType, ElementTypes, Helper, HelperKind, InputRounding,
     KernelParameters, Language, Operand, ProblemType, Processor, WorkDistribution, XcdMapping,
@@ -114,8 +115,8 @@ pub fn solution(capabilities: &Capabilities, solution: &KernelParameters) -> Res
         |from, to| from == to || [from, to].map(Math::of) == [Math::of(DataType::F32); 2];
     let accumulator = Math::of(problem.accumulator());
     let multiplies = (x == y || x.is_float8() && y.is_float8()) && Math::of(x) == accumulator;
-    let scales =
-        accumulator == Math::of(compute) || solution.abi == Abi::Native && compute == DataType::F32;
+    let scales = accumulator == Math::of(compute)
+        || solution.abi != Abi::Rocblas && compute == DataType::F32;
     ensure(
         converts(a, x) && converts(b, y) && multiplies && scales,
         || format!("no kernel multiplies {a} by {b} with ComputeDataType {compute}"),
@@ -130,6 +131,8 @@ pub fn solution(capabilities: &Capabilities, solution: &KernelParameters) -> Res
             rocblas_abi(solution).and_then(|()| output_type(capabilities, output, compute))
         }
         Abi::Native => native_abi(solution).and_then(|()| epilogue(capabilities, problem)),
+        Abi::Hipblaslt => (hipblaslt_abi(solution).and_then(|()| native_abi(solution)))
+            .and_then(|()| epilogue(capabilities, problem)),
     }
 }
 
@@ -143,6 +146,16 @@ pub fn rocblas_abi(solution: &KernelParameters) -> Result<(), Error> {
     ensure(
         is_fixed && solution.xcd_mapping == XcdMapping::IDENTITY,
         || "rocBLAS's ABI has no Stream-K, XCD mapping or split-K that the host chooses".into(),
+    )
+}
+
+fn hipblaslt_abi(solution: &KernelParameters) -> Result<(), Error> {
+    let problem = &solution.problem;
+    LtLaunch::check(problem).map_err(|lack| Error::Invalid(format!("hipBLASLt has no {lack}")))?;
+    let is_whole = solution.distribution == WorkDistribution::DataParallel;
+    ensure(
+        !solution.adaptive && (is_whole || LtLaunch::can_split(problem)),
+        || "hipBLASLt cannot finish the partial sums of this problem type".into(),
     )
 }
 

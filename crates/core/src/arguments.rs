@@ -2,6 +2,7 @@
 //!
 //! This is the only description of them: the runtime packs from it and the generators read from it.
 
+use crate::hipblaslt::LtSignature;
 use crate::{
     Batching, DataType, EpilogueType, Helper, HelperKind, Operand, ProblemType, WorkDistribution,
 };
@@ -15,6 +16,9 @@ pub enum Abi {
     /// Extends rocBLAS's arguments with epilogues, grouped GEMM and splits that the host chooses.
     /// The grid has one dimension. Only `tensile-rt` launches such kernels.
     Native,
+    /// The ABI of hipBLASLt and hipSPARSELt, for batched GEMM. Each launch gives the number of
+    /// splits and the work-group mapping. The grid has one dimension, but three on gfx12.
+    Hipblaslt,
 }
 
 /// The meaning of one kernel argument. It is a `u32` unless it says otherwise.
@@ -140,6 +144,44 @@ pub enum Argument {
     Activation,
     /// The activation's first or second parameter, in the compute type.
     ActivationParameter(u8),
+
+    /// The number of problems, and their [`LtArgumentPlace`](crate::hipblaslt::LtArgumentPlace).
+    /// This and the following arguments are hipBLASLt's.
+    ProblemsInfo,
+    /// The number of splits, and the stagger. [`LtLaunch`](crate::hipblaslt::LtLaunch) has the bits.
+    SplitsAndStagger,
+    /// The work-group mapping as an `i16`, and above it the mapping to XCDs.
+    TileMapping,
+    /// The number of work-groups along x.
+    LaunchedGroups,
+    /// A pointer to Stream-K's flags, or null if the tiles are split evenly, as in split-K.
+    StreamKFlags,
+    /// The magic number for dividing by `TileIterations`.
+    IterationsMagic,
+    /// The shift that goes with it, as in `TilesShift`.
+    IterationsShift,
+    /// The loop iterations of all tiles.
+    TotalIterations,
+    /// The number of tiles that Stream-K distributes.
+    StreamKTiles,
+    /// The [number](crate::hipblaslt::names::type_code) of the type of the bias or its gradient.
+    BiasTypeCode,
+    /// The [number](crate::hipblaslt::names::activation_code) of the activation.
+    ActivationCode,
+    /// The discriminant of the one [`Axis`](crate::Axis) of both the bias and the alpha vector.
+    VectorAxis,
+    /// A pointer to the bias gradient, or null.
+    BiasGradient,
+    /// A pointer to room for each work-group's amax.
+    AmaxWorkspace,
+    /// A pointer to words that are zero before a launch, and must be zero after it.
+    Synchronizer,
+    /// A pointer to D, for a kernel whose `Pointer(D)` is the workspace.
+    FinalOutput,
+    /// A pointer to each row's mean (0), or the inverse of its deviation (1).
+    Statistic(u8),
+    /// One byte: whether an input is transposed.
+    Transposed(Operand),
 }
 
 impl Argument {
@@ -183,6 +225,8 @@ pub struct Signature {
     pub banded: bool,
     /// The kernel packs several indices into m, n, the batch or k. rocBLAS has no such kernel.
     pub packed: bool,
+    /// What else decides the arguments in hipBLASLt's ABI.
+    pub hipblaslt: LtSignature,
 }
 
 /// The arguments of one kernel, in order.
@@ -197,6 +241,10 @@ impl Layout {
         use Argument::*;
         use Operand::{A, B, C, D};
 
+        if signature.abi == Abi::Hipblaslt {
+            let stream_k = signature.distribution == WorkDistribution::StreamK;
+            return Self::hipblaslt(problem, stream_k, signature.hipblaslt);
+        }
         let assembly = !signature.source;
         let strides = |operand, initial: bool| {
             (u8::from(!initial)..problem.rank(operand)).map(move |dim| Stride(operand, dim))
@@ -313,7 +361,17 @@ impl Layout {
         Self::place(order, helper.compute)
     }
 
-    fn place(order: impl IntoIterator<Item = Argument>, scalar: DataType) -> Self {
+    /// Gives each argument its natural alignment.
+    pub(crate) fn place(order: impl IntoIterator<Item = Argument>, scalar: DataType) -> Self {
+        Self::aligned(order, scalar, 8)
+    }
+
+    /// Leaves no room between the arguments, which are whole words.
+    pub(crate) fn packed(order: impl IntoIterator<Item = Argument>, scalar: DataType) -> Self {
+        Self::aligned(order, scalar, 4)
+    }
+
+    fn aligned(order: impl IntoIterator<Item = Argument>, scalar: DataType, most: u32) -> Self {
         use Argument::*;
         let mut end = 0u32;
         let slots = order.into_iter().map(|argument| {
@@ -321,10 +379,13 @@ impl Layout {
                 Span(_) | Pointer(_) | Offset(_) | Workspace | Problems | LevelCarry(..) => (8, 8),
                 Bias | AlphaVector | Scale(_) | Auxiliary | Amax | BiasGradientInput => (8, 8),
                 ExpertEnds => (8, 8),
+                StreamKFlags | BiasGradient | AmaxWorkspace | Synchronizer => (8, 8),
+                FinalOutput | Statistic(_) => (8, 8),
+                Transposed(_) => (1, 1),
                 Alpha | Beta | ActivationParameter(_) => (scalar.size(), scalar.component().size()),
                 _ => (4, 4),
             };
-            let offset = end.next_multiple_of(alignment);
+            let offset = end.next_multiple_of(alignment.min(most));
             end = offset + size;
             Slot {
                 argument,

@@ -19,6 +19,9 @@ pub enum Accumulation {
 /// partial sums for tile `DataParallelTiles + t` in slot `g + t` of the workspace, where a slot
 /// holds a macro tile of accumulators. A second launch of the kernel, the fix-up, has `FixupGroups`
 /// work-groups for each split tile. It adds a tile's slots in order and applies the epilogue.
+///
+/// That is the native ABI. In hipBLASLt's, each split has a dense copy of D in the workspace, and
+/// an [`LtConversion`](crate::hipblaslt::LtConversion) adds them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum WorkDistribution {
     /// One work-group computes each tile.

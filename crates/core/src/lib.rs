@@ -13,6 +13,7 @@ mod distribution;
 mod epilogue;
 pub mod gemm_option;
 mod helper;
+pub mod hipblaslt;
 pub mod index;
 pub mod message;
 mod parameters;

@@ -209,6 +209,7 @@ impl KernelParameters {
             persistent: self.persistent,
             banded: self.work_group_mapping.unsigned_abs() > 1,
             packed: self.is_packed(),
+            hipblaslt: Default::default(),
         };
         Layout::main(&self.problem, signature)
     }

@@ -109,7 +109,7 @@ fn add_epilogue(map: &mut LogicMap, epilogue: &EpilogueType) {
 pub fn load_width_keys(abi: Abi) -> [&'static str; 2] {
     match abi {
         Abi::Rocblas => ["GlobalLoadVectorWidthA", "GlobalLoadVectorWidthB"],
-        Abi::Native => ["GlobalReadVectorWidthA", "GlobalReadVectorWidthB"],
+        _ => ["GlobalReadVectorWidthA", "GlobalReadVectorWidthB"],
     }
 }
 
@@ -129,7 +129,7 @@ pub fn pin_derived(map: &mut LogicMap, kernel: &KernelParameters) {
         Language::Assembly => "Assembly",
         Language::Source => "Source",
     };
-    let is_lite = kernel.abi == Abi::Native;
+    let is_lite = kernel.abi != Abi::Rocblas;
     let width_key = match is_lite {
         true => "VectorWidthA",
         false => "VectorWidth",

@@ -59,7 +59,7 @@ impl From<Abi> for Dialect {
     fn from(abi: Abi) -> Self {
         match abi {
             Abi::Rocblas => Dialect::Tensile,
-            Abi::Native => Dialect::Lite,
+            Abi::Native | Abi::Hipblaslt => Dialect::Lite,
         }
     }
 }

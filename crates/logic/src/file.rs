@@ -140,7 +140,7 @@ impl LogicFile {
                 .map(LogicValue::read)
                 .collect(),
             // The keys that identify the dialect may belong to solutions that a merge removes.
-            Abi::Native => Ok(trailer(logic.variant, &format!("{:?}", table.distance()?))),
+            _ => Ok(trailer(logic.variant, &format!("{:?}", table.distance()?))),
         };
         let [name, architecture, devices, problem] = header;
         // Solutions may move to another file, so each takes the default values along.
@@ -238,7 +238,7 @@ fn architecture(hardware: Option<CardFilter>) -> LogicValue {
 
 fn trailer(variant: Variant, library_type: &str) -> Vec<LogicValue> {
     let last: &[_] = match variant.abi {
-        Abi::Native => &[library_type],
+        Abi::Native | Abi::Hipblaslt => &[library_type],
         _ if variant.rounded_f16 => &["Fp16AltImpl", "Euclidean", "Fp16AltImplRound"],
         _ if variant.alternative_f16 => &["Fp16AltImpl"],
         _ if variant.metric == PerfMetric::Device => return Vec::new(),

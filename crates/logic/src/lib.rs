@@ -14,6 +14,7 @@ mod epilogue;
 mod error;
 mod fields;
 mod file;
+mod hipblaslt;
 mod indices;
 mod keys;
 mod launch;

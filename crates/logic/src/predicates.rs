@@ -67,7 +67,7 @@ fn min_k(fields: &MapValues<Key>, mapping: &SizeMapping) -> Result<Option<Predic
     Ok(Some(Predicate::GlobalSplitUCheckMinK { value }))
 }
 
-/// Returns the conditions on a problem's types. The native ABI adds some that rocBLAS does not know.
+/// Returns the conditions on a problem's types. The other ABIs add some that rocBLAS does not know.
 pub fn type_predicates(problem: &ProblemType, abi: Abi) -> Vec<Predicate> {
     let stored = SolutionType::from(problem);
     let value = [stored.a_type, stored.b_type, stored.c_type, stored.d_type];
@@ -83,7 +83,7 @@ pub fn type_predicates(problem: &ProblemType, abi: Abi) -> Vec<Predicate> {
             value: stored.stochastic_rounding,
         },
     ];
-    if abi == Abi::Native {
+    if abi != Abi::Rocblas {
         terms.extend([
             Predicate::ComputeType {
                 value: problem.types.compute,

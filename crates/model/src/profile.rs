@@ -111,7 +111,7 @@ pub fn profile(kernel: &KernelParameters, processor: Processor) -> KernelProfile
     let results = accumulators / f64::from(slices) * f64::from((4 / accumulator_bytes).max(1));
     let setup = match kernel.abi {
         Abi::Rocblas => &UNROLLED_STORE,
-        Abi::Native => &LOOPED_STORE,
+        Abi::Native | Abi::Hipblaslt => &LOOPED_STORE,
     };
     let of = |[fixed, each]: [f64; 2]| fixed + each * results;
     let reducing = match (slices, kernel.problem.accumulator().component()) {

@@ -77,7 +77,7 @@ impl Tuner {
             false => format!("tuning on {name}, a {hardware}"),
         });
         if config.abi() == Abi::Native {
-            events.say("the config is in TensileLite's dialect: its library is for tensile-rt");
+            events.say("the config is in TensileLite's dialect: its library is for tensile-rt, and `create-library` builds its logic for hipBLASLt");
         }
 
         let header = JournalHeader::new(&card, self.limits.clone(), self.shard, text);

@@ -5,7 +5,7 @@
 
 use fastrand::Rng;
 use tensile_core::ProblemType;
-use tensile_core::index::{Predicate, ScalarClass};
+use tensile_core::index::{CallFeature, Predicate, ScalarClass};
 
 use super::case::ScalarKind;
 
@@ -79,6 +79,8 @@ pub(super) struct CaseConstraints {
     pub beta: Option<ScalarKind>,
     pub in_place: bool,
     pub same_output_strides: bool,
+    /// The features that a call cannot leave out, as in hipBLASLt's libraries.
+    pub features: Vec<CallFeature>,
 }
 
 /// A contraction seen as a GEMM: one index of each group is open, and the others have fixed sizes.
@@ -116,6 +118,7 @@ impl CaseConstraints {
             beta: None,
             in_place: false,
             same_output_strides: false,
+            features: Vec::new(),
         };
         for term in conditions {
             constraints.restrict_sizes(term);
@@ -213,6 +216,10 @@ impl CaseConstraints {
             StrideCEqual { index, value } => fix(2, index, value),
             StrideDEqual { index, value } => fix(3, index, value),
             LdcEqualsLdd | CdStridesEqual => self.same_output_strides = true,
+            Uses {
+                feature,
+                value: true,
+            } => self.features.push(feature),
             CEqualsD => self.in_place = true,
             AlphaValue { value } => self.alpha = factor(value),
             BetaValue { value } => self.beta = factor(value),

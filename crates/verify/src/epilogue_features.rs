@@ -1,7 +1,8 @@
 //! Chooses a case's epilogue from the features that its kernel supports.
 
 use fastrand::Rng;
-use tensile_core::{ActivationKind, EpilogueType, ProblemType};
+use tensile_core::index::CallFeature;
+use tensile_core::{ActivationKind, EpilogueType, Operand, ProblemType};
 use tensile_rt::Epilogue;
 
 use super::Case;
@@ -57,6 +58,29 @@ impl Case {
             epilogue.auxiliary_strides = Some([leading, leading * n + rng.u64(..9)]);
         }
         self.epilogue = epilogue;
+    }
+
+    /// Adds what a solution with hipBLASLt's ABI cannot do without, and drops what it cannot do.
+    pub(super) fn suit_hipblaslt(&mut self, kernel: &EpilogueType, required: &[CallFeature]) {
+        let (full, epilogue) = (fullest(kernel), &mut self.epilogue);
+        if required.contains(&CallFeature::Auxiliary) && epilogue.auxiliary.is_none() {
+            (epilogue.auxiliary, epilogue.gradient) = (full.auxiliary, full.gradient);
+            if full.gradient {
+                epilogue.activation = full.activation;
+            }
+        }
+        if required.contains(&CallFeature::Gradient) && !epilogue.gradient {
+            epilogue.bias_gradient = epilogue.bias_gradient.or(full.bias_gradient);
+        }
+        epilogue.largest_magnitude |= required.contains(&CallFeature::Amax);
+        // The host sums the bias gradient of only one D, and one argument gives both vectors' axis.
+        let is_batch = self.sizes[2] > 1;
+        (epilogue.bias_gradient).take_if(|x| x.0 == Operand::D && is_batch && kernel.gradient);
+        let axis = epilogue.bias.map(|bias| bias.1);
+        if let Some(axis) = axis.filter(|_| epilogue.bias_stride > 0) {
+            epilogue.bias_stride = self.sizes[axis as usize] as u64;
+        }
+        (epilogue.alpha_vector).take_if(|own| axis.is_some_and(|axis| axis != *own));
     }
 }
 

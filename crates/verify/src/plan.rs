@@ -180,6 +180,20 @@ impl CasePlanner<'_> {
             case.compute_units = Some(self.few_compute_units());
         }
         case.choose_epilogue(&self.problem.epilogue, template.features, rng);
+        if self.mapping.hipblaslt.is_some() {
+            case.suit_hipblaslt(&self.problem.epilogue, &constraints.features);
+            // Its kernels sum a bias gradient only while they multiply, and of only one D.
+            let source = case.epilogue.bias_gradient.map(|x| x.0);
+            if source.is_some_and(|x| {
+                if x == Operand::D {
+                    volumes[2] > 1
+                } else {
+                    k == 0
+                }
+            }) {
+                return None;
+            }
+        }
         // Only a random alpha is scaled to bring the sums into an activation's nonlinear range.
         let is_free = template.alpha != ScalarKind::Zero && !case.epilogue.is_empty();
         case.alpha = constraints.alpha.unwrap_or(if is_free {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use tensile_codegen::KernelSpec;
 use tensile_core::index::{self, Row, RowAuthority};
-use tensile_core::{InputRounding, Language, ProblemType};
+use tensile_core::{Abi, InputRounding, Language, ProblemType};
 
 use super::selection::renumber;
 use super::{budget, own_size, rows};
@@ -142,7 +142,16 @@ pub(super) fn load(
             KernelSpec::Gemm(kernel) => Some((x.record.index, kernel, &x.record.size_mapping)),
             _ => None,
         });
-        selection.push(rows::table(&Vec::from_iter(solutions), processor));
+        let solutions = Vec::from_iter(solutions);
+        selection.push(match sublib.variant.abi {
+            Abi::Hipblaslt => rows::grid(&solutions, processor, is_default),
+            _ => rows::table(&solutions, processor),
+        });
+        let mut wins = BTreeMap::new();
+        budget::count_wins(&selection[0].library, &mut wins);
+        // hipBLASLt's callers stop at the first gap in the solutions' numbers.
+        let keeps_all = sublib.variant.abi == Abi::Hipblaslt;
+        candidates.retain(|x| keeps_all || wins.contains_key(&x.record.index));
     }
     if let Some(budget) = budget {
         keep_within(budget, &mut candidates, &mut selection);

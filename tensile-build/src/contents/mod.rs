@@ -7,8 +7,11 @@ mod own_size;
 mod rows;
 mod selection;
 
+use std::collections::HashSet;
+
 use tensile_codegen::KernelSpec;
 use tensile_core::Language;
+use tensile_core::hipblaslt::LtHelper;
 use tensile_core::index::{Index, IndexNode, Predicate, Row};
 
 use crate::code::KernelSet;
@@ -18,6 +21,7 @@ use crate::kernel::{NamedKernel, helpers_of, sort_and_merge};
 use crate::plan::SubLibraryPlan;
 use crate::reach::RowReach;
 use crate::settings::Consumer;
+use file::LoadedSolution;
 use selection::{merge, sorted};
 
 pub(crate) use file::SubLibrarySummary;
@@ -83,8 +87,8 @@ pub(crate) fn load(
             modelled.extend(modelled::candidates(&candidates, &selection, has_defaults));
         }
         selection.into_iter().for_each(|row| merge(&mut rows, row));
+        summary.helpers.extend(helpers(&candidates));
         for candidate in candidates {
-            summary.helpers.extend(helpers(&candidate.kernel));
             match candidate.language() {
                 Language::Source => source.push(candidate.kernel),
                 Language::Assembly => assembly.push(candidate.kernel),
@@ -122,11 +126,21 @@ pub(crate) fn load(
     ))
 }
 
-fn helpers(kernel: &NamedKernel) -> Vec<NamedKernel> {
-    let KernelSpec::Gemm(main) = &kernel.spec else {
-        return Vec::new();
-    };
-    helpers_of(main)
-        .map(|helper| NamedKernel::helper(helper, kernel.origin.clone()))
-        .collect()
+fn helpers(solutions: &[LoadedSolution]) -> Vec<NamedKernel> {
+    let (mut helpers, mut seen) = (Vec::new(), HashSet::new());
+    for LoadedSolution { kernel, record } in solutions {
+        let (KernelSpec::Gemm(main), origin) = (&kernel.spec, || kernel.origin.clone()) else {
+            continue;
+        };
+        match &record.size_mapping.hipblaslt {
+            None => helpers.extend(helpers_of(main).map(|x| NamedKernel::helper(x, origin()))),
+            // These depend on the problem type alone.
+            Some(launch) if seen.insert(&main.problem) => {
+                let own = LtHelper::after(&main.problem, launch, launch.takes_splits).into_iter();
+                helpers.extend(own.map(|x| NamedKernel::for_hipblaslt(x, origin())));
+            }
+            Some(_) => {}
+        }
+    }
+    helpers
 }

@@ -80,7 +80,12 @@ impl<'a> CodeWriter<'a> {
             .get_mut()
             .unwrap_or_else(PoisonError::into_inner);
         let mut pending = std::mem::take(pending);
-        for (&processor, helpers) in &library.helpers {
+        // hipBLASLt's helpers are assembly, and are already written.
+        let source_helpers = library
+            .helpers
+            .iter()
+            .filter(|_| !self.options.is_for_hipblaslt);
+        for (&processor, helpers) in source_helpers {
             for target in self.build.targets.variants(Some(processor)) {
                 pending.entry(target).or_default()[1].extend_from_slice(helpers);
                 self.build.report.steps.add(helpers.len());
@@ -98,7 +103,7 @@ impl<'a> CodeWriter<'a> {
         let wanted = self.build.targets.variants(None);
         let sources = pending
             .par_iter()
-            .filter(|(target, _)| wanted.contains(target));
+            .filter(|(target, _)| wanted.contains(target) && !self.options.is_for_hipblaslt);
         sources.try_for_each(|(&target, [_, kernels])| {
             self.write_shared(KernelSet::new(target, Language::Source, kernels))
         })
@@ -135,7 +140,7 @@ impl<'a> CodeWriter<'a> {
         }
     }
 
-    fn write(&self, name: &str, code: KernelSet) -> Result<()> {
+    pub fn write(&self, name: &str, code: KernelSet) -> Result<()> {
         if self.compiles {
             self.stage.write(name, || self.build.code_object(code))?;
         } else {

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use rayon::prelude::*;
+use tensile_core::hipblaslt::names;
 use tensile_core::{Processor, Target};
 use walkdir::WalkDir;
 
@@ -78,6 +79,16 @@ impl<'a> EarlierFiles<'a> {
             }
         }
 
+        let shared = names::EXTENSION_FILE;
+        if let Some(&card) = others.first()
+            && (new.contains_key(shared) || self.ours.contains_key(shared))
+        {
+            return Err(self.shared(
+                shared,
+                card.into(),
+                "the files that hipBLASLt's cards share",
+            ));
+        }
         let has_root = |root: String| self.ours.contains_key(&root);
         let is_lazy = |card: &&Processor| {
             let mut roots = roots(**card).filter(|root| root.contains("_lazy_"));
@@ -158,6 +169,7 @@ fn roots(card: Processor) -> impl Iterator<Item = String> {
 fn is_generated(name: &str) -> bool {
     let parts = Vec::from_iter(name.rsplitn(3, '.'));
     match parts[..] {
+        _ if [names::MAPPING_FILE, names::EXTENSION_FILE].contains(&name) => true,
         ["dat" | "yaml", _] => name.starts_with("TensileLibrary"),
         ["co" | "hsaco", _, ..] => true,
         ["s" | "cpp", batch, _] => batch.parse::<u32>().is_ok(),

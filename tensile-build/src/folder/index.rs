@@ -10,6 +10,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use tensile_core::Processor;
+use tensile_core::hipblaslt::{LtIndex, LtNode, LtSolution};
 use tensile_core::index::{Index, IndexNode};
 use tensile_logic::yaml;
 
@@ -32,7 +33,7 @@ pub(super) struct IndexWriter<'a> {
 /// The index and name of each solution of a sub-library, if the list of solutions is wanted.
 pub(super) type SolutionList = Vec<(u32, String)>;
 
-fn encode(value: &(impl Serialize + ?Sized), to: &mut dyn Write) -> io::Result<()> {
+pub(super) fn encode(value: &(impl Serialize + ?Sized), to: &mut dyn Write) -> io::Result<()> {
     rmp_serde::encode::write_named(to, value).map_err(|error| match error {
         rmp_serde::encode::Error::InvalidValueWrite(error) => error.into(),
         other => io::Error::other(other),
@@ -52,19 +53,24 @@ impl<'a> IndexWriter<'a> {
     pub fn add_sub_library(&self, sublib: &SubLibraryPlan, index: &Index) -> Result<SolutionList> {
         let is_lazy = self.options.layout == IndexLayout::Lazy;
         if is_lazy {
-            self.file(&sublib.name, |to| to.write_all(&index.to_msgpack()))?;
+            self.file(&sublib.name, |to| match self.options.is_for_hipblaslt {
+                true => to.write_all(&encoded(&LtIndex::of(index))?),
+                false => to.write_all(&index.to_msgpack()),
+            })?;
         }
         let is_spliced = !is_lazy || self.options.embedding.is_some();
         if let Some(scratch) = self.stage.scratch().filter(|_| is_spliced) {
             let path = scratch.join(&sublib.name);
             let set_aside = || {
                 let mut solutions = Vec::new();
-                index
-                    .solutions
-                    .iter()
-                    .try_for_each(|solution| encode(solution, &mut solutions))?;
+                for solution in &index.solutions {
+                    match LtSolution::of(solution) {
+                        Some(translated) => encode(&translated, &mut solutions)?,
+                        None => encode(solution, &mut solutions)?,
+                    }
+                }
                 fs::write(path.with_extension("solutions"), solutions)?;
-                fs::write(path.with_extension("tree"), encoded(&index.library)?)
+                fs::write(path.with_extension("tree"), self.tree(&index.library)?.0)
             };
             set_aside().on("write", &path)?;
         }
@@ -127,15 +133,27 @@ impl<'a> IndexWriter<'a> {
             )?;
         }
         encode("library", to)?;
-        match is_lazy {
-            true => encode(&tree, to)?,
-            false => splice(&tree, scratch, to)?,
+        match (is_lazy, self.tree(&tree)?) {
+            (true, (bytes, _)) => to.write_all(&bytes)?,
+            (false, (bytes, leaves)) => splice(&bytes, leaves, scratch, to)?,
         }
         if let Some(version) = &self.options.version {
             encode("version", to)?;
             encode(version, to)?;
         }
         Ok(())
+    }
+
+    /// Returns a tree's bytes, and the names of its placeholders in their order.
+    fn tree(&self, tree: &IndexNode) -> io::Result<(Vec<u8>, Vec<String>)> {
+        if self.options.is_for_hipblaslt {
+            let translated = LtNode::of(tree);
+            let leaves = translated.placeholders().into_iter().map(str::to_owned);
+            return Ok((encoded(&translated)?, leaves.collect()));
+        }
+        let mut leaves = Vec::new();
+        placeholders(tree, &mut leaves);
+        Ok((encoded(tree)?, leaves))
     }
 
     fn file(&self, stem: &str, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
@@ -183,7 +201,7 @@ impl<'a> IndexWriter<'a> {
     }
 }
 
-fn placeholders<'n>(node: &'n IndexNode, found: &mut Vec<(&'n IndexNode, &'n str)>) {
+fn placeholders(node: &IndexNode, found: &mut Vec<String>) {
     match node {
         IndexNode::Hardware { rows } | IndexNode::Problem { rows } => {
             rows.iter()
@@ -192,19 +210,17 @@ fn placeholders<'n>(node: &'n IndexNode, found: &mut Vec<(&'n IndexNode, &'n str
         IndexNode::ProblemMap { map, .. } => {
             map.values().for_each(|child| placeholders(child, found))
         }
-        IndexNode::Placeholder { value } => found.push((node, value)),
+        IndexNode::Placeholder { value } => found.push(value.clone()),
         _ => {}
     }
 }
 
 /// In msgpack, any value can take the place of another: no length around it changes.
-fn splice(tree: &IndexNode, scratch: &Path, to: &mut dyn Write) -> io::Result<()> {
-    let mut leaves = Vec::new();
-    placeholders(tree, &mut leaves);
-    let bytes = encoded(tree)?;
-    let mut rest = &bytes[..];
-    for (leaf, sublib) in leaves {
-        let leaf = encoded(leaf)?;
+fn splice(tree: &[u8], leaves: Vec<String>, scratch: &Path, to: &mut dyn Write) -> io::Result<()> {
+    let mut rest = tree;
+    for sublib in leaves {
+        let value = sublib.clone();
+        let leaf = encoded(&IndexNode::Placeholder { value })?;
         let at = rest.windows(leaf.len()).position(|window| window == leaf);
         let at = at.expect("a tree is encoded in the order in which it is walked");
         to.write_all(&rest[..at])?;

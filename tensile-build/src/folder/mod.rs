@@ -1,8 +1,9 @@
-//! Writes a library as the folder that rocBLAS reads.
+//! Writes a library as the folder that rocBLAS or hipBLASLt reads.
 
 mod code;
 mod earlier;
 mod embedded;
+mod hipblaslt;
 mod index;
 mod manifest;
 mod options;
@@ -59,6 +60,8 @@ impl Builder {
         }
         let mut settings = self.settings.clone();
         settings.without_defaults |= !options.default_kernels;
+        settings.logic_for_hipblaslt = !options.is_for_runtime;
+        settings.defaults_for_hipblaslt = options.is_for_hipblaslt;
         if matches!(options.goal, Goal::Index | Goal::Sources | Goal::Manifest) {
             // Nothing is compiled, so no compiler need be found.
             settings.backend = Some(Backend::Builtin);
@@ -91,8 +94,12 @@ pub fn check_replaceable(out: &Path, name: &str) -> Result<()> {
 fn write(build: &Build, out: &Path, options: &FolderOptions) -> Result<BuildSummary> {
     let sublibs = build.plan()?;
     if !options.is_for_runtime {
-        refuse_mixed_dialects(build, &sublibs)?;
+        refuse_mixed_dialects(build, &sublibs, options)?;
     }
+    let options = &match sublibs.iter().any(|x| x.variant.abi == Abi::Hipblaslt) {
+        true => hipblaslt::options(options)?,
+        false => options.clone(),
+    };
     refuse_losses(build, out, options)?;
     let names = [options.library_name(), options.sources_name()];
     let [stage, sources] = names.map(|name| open_stage(out, name));
@@ -132,6 +139,9 @@ fn fill<'p>(
         code.add_sub_library(sublib, &contents)?;
         Ok(list)
     })?;
+    if options.is_for_hipblaslt {
+        hipblaslt::write(build, &library, options, stage, &code, compiles)?;
+    }
     code.finish(&library)?;
     indices.finish(&library, &lists)?;
     match &options.embedding {
@@ -180,29 +190,32 @@ fn refuse_losses(build: &Build, out: &Path, options: &FolderOptions) -> Result<(
     )
 }
 
-/// Refuses a library that rocBLAS would abort on, although it has logic for rocBLAS.
-fn refuse_mixed_dialects(build: &Build, sublibs: &[SubLibraryPlan]) -> Result<()> {
-    let cards = || build.targets.processors();
-    let first_of = |abi| {
-        // Only our runtime loads a library for NVIDIA's cards, and it takes both dialects.
-        let is_for_amd =
-            |x: &&SubLibraryPlan| cards().any(|card| !card.is_cuda() && x.serves(Some(card)));
-        let mut sublibs = sublibs.iter().filter(is_for_amd);
-        Some(
-            sublibs
-                .find(|sublib| sublib.variant.abi == abi)?
-                .files
-                .first()?
-                .path
-                .display(),
-        )
+/// Refuses a library that rocBLAS or hipBLASLt would abort on, although it has kernels for them.
+fn refuse_mixed_dialects(
+    build: &Build,
+    sublibs: &[SubLibraryPlan],
+    options: &FolderOptions,
+) -> Result<()> {
+    let first_file = |wanted: &dyn Fn(Abi) -> bool| {
+        let sublib = sublibs.iter().find(|x| wanted(x.variant.abi))?;
+        Some(sublib.files.first()?.path.display())
     };
-    if let (Some(plain), Some(lite)) = (first_of(Abi::Rocblas), first_of(Abi::Native)) {
-        let message = format!(
+    if let Some(card) = build.targets.processors().find(|x| x.is_cuda())
+        && (options.is_for_hipblaslt || first_file(&|abi| abi == Abi::Hipblaslt).is_some())
+    {
+        let message = format!("hipBLASLt has no kernels for {card}; build that target apart");
+        return Err(Error::settings(message));
+    }
+    let other = first_file(&|abi| abi != Abi::Hipblaslt);
+    let message = match (first_file(&|abi| abi == Abi::Hipblaslt), other) {
+        (Some(_), Some(plain)) if options.is_for_hipblaslt => format!(
+            "hipBLASLt could not load this library: {plain} is in Tensile's dialect; leave it out"
+        ),
+        (Some(lite), Some(plain)) => format!(
             "rocBLAS could not load this library: {lite} is in TensileLite's dialect, and {plain} \
              in Tensile's; leave the files of one dialect out, or use `tensile build`, which takes both"
-        );
-        return Err(Error::new(ErrorKind::Logic, message));
-    }
-    Ok(())
+        ),
+        _ => return Ok(()),
+    };
+    Err(Error::new(ErrorKind::Logic, message))
 }

@@ -5,7 +5,7 @@ use super::record::LIBRARY;
 /// How the index is split into files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum IndexLayout {
-    /// One index for all processors.
+    /// One index for all processors. hipBLASLt cannot read that, and gets a lazy one.
     #[default]
     Merged,
     /// One index for each processor.
@@ -83,6 +83,8 @@ pub struct FolderOptions {
     pub sources_folder: Option<&'static str>,
     /// Whether only our runtime will load it, so that it may have logic of both dialects.
     pub is_for_runtime: bool,
+    /// Whether its default kernels are for hipBLASLt instead of rocBLAS. For logic, the dialect decides.
+    pub is_for_hipblaslt: bool,
     /// How the index is split.
     pub layout: IndexLayout,
     /// How the code is split.

@@ -15,6 +15,7 @@ pub(super) fn logic(
 ) -> Vec<Logic> {
     let abi = match consumer {
         Consumer::Runtime => Abi::Native,
+        Consumer::Folder if settings.defaults_for_hipblaslt => Abi::Hipblaslt,
         Consumer::Folder => Abi::Rocblas,
     };
     // In a folder they share their table with the logic's, so that the nearest row decides.
@@ -28,19 +29,23 @@ pub(super) fn logic(
         let variant = Variant {
             abi,
             metric,
-            alternative_f16: problem.input_rounding != InputRounding::Exact,
+            alternative_f16: matches!(
+                problem.input_rounding,
+                InputRounding::Bf16Truncated | InputRounding::Bf16Rounded
+            ),
             rounded_f16: problem.input_rounding == InputRounding::Bf16Rounded,
         };
         let kernels = default_kernels(&problem, owner, abi);
         for (batching, suffix) in [(Batching::Strided, ""), (Batching::Pointers, "_GB")] {
             problem.batching = batching;
-            if !settings.filter.admits(&problem) {
+            let is_launched = abi != Abi::Hipblaslt || batching == Batching::Strided;
+            if !is_launched || !settings.filter.admits(&problem) {
                 continue;
             }
             let hardware = Some(processor.into());
             let name = naming::sub_library(&problem, variant, hardware, RowReach::Nearest);
             let solution = |kernel| Ok(LogicSolution::of_default(kernel, batching));
-            files.push(Logic {
+            let logic = Logic {
                 path: format!(
                     "the default kernels for {}{suffix} of {name}",
                     problem.operation()
@@ -53,6 +58,10 @@ pub(super) fn logic(
                 selection: Vec::new(),
                 tuned: Default::default(),
                 unknown_keys: Vec::new(),
+            };
+            files.push(match abi {
+                Abi::Hipblaslt => logic.for_hipblaslt(),
+                _ => logic,
             });
         }
     }

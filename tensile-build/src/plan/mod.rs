@@ -41,6 +41,8 @@ pub(crate) struct LogicFiles {
     /// For each target processor that may have tunings: the relative whose tunings it borrows, if
     /// it has no other logic. A tuning of its own never ends its borrowing.
     tuning_donors: BTreeMap<Processor, Option<Processor>>,
+    /// Whether TensileLite's logic for AMD's cards gets hipBLASLt's ABI.
+    is_for_hipblaslt: bool,
 }
 
 impl LogicFiles {
@@ -126,6 +128,8 @@ impl LogicFiles {
             defaults,
             donors,
             tuning_donors,
+            is_for_hipblaslt: settings.logic_for_hipblaslt
+                && targets.processors().any(|x| !x.is_cuda()),
         })
     }
 
@@ -140,10 +144,17 @@ impl LogicFiles {
 
     /// Returns the logic of this path, from memory or else from its file.
     pub fn read(&self, path: &Path, build_target: Option<Processor>) -> Result<Logic> {
-        match self.loaded(path) {
-            Some(logic) => Ok(logic.clone()),
-            None => Ok(Logic::read_for(path, build_target)?),
-        }
+        let logic = match self.loaded(path) {
+            Some(logic) => logic.clone(),
+            None => Logic::read_for(path, build_target)?,
+        };
+        let is_for_amd = logic.hardware.is_none_or(|x| !x.processor.is_cuda());
+        let converts = self.is_for_hipblaslt && is_for_amd && logic.variant.abi == Abi::Native;
+        Ok(if converts {
+            logic.for_hipblaslt()
+        } else {
+            logic
+        })
     }
 
     pub fn files_of(&self, processor: Processor) -> impl Iterator<Item = &Path> {
@@ -227,7 +238,7 @@ impl LogicFiles {
     ) -> Result<Vec<PlacedLogic>> {
         // The encoding of TensileLite's 8-bit floats depends on the card.
         let borrow = |file: &LogicDescription, processor| match file.variant.abi {
-            Abi::Native => Ok(LogicDescription::of(
+            Abi::Native | Abi::Hipblaslt => Ok(LogicDescription::of(
                 &self.read(&file.path, Some(processor))?,
             )),
             Abi::Rocblas => Result::Ok(file.clone()),

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tensile_core::index::Distance;
-use tensile_core::{ProblemType, Processor};
+use tensile_core::{Abi, ProblemType, Processor};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::reach::RowReach;
@@ -113,9 +113,11 @@ impl SubLibraryPlan {
 pub(super) fn assign_indices(sublibs: &mut [SubLibraryPlan]) -> Result<()> {
     let mut counts = BTreeMap::new();
     for sublib in sublibs {
-        let range = sublib
+        // hipBLASLt's callers find all solutions by counting from 0.
+        let range = (sublib
             .processor()
-            .map_or(0, |processor| u32::from(processor.elf_machine()));
+            .filter(|_| sublib.variant.abi != Abi::Hipblaslt))
+        .map_or(0, |processor| u32::from(processor.elf_machine()));
         let count = counts.entry(range).or_insert(0);
         sublib.first_index = range << INDEX_BITS | *count as u32;
         *count += sublib.solutions();

@@ -10,7 +10,7 @@ const BUILD: &str = "create-library --architecture=gfx90a;gfx1030 --separate-arc
                      --lazy-library-loading logic out HIP";
 
 /// Returns f32 NN logic in which solution `n` wins at the size `64 * (n + 1)` cubed.
-fn logic(architecture: &str, problem_keys: &str, solutions: &[&str]) -> String {
+pub fn logic(architecture: &str, problem_keys: &str, solutions: &[&str]) -> String {
     let (mut entries, mut rows) = (String::new(), String::new());
     for (n, keys) in solutions.iter().enumerate() {
         entries += &format!("{{SolutionIndex: {n}, {TILE}, {keys}}}, ");
@@ -126,7 +126,7 @@ fn it_lists_the_parts_of_epilogues_and_takes_one_for_a_product() {
     let logic = logic("gfx90a", keys, &["StreamK: 3"]);
     let ending = "- null\n- null\n- DeviceEfficiency\n- GridBased\n";
     folder.write("logic.yaml", &(logic + ending));
-    folder.succeeds("create-library --architecture=gfx90a logic.yaml out HIP");
+    folder.succeeds("build --target gfx90a --no-default-kernels --logic logic.yaml out");
     let epilogue = "in groups\n    epilogue: bias-n=f32,none|relu|tanh\n";
     assert_prints(&folder, "", &[epilogue]);
     let gemm = "--gemm s,NN,20,20,800 --epilogue";

@@ -5,6 +5,7 @@ mod check_card;
 #[cfg(unix)]
 mod create_library;
 mod folder;
+mod hipblaslt;
 mod inspect;
 #[cfg(unix)]
 mod limits;

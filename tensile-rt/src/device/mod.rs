@@ -124,7 +124,7 @@ impl Device {
         (self.0.loaded).kernel(self.backend(), self.hardware().target, location, kernel)
     }
 
-    fn backend(&self) -> &dyn DeviceBackend {
+    pub(crate) fn backend(&self) -> &dyn DeviceBackend {
         &*self.0.backend
     }
 }

@@ -89,7 +89,7 @@ fn stagger_mask(k: u64, mapping: &SizeMapping) -> u32 {
 
 /// Returns the magic number and the smallest shift that divide any 32-bit number by `divisor`
 /// (Granlund and Montgomery). The magic number's 33rd bit is stored in the shift's top bit.
-fn magic(divisor: u32) -> (u32, u32) {
+pub fn magic(divisor: u32) -> (u32, u32) {
     let divisor = u128::from(divisor.max(1));
     let hardest = (1 << 32) - 1 - (1 << 32) % divisor;
     let magic = |shift: u32| (1u128 << (32 + shift)).div_ceil(divisor);

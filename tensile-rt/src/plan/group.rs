@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use tensile_core::arguments::Argument;
 
-use super::pack::PlannedCall;
+use super::call::PlannedCall;
 use super::schedule::Schedule;
 use super::stage::LaunchStage;
 use crate::error::require;
@@ -211,6 +211,17 @@ fn in_problem(number: usize) -> impl Fn(Error) -> Error {
 impl Group<'_> {
     /// Merges the problems' launches of one stage into one launch.
     fn join(&mut self, solution: &Solution, calls: &[PlannedCall]) -> Result<(), Error> {
+        if solution.size_mapping().hipblaslt.is_some() {
+            let call = super::hipblaslt::join(calls, |table, width| {
+                require!(TooLarge, width <= u32::MAX.into(), "{TOO_LARGE}");
+                let table = self.device.upload(table)?;
+                let address = table.as_slice().address();
+                self.memory.push(table);
+                Ok(address)
+            })?;
+            self.calls.push(call);
+            return Ok(());
+        }
         let layout = &solution.kernels().main.layout;
         let (mut table, mut width) = (Vec::new(), 0u64);
         for launch in calls {

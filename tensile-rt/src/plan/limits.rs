@@ -4,6 +4,7 @@ use tensile_core::Accumulation;
 use tensile_model::Estimate;
 
 use crate::problem::{Indices, Role, Shape};
+use crate::solution::hipblaslt;
 use crate::solution::tiles::{grid_indices, tiles};
 use crate::{Extra, Operand, Solution};
 
@@ -99,6 +100,16 @@ pub(super) fn for_solution(shape: &Shape, solution: &Solution) -> Option<Cut> {
     let band = u64::from(band);
     let width = (u64::from(u32::MAX) / threads).min((1 << 31) / (band * band));
     let too_long = |edge: usize| Cut::of_group(shape, indices[edge], MAX_SIZE, 1);
+    if mapping.hipblaslt.is_some() {
+        // The grid has one dimension or three, and a conversion kernel counts D in 32 bits.
+        let by_outputs = MAX_HELPER_OUTPUTS / (tile_m * tile_n * 16);
+        let most = (hipblaslt::MAX_GROUPS.min(u64::from(u32::MAX) / threads) / splits)
+            .min(if splits > 1 { by_outputs } else { u64::MAX });
+        return (along(0, width.min(most)))
+            .or_else(|| along(1, (MAX_GROUPS_YZ / splits).min(most / tiles_m)))
+            .or_else(|| batches(MAX_GROUPS_YZ.min(most / (tiles_m * tiles_n))))
+            .or_else(|| too_long(0).or(too_long(1)));
+    }
     if mapping.native_abi {
         // The grid has one dimension, which covers all tiles.
         let most = u64::from(u32::MAX) / threads.max(4);

@@ -1,7 +1,9 @@
 //! Plans and enqueues the launches that solve one problem on one model of GPU.
 
+mod call;
 mod geometry;
 mod group;
+mod hipblaslt;
 mod limits;
 mod pack;
 mod pointers;
@@ -134,6 +136,14 @@ impl Plan {
         }
         self.pack(pointers, |packed| {
             let kernel = device.kernel(&packed.solution.0.location, packed.kernel)?;
+            if let bytes @ 1.. = packed.cleared_bytes as usize {
+                // SAFETY: those bytes are the start of the workspace, which was checked.
+                unsafe {
+                    device
+                        .backend()
+                        .clear(stream.raw, pointers.workspace, bytes)?
+                };
+            }
             // SAFETY: a `Stream` is alive and its device's. The arguments were packed by the
             // kernel's layout, and the caller vouches for the memory.
             unsafe { kernel.launch(stream.raw, &packed.launch) }

@@ -3,15 +3,16 @@
 //! Arguments that depend on sizes and strides are filled in once, during planning. Each launch
 //! copies them and adds the pointers and scalars.
 
-use tensile_core::Helper;
-use tensile_core::arguments::{Argument, Layout, Slot};
+use tensile_core::arguments::Argument;
 
+use super::call::{PlannedCall, put};
 use super::geometry::GridGeometry;
 use super::stage::LaunchStage;
-use super::values;
+use super::{hipblaslt, values};
 use crate::device::KernelLaunch;
 use crate::problem::{Query, ScalarCase, ScalarValues};
 use crate::solution::KernelRef;
+use crate::solution::hipblaslt::LtWork;
 use crate::{Extra, Operand, Pointers, Scalar, Solution};
 
 /// Enough for the arguments of the largest contraction, with every part of an epilogue.
@@ -23,20 +24,12 @@ pub(super) struct PlannedPiece {
     pub workspace_size: u64,
     /// The bytes of the workspace that come before the partial sums.
     gradient_bytes: u64,
+    /// `None` unless the solution has hipBLASLt's ABI.
+    hipblaslt: Option<Box<LtWork>>,
     has_product: bool,
     /// Whether it adds to the D of an earlier piece along k, instead of to `beta * C`.
     continues: bool,
     calls: [Option<PlannedCall>; 3],
-}
-
-/// One launch of a solution, with the arguments that are known after planning.
-#[derive(Clone)]
-pub(crate) struct PlannedCall {
-    pub stage: LaunchStage,
-    /// The grid, in work-items.
-    pub grid: [u32; 3],
-    pub threads: u32,
-    pub arguments: Vec<u8>,
 }
 
 /// A launch with all its arguments.
@@ -45,52 +38,8 @@ pub(crate) struct PackedLaunch<'a> {
     pub call: &'a PlannedCall,
     pub kernel: &'a KernelRef,
     pub launch: KernelLaunch<'a>,
-}
-
-impl PlannedCall {
-    /// `value` returns the arguments that do not depend on pointers or scalars.
-    #[inline]
-    pub fn new(
-        stage: LaunchStage,
-        solution: &Solution,
-        [x, y, z]: [u32; 3],
-        value: impl Fn(Argument) -> u64,
-    ) -> Self {
-        let threads = match stage {
-            LaunchStage::Main | LaunchStage::Fixup => {
-                solution.size_mapping().work_group.iter().product()
-            }
-            _ => Helper::THREADS,
-        };
-        let layout = &stage.kernel(solution).layout;
-        let mut arguments = vec![0; layout.size() as usize];
-        for slot in layout.slots() {
-            put(&mut arguments, slot, value(slot.argument).into());
-        }
-        PlannedCall {
-            stage,
-            grid: [x * threads, y, z],
-            threads,
-            arguments,
-        }
-    }
-
-    /// Changes an argument, if the layout has it.
-    pub fn set(&mut self, layout: &Layout, argument: Argument, value: u64) {
-        if let Some(slot) = layout.find(argument) {
-            put(&mut self.arguments, &slot, value.into());
-        }
-    }
-
-    #[inline]
-    pub fn launch<'a>(&self, kernel: &'a KernelRef, arguments: &'a [u8]) -> KernelLaunch<'a> {
-        KernelLaunch {
-            kernel: &kernel.name,
-            grid: self.grid,
-            block: [self.threads, 1, 1],
-            arguments,
-        }
-    }
+    /// The bytes at the start of the workspace that must be zero before it.
+    pub cleared_bytes: u64,
 }
 
 impl PackedLaunch<'_> {
@@ -104,6 +53,17 @@ impl PackedLaunch<'_> {
 
 impl PlannedPiece {
     pub fn new(query: Query<'_>, solution: Solution, continues: bool) -> Self {
+        if let Some(work) = LtWork::new(query, &solution) {
+            return PlannedPiece {
+                calls: hipblaslt::calls(query, &solution, &work),
+                workspace_size: work.workspace_size(),
+                gradient_bytes: 0,
+                hipblaslt: Some(work.into()),
+                has_product: query.shape.alpha != ScalarCase::Zero,
+                continues,
+                solution,
+            };
+        }
         let (shape, geometry) = (query.shape, GridGeometry::new(query, &solution));
         let call = |stage, groups| {
             let value = |argument| values::planned(argument, stage, shape, &solution, &geometry);
@@ -118,6 +78,7 @@ impl PlannedPiece {
             ],
             workspace_size: query.workspace_size(&solution),
             gradient_bytes: geometry.split.gradient_bytes,
+            hipblaslt: None,
             has_product: shape.alpha != ScalarCase::Zero,
             continues,
             solution,
@@ -130,6 +91,7 @@ impl PlannedPiece {
             solution,
             workspace_size: 0,
             gradient_bytes: 0,
+            hipblaslt: None,
             has_product: false,
             continues: false,
             calls: [Some(call), None, None],
@@ -161,6 +123,10 @@ impl PlannedPiece {
                 call,
                 kernel,
                 launch: call.launch(kernel, arguments),
+                cleared_bytes: match (&self.hipblaslt, call.stage) {
+                    (Some(work), LaunchStage::Main) => work.synchronizer_bytes,
+                    _ => 0,
+                },
             })?;
         }
         Ok(())
@@ -196,6 +162,14 @@ impl PlannedPiece {
             C if self.continues => D as usize,
             _ => operand as usize,
         };
+        if let Some(work) = &self.hipblaslt {
+            // The copy of D lies where partial sums do, if the call has a bias gradient.
+            let is_summed = argument == BiasGradientInput && extra(Extra::BiasGradient) != 0;
+            let wanted = if is_summed { Workspace } else { argument };
+            if let Some(address) = hipblaslt::address(wanted, stage, work, pointers.workspace) {
+                return address;
+            }
+        }
         match (argument, stage) {
             (Pointer(_), LaunchStage::ClearAmax) => extra(Extra::LargestMagnitude),
             (Pointer(D), LaunchStage::Sum(..)) => extra(Extra::BiasGradient),
@@ -211,22 +185,12 @@ impl PlannedPiece {
             (Scale(C), _) => extra(Extra::ScaleC),
             (Scale(D), _) => extra(Extra::ScaleD),
             (AlphaVector, _) => extra(Extra::AlphaVector),
+            (FinalOutput, _) => pointers.tensors[D as usize],
+            (BiasGradient, _) => extra(Extra::BiasGradient),
             (Bias, _) => extra(Extra::Bias),
             (Auxiliary, _) => extra(Extra::Auxiliary),
             (Amax, _) => extra(Extra::LargestMagnitude),
             _ => 0,
         }
-    }
-}
-
-/// Writes a value, truncated to its slot. Only strides that no address depends on can overflow.
-#[inline]
-fn put(arguments: &mut [u8], slot: &Slot, value: u128) {
-    let (place, bytes) = (&mut arguments[slot.offset as usize..], value.to_le_bytes());
-    // A copy of a known length is one instruction.
-    match slot.size as usize {
-        4 => place[..4].copy_from_slice(&bytes[..4]),
-        8 => place[..8].copy_from_slice(&bytes[..8]),
-        size => place[..size].copy_from_slice(&bytes[..size]),
     }
 }

@@ -4,7 +4,8 @@
 use tensile_core::Helper;
 use tensile_core::arguments::Argument;
 
-use super::pack::{PlannedCall, PlannedPiece};
+use super::call::PlannedCall;
+use super::pack::PlannedPiece;
 use super::stage::LaunchStage;
 use crate::error::require;
 use crate::problem::{Role, Shape};

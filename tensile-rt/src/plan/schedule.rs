@@ -97,10 +97,20 @@ impl Schedule {
                     })?
                 }
             };
-            reductions = [
-                reductions::before(shape, &solution),
-                reductions::after(if stays { shape } else { &form.shape }, &solution)?,
-            ];
+            if solution.size_mapping().hipblaslt.is_some() {
+                // Its launches compute both themselves, and each starts afresh.
+                require!(
+                    TooLarge,
+                    matches!(step, Some(ScheduleStep::Piece(_))),
+                    "hipBLASLt's kernels give amax and a bias gradient only of a product that is \
+                     one launch; split the problem, and leave out an empty one"
+                );
+            } else {
+                reductions = [
+                    reductions::before(shape, &solution),
+                    reductions::after(if stays { shape } else { &form.shape }, &solution)?,
+                ];
+            }
         }
         let mut schedule = Schedule {
             hardware: *hardware,

@@ -17,6 +17,8 @@ pub(crate) enum LaunchStage {
     Fixup,
     /// Adds the partial sums in the workspace, with the solution's helper at this position.
     Reduce(usize),
+    /// Runs the solution's helper for hipBLASLt at this position.
+    Hipblaslt(usize),
     /// Sums a tensor into a bias gradient of this type.
     Sum(Operand, DataType),
 }
@@ -31,6 +33,7 @@ impl LaunchStage {
             LaunchStage::Main | LaunchStage::Fixup => Some(&kernels.main),
             LaunchStage::Scale => kernels.before.as_ref(),
             LaunchStage::Reduce(which) => Some(&kernels.after[which].1),
+            LaunchStage::Hipblaslt(which) => Some(&kernels.hipblaslt[which].1),
             LaunchStage::ClearAmax => total(Helper::clear_amax(problem)).map(|x| &x.1),
             LaunchStage::Sum(_, output) => {
                 total(Helper::bias_gradient(problem, output)).map(|x| &x.1)

@@ -26,6 +26,10 @@ pub(super) fn planned(
     match argument {
         late!() | Padding | Problems | ProblemCount | FirstWorkGroup => 0,
         ExpertEnds | SlotShift => 0,
+        // These are hipBLASLt's, whose launches have a planner of their own.
+        ProblemsInfo | SplitsAndStagger | TileMapping | LaunchedGroups | IterationsMagic => 0,
+        IterationsShift | TotalIterations | StreamKTiles | BiasTypeCode | ActivationCode => 0,
+        VectorAxis | Statistic(_) | Transposed(_) => 0,
 
         Span(operand) => span(shape, operand),
         Stride(_, dimension) | WorkspaceStride(dimension)

@@ -1,4 +1,6 @@
 //! Searches `GridBased` tables, whose rows lie on a grid of m and n with several k in each cell.
+//!
+//! hipBLASLt's keys have the batch count before k.
 
 use std::ops::Range;
 
@@ -14,6 +16,19 @@ pub(super) fn choose(
     key: &[f64],
     mut fits: impl FnMut(usize) -> bool,
 ) -> Option<usize> {
+    let folded;
+    let key = match *key {
+        // A batch counts as one problem that is that many times longer along its longer edge.
+        [m, n, batch, k] => {
+            folded = if m > n {
+                [m * batch, n, 1.0, k]
+            } else {
+                [m, n * batch, 1.0, k]
+            };
+            &folded
+        }
+        _ => key,
+    };
     let mut cell = 0..0;
     while cell.end < table.len() {
         let column = run(table, cell.end..table.len(), 0, key[0]);
@@ -44,7 +59,11 @@ fn run(table: &SortedRows, rows: Range<usize>, axis: usize, wanted: f64) -> Rang
 }
 
 /// The integer part depends on m and n, and is constant in a cell. The fraction depends on k.
+/// hipBLASLt looks at k alone, and of two that are equally near takes the larger.
 pub(super) fn distance(key: &[f64], row: &[f64]) -> f64 {
+    if let ([_, _, _, wanted], [_, _, _, own]) = (key, row) {
+        return (wanted - own).abs() + if own < wanted { 0.5 } else { 0.0 };
+    }
     let (m, n, k) = (key[0], key[1], key[2]);
     let steps = |size: f64, step: f64| match size <= TILING_LIMIT {
         true => (size / step).ceil(),

@@ -1,6 +1,6 @@
 //! Evaluates the index's predicates for a problem on a device.
 
-use tensile_core::index::{Predicate, ScalarClass, TypeName};
+use tensile_core::index::{CallFeature, Predicate, ScalarClass, TypeName};
 
 use crate::problem::{Query, Role, ScalarCase, Shape};
 use crate::{Batching, DataType, InputRounding, Metric, Operand, Processor, Target};
@@ -26,6 +26,7 @@ impl Query<'_> {
             InputsRoundedTo { value: None } => !matches!(kind.input_rounding, InputRounding::To(_)),
             Epilogue { ref value } => shape.epilogue.missing_from(value).next().is_none(),
             GroupedGemm { value } => value || shape.group_offsets.is_none(),
+            Uses { feature, value } => uses(shape, feature) == value,
             And { ref value } => value.iter().all(|term| self.satisfies(term)),
             Or { ref value } => value.iter().any(|term| self.satisfies(term)),
             Not { ref value } => !self.satisfies(value),
@@ -88,6 +89,19 @@ impl Query<'_> {
             ExperimentalStreamK => shape.metric == Metric::ExperimentalStreamK,
             ExperimentalDTree => shape.metric == Metric::ExperimentalDecisionTree,
         }
+    }
+}
+
+fn uses(shape: &Shape, feature: CallFeature) -> bool {
+    let epilogue = &shape.epilogue;
+    match feature {
+        CallFeature::Activation => epilogue.activation != crate::Activation::None,
+        CallFeature::Bias => epilogue.bias.is_some() || epilogue.bias_gradient.is_some(),
+        CallFeature::InputScales => epilogue.scales[..2].iter().any(Option::is_some),
+        CallFeature::Gradient => epilogue.gradient || epilogue.bias_gradient.is_some(),
+        CallFeature::Auxiliary => epilogue.auxiliary.is_some(),
+        CallFeature::Amax => epilogue.largest_magnitude,
+        CallFeature::Group => shape.group_offsets.is_some(),
     }
 }
 

@@ -1,10 +1,11 @@
 //! Checks whether a solution fits a problem, and gives the reason if it does not.
 
-use tensile_core::Accumulation;
 use tensile_core::index::Predicate;
+use tensile_core::{Abi, Accumulation};
 
 use crate::problem::{Query, ScalarCase};
 use crate::solution::distribution::WorkSplit;
+use crate::solution::hipblaslt::{self, LtWork};
 use crate::{Operand, Solution};
 
 /// Why a solution does not fit a problem.
@@ -48,8 +49,8 @@ impl Query<'_> {
         if let Some(feature) = prepared.unsupported {
             return Some(Refusal::Unsupported(feature));
         }
-        // Only kernels with the native ABI can have an activation that cannot be turned off.
-        if prepared.record.size_mapping.native_abi
+        // A kernel with rocBLAS's ABI has no activation that cannot be turned off.
+        if prepared.record.size_mapping.abi() != Abi::Rocblas
             || shape.group_offsets.is_some()
             || !shape.epilogue.is_empty()
         {
@@ -60,6 +61,11 @@ impl Query<'_> {
         }
         if shape.batch_levels().next().is_some() && !prepared.record.size_mapping.adaptive {
             return Some(Refusal::Missing("several batch dimensions".into()));
+        }
+        if prepared.record.size_mapping.hipblaslt.is_some()
+            && let Some(feature) = hipblaslt::lack(shape, solution)
+        {
+            return Some(Refusal::Missing(feature.into()));
         }
         if solution.uses_atomics() && !shape.atomics {
             return Some(Refusal::Atomics);
@@ -104,6 +110,9 @@ impl Query<'_> {
     /// Returns the workspace bytes: never less than the kernels touch, whatever the index claims.
     pub(crate) fn workspace_size(self, solution: &Solution) -> u64 {
         let mapping = solution.size_mapping();
+        if let Some(work) = LtWork::new(self, solution) {
+            return work.workspace_size();
+        }
         let splits = match solution.accumulation() {
             Accumulation::Direct => {
                 return WorkSplit::new(self, solution).map_or(0, |x| x.workspace_size());
@@ -179,6 +188,10 @@ fn in_words(condition: &Predicate) -> String {
         SizeMultiple { index, value } => format!("size {index} to be a multiple of {value}"),
         BufferLoadOffsetLimitCheck { .. } => "smaller leading dimensions of A and B".into(),
         BufferStoreOffsetLimitCheck { .. } => "smaller leading dimensions of C, D and E".into(),
+        Uses {
+            feature,
+            value: true,
+        } => format!("the call to use {feature:?}"),
         CEqualsD => "C to be D".into(),
         other => format!("{other:?}"),
     }

@@ -91,6 +91,11 @@ impl fmt::Debug for SubLibrary {
 fn decode(name: &str, bytes: &[u8]) -> Result<Index, String> {
     match names::split(name).2 {
         #[cfg(feature = "yaml")]
+        "yaml" if tensile_core::hipblaslt::is_index(bytes) => {
+            let index = yaml_serde::from_slice::<tensile_core::hipblaslt::LtIndex>(bytes);
+            index.map_err(|error| error.to_string())?.into_index()
+        }
+        #[cfg(feature = "yaml")]
         "yaml" => yaml_serde::from_slice(bytes).map_err(|error| error.to_string()),
         #[cfg(not(feature = "yaml"))]
         "yaml" => Err("reading YAML needs the `yaml` feature of tensile-rt".into()),

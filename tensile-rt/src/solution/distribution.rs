@@ -35,10 +35,10 @@ pub(crate) struct WorkSplit {
 }
 
 impl WorkSplit {
-    /// Returns `None` for a solution with rocBLAS's ABI.
+    /// Returns `None` for a solution with another ABI.
     pub fn new(query @ Query { hardware, shape }: Query<'_>, solution: &Solution) -> Option<Self> {
         let mapping = solution.size_mapping();
-        if mapping.abi() == Abi::Rocblas {
+        if mapping.abi() != Abi::Native {
             return None;
         }
         let [rows, columns, _] = mapping.macro_tile.map(u64::from);

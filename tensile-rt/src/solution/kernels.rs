@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use tensile_core::arguments::{Argument, Layout, Slot};
+use tensile_core::hipblaslt::LtHelper;
 use tensile_core::index::SizeMapping;
-use tensile_core::{Accumulation, Helper};
+use tensile_core::{Abi, Accumulation, Helper};
 
 use crate::ProblemType;
 use crate::store::names::KernelOrigin;
@@ -15,6 +16,7 @@ macro_rules! late {
     () => {
         Pointer(_) | Offset(_) | Workspace | BiasGradientInput | Alpha | Beta | Seed
             | Scale(_) | AlphaVector | Bias | Auxiliary | Amax
+            | StreamKFlags | BiasGradient | AmaxWorkspace | Synchronizer | FinalOutput
     };
 }
 pub(crate) use late;
@@ -31,6 +33,8 @@ pub(crate) struct SolutionKernels {
     pub after: Vec<(Helper, KernelRef)>,
     /// The helpers that clear amax and that sum the bias gradient.
     pub reductions: Vec<(Helper, KernelRef)>,
+    /// The helpers of a solution with hipBLASLt's ABI, in order. It has none of the others.
+    pub hipblaslt: Vec<(LtHelper, KernelRef)>,
 }
 
 /// A kernel's name, origin and argument layout.
@@ -47,18 +51,24 @@ pub(crate) struct KernelRef {
 /// Returns where partial sums go, as far as rocBLAS's helper kernels are concerned.
 #[inline]
 pub fn accumulation(mapping: &SizeMapping) -> Accumulation {
-    match mapping.native_abi {
-        true => Accumulation::Direct,
-        false => mapping.global_accumulation,
+    match mapping.abi() {
+        Abi::Rocblas => mapping.global_accumulation,
+        Abi::Native | Abi::Hipblaslt => Accumulation::Direct,
     }
 }
 
 impl SolutionKernels {
     pub fn new(name: &str, problem: &ProblemType, mapping: &SizeMapping) -> Self {
         let accumulation = accumulation(mapping);
-        let splits = match mapping.native_abi {
-            true => 1,
-            false => mapping.global_split_u,
+        let splits = match mapping.abi() {
+            Abi::Rocblas => mapping.global_split_u,
+            Abi::Native | Abi::Hipblaslt => 1,
+        };
+        let may_split = mapping.global_split_u > 1 || mapping.automatic_splits;
+        let of_hipblaslt = (mapping.hipblaslt).map(|x| LtHelper::after(problem, &x, may_split));
+        let with_kernel = |helper: LtHelper| {
+            let kernel = KernelRef::new(helper.name(), KernelOrigin::Helper, helper.arguments());
+            (helper, kernel)
         };
         let origin = match mapping.source_kernel {
             true => KernelOrigin::Source,
@@ -71,7 +81,15 @@ impl SolutionKernels {
             main: KernelRef::new(name.to_owned(), origin, layout),
             before: before.as_ref().map(KernelRef::helper),
             after: named(Helper::after(problem, accumulation, splits)),
-            reductions: named(Helper::of_epilogue(problem)),
+            reductions: match of_hipblaslt {
+                Some(_) => Vec::new(),
+                None => named(Helper::of_epilogue(problem)),
+            },
+            hipblaslt: of_hipblaslt
+                .into_iter()
+                .flatten()
+                .map(with_kernel)
+                .collect(),
         }
     }
 }

@@ -2,14 +2,16 @@
 
 pub(crate) mod cost;
 pub(crate) mod distribution;
+pub(crate) mod hipblaslt;
 mod kernels;
 pub(crate) mod tiles;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use tensile_core::Accumulation;
+use tensile_core::hipblaslt::LtLaunch;
 use tensile_core::index::{self, Predicate, SizeMapping};
+use tensile_core::{Abi, Accumulation};
 
 use kernels::SolutionKernels;
 pub(crate) use kernels::{KernelRef, late};
@@ -196,13 +198,18 @@ fn is_launchable(mapping: &SizeMapping, problem: &ProblemType) -> bool {
         && mapping.work_group_mapping.unsigned_abs() < 1 << 15
         && mapping.persistent_kernel >= -1
         && mapping.pack_batch_dims <= 2
-        && match mapping.native_abi {
-            true => {
+        && match mapping.abi() {
+            Abi::Hipblaslt => {
+                problem.as_gemm().is_some_and(|gemm| gemm.batched)
+                    && mapping.global_split_u <= LtLaunch::SPLITS_MASK
+                    && mapping.pack_batch_dims == 0
+            }
+            Abi::Native => {
                 problem.as_gemm().is_some()
                     && mapping.persistent_kernel == 0
                     && mapping.pack_batch_dims == 0
             }
-            false => problem.epilogue.is_empty() && !problem.grouped && !mapping.adaptive,
+            Abi::Rocblas => problem.epilogue.is_empty() && !problem.grouped && !mapping.adaptive,
         }
 }
 
@@ -213,7 +220,9 @@ fn unsupported(record: &index::SolutionRecord, kind: &ProblemKind) -> Option<&'s
         || mapping.pack_summation_dims != 0 && count(Role::Sum) > 1
         || (count(Role::FreeA), count(Role::FreeB)) != (1, 1)
         || !(0..kind.operation.index_count()).all(|index| kind.operation.is_plain(index));
-    if mapping.stream_k != 0 && !mapping.native_abi {
+    if let Some(launch) = mapping.hipblaslt {
+        launch.unsupported
+    } else if mapping.stream_k != 0 && !mapping.native_abi {
         Some("upstream's arguments for Stream-K")
     } else if record.debug_kernel {
         Some("a debugging buffer")

@@ -8,11 +8,13 @@ mod arguments;
 mod arithmetic;
 mod control;
 mod division;
+mod lanes;
 mod legal;
 mod memory;
 mod pack;
 
 pub use arguments::Kernargs;
+pub use lanes::SHUFFLE_LANES;
 pub use memory::{Address, MAX_ACCESS};
 pub use pack::RegPlace;
 
@@ -49,6 +51,8 @@ pub struct EntryRegisters {
     pub arguments: Reg,
     pub group: [Reg; 3],
     pub thread: Reg,
+    /// Not 0 if `arguments` leads to hipBLASLt's user arguments, which have a layout of their own.
+    pub has_user_arguments: Option<Reg>,
 }
 
 /// A kernel on virtual registers.
@@ -82,6 +86,7 @@ impl KernelBuilder {
             arguments: scalar(0, 2),
             group: [2, 3, 4].map(|index| scalar(index, 1)),
             thread: v0,
+            has_user_arguments: None,
         };
         let code = Vec::with_capacity(2048);
         let mut b = KernelBuilder {

@@ -4,12 +4,15 @@
 //! |---|---|---|
 //! | [`plan`] | Decides every shape and layout. | That the solution is valid, and fits. |
 //! | [`tile`] | Maps a work-group to its tiles. | Nothing: no tile is empty. |
-//! | [`schedule`] | Does so for the native ABI: grouped GEMM, split-K, Stream-K. | Nothing: the host's numbers fit. |
+//! | [`schedule`] | Does so for the other ABIs: grouped GEMM, split-K, Stream-K. | Nothing: the host's numbers fit. |
 //! | [`input`] | Loads A and B into operand registers. | That no load leaves its tensor. |
 //! | [`multiply`] | Adds products to the accumulators. | Nothing: rows past an edge are never stored. |
 //! | [`k_loop`] | Pipelines those two in a loop over k. | That nothing is read if k is 0. |
 //! | [`output`] | Stores the accumulators. | That only rows and columns of D are stored. |
+//!
+//! [`conversion`](mod@conversion) makes hipBLASLt's second kernel of split-K from the same store.
 
+mod conversion;
 mod input;
 mod k_loop;
 mod lanes;
@@ -21,6 +24,7 @@ mod schedule;
 mod search;
 mod tile;
 
+pub use conversion::generate as conversion;
 pub use search::generate;
 
 use tensile_core::arguments::Argument;
@@ -66,6 +70,7 @@ fn emit(plan: &KernelPlan) -> Result<Allocated, Error> {
     };
     match solution.abi {
         Abi::Native => schedule::for_each(&mut builder, plan, body),
+        Abi::Hipblaslt => schedule::hipblaslt::for_each(&mut builder, plan, body),
         Abi::Rocblas => {
             let context = &Context::new(&mut builder, plan);
             tile::for_each(&mut builder, context, |b, tile| {

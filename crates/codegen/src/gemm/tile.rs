@@ -89,15 +89,17 @@ impl Tile {
         let (y, split) = b.divide_by_constant(y, solution.distribution.fixed_splits());
         let mut index = [x, y];
         let band = solution.work_group_mapping.unsigned_abs();
+        let given = context.arguments.find(Argument::TileMapping);
         if let Some(shift) = context.arguments.find(Argument::BandShift) {
             let counts = [0, 1].map(|axis| context.arguments.get(Argument::Tiles(axis)));
             index = walk_bands(b, index, counts, BandWidth::Shift(shift));
-        } else if band > 1 {
+        } else if band > 1 || given.is_some() {
             let rotation = usize::from(solution.work_group_mapping < 0);
             let mut counts = [0, 1].map(|axis| context.arguments.get(Argument::Tiles(axis)));
             counts.rotate_left(rotation);
             index.rotate_left(rotation);
-            index = walk_bands(b, index, counts, BandWidth::Fixed(band));
+            let width = given.map_or(BandWidth::Fixed(band), BandWidth::Given);
+            index = walk_bands(b, index, counts, width);
             index.rotate_left(rotation);
         }
         let origin = [0, 1].map(|axis| b.scalar_product(index[axis], solution.macro_tile[axis]));
@@ -147,11 +149,12 @@ impl Tile {
     }
 }
 
-/// The tiles across a band: a constant, or a power of two that the launch gives.
+/// The tiles across a band: a constant, or a power of two or any number that the launch gives.
 #[derive(Clone, Copy)]
 enum BandWidth {
     Fixed(u32),
     Shift(Reg),
+    Given(Reg),
 }
 
 impl BandWidth {
@@ -159,6 +162,10 @@ impl BandWidth {
     fn divide(self, b: &mut KernelBuilder, number: Reg) -> (Reg, SourceOperand) {
         match self {
             BandWidth::Fixed(width) => b.divide_by_constant(number, width),
+            BandWidth::Given(width) => {
+                let (quotient, remainder) = b.divide_scalars(number, width);
+                (quotient, remainder.into())
+            }
             BandWidth::Shift(shift) => {
                 let quotient = b.make(Op::SShiftRight, (number, shift));
                 let whole = b.make(Op::SShiftLeft, (quotient, shift));
@@ -197,6 +204,11 @@ fn walk_bands(
     let width: SourceOperand = match band {
         BandWidth::Fixed(width) => width.into(),
         BandWidth::Shift(shift) => b.make(Op::SShiftLeft, (1, shift)).into(),
+        BandWidth::Given(width) => {
+            b.set(left, Op::SMin, (left, width));
+            last(b);
+            return index;
+        }
     };
     b.either(Op::SCmpGe, (left, width), whole, last);
     index

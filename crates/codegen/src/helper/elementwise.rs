@@ -3,14 +3,10 @@
 use tensile_core::arguments::Argument;
 use tensile_core::{DataType, Helper, HelperKind, Operand};
 
+use super::PartialSums;
 use crate::emit::{Address, Kernargs, KernelBuilder, RegPlace};
 use crate::isa::{CachePolicy, Op, Reg, SourceOperand};
 use crate::number::{Math, NumberRegs, Rounding};
-
-/// Registers for loading partial sums from the workspace.
-const PARTIAL_WORDS: u32 = 32;
-/// The number of splits to unroll for if the kernel's name does not give it.
-const USUAL_SPLITS: u32 = 4;
 
 pub fn emit(b: &mut KernelBuilder, helper: &Helper, arguments: Kernargs) {
     let (width, threads) = match helper.kind {
@@ -102,44 +98,21 @@ impl HelperThread<'_> {
         b.store(data, bytes, address, CachePolicy::default());
     }
 
-    /// Adds the workspace's partial sums in order, so that the result is the same in every run.
     fn sum_splits(&self, b: &mut KernelBuilder) -> Reg {
-        let (helper, arguments, math) = (self.helper, &self.arguments, self.math);
-        let last = helper.rank - 1;
-        let count = arguments.get(Argument::Size(last));
-        let stride = arguments.get(Argument::WorkspaceStride(last));
-        let (split_bytes, size) = (b.make(Op::SMov64, 0), helper.accumulator.size());
-        b.advance_pointer(split_bytes, split_bytes, count.into(), stride.into(), size);
-        let address = self.workspace(b);
-        let sums = b.vector(self.width * math.words());
-        b.clear(sums);
-
-        let left = arguments.get(Argument::Splits);
-        let expected = match helper.kind {
-            HelperKind::Reduce(reduction) => reduction.named_splits.unwrap_or(USUAL_SPLITS),
-            _ => 1,
+        let (helper, last) = (self.helper, self.helper.rank - 1);
+        let partials = PartialSums {
+            accumulator: helper.accumulator,
+            math: self.math,
+            width: self.width,
+            matrices: [Argument::Size(last), Argument::WorkspaceStride(last)]
+                .map(|argument| self.arguments.get(argument)),
+            splits: self.arguments.get(Argument::Splits),
+            expected: match helper.kind {
+                HelperKind::Reduce(reduction) => reduction.named_splits,
+                _ => Some(1),
+            },
         };
-        let blocks: Vec<Reg> = (0..expected.clamp(1, PARTIAL_WORDS / sums.words()))
-            .map(|_| self.block(b, helper.accumulator))
-            .collect();
-        let (top, loaded) = (b.here(), b.label());
-        // Several splits are in flight at once. Registers beyond the last split stay zero.
-        blocks.iter().for_each(|&block| b.clear(block));
-        for &block in &blocks {
-            self.load(b, block, address, helper.accumulator);
-            b.add_wide(address, address, split_bytes);
-            b.set(left, Op::SSub, (left, 1));
-            b.branch_if(Op::SCmpEq, (left, 0), loaded);
-        }
-        b.place(loaded);
-        for &block in &blocks {
-            for (i, part) in (0..).zip(self.decode(b, block, helper.accumulator)) {
-                let pairs = math.number(sums, i).parts().zip(part.parts());
-                pairs.for_each(|(sum, part)| math.add(b, sum, sum, part));
-            }
-        }
-        b.branch_if(Op::SCmpNe, (left, 0), top);
-        sums
+        partials.sum(b, |b| self.workspace(b))
     }
 
     /// Allocates registers for the thread's elements.

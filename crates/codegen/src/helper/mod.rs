@@ -1,7 +1,12 @@
 //! Generates the helper kernels as machine instructions.
 
 mod elementwise;
+mod partial_sums;
+mod row_sums;
 mod sum;
+
+pub use partial_sums::PartialSums;
+pub use row_sums::RowSums;
 
 use tensile_core::arguments::Layout;
 use tensile_core::{Batching, Helper, HelperKind, Target};

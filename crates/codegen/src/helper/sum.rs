@@ -6,11 +6,11 @@ use tensile_core::arguments::Argument::{Pointer, Size, Stride};
 use tensile_core::{DataType, Helper, Operand};
 
 use crate::emit::{Address, Kernargs, KernelBuilder};
-use crate::isa::{CachePolicy, Op, Reg, RegFile, SourceOperand};
+use crate::isa::{CachePolicy, Op, Reg, SourceOperand};
 use crate::number::{Math, Rounding};
 
 /// The number of threads that compute one sum together.
-const TEAM_SIZE: u32 = Helper::THREADS / Helper::SUMS;
+pub(super) const TEAM_SIZE: u32 = Helper::THREADS / Helper::SUMS;
 /// The number of loads that a thread has in flight at once.
 const LOADS: u32 = 8;
 
@@ -37,7 +37,12 @@ pub fn emit(b: &mut KernelBuilder, helper: &Helper, arguments: &Kernargs, input:
         |b| assign(b, rank, sum),
     );
     let indices = [b.plus(sum, first), rank, b.make(Op::Mov, batch)];
-    let total = own_total(b, arguments, math, input, indices);
+    let strides = [0, 1, 2].map(|dim| arguments.get(Stride(Operand::A, dim)).into());
+    let (input, sizes) = (
+        (arguments.get(Pointer(Operand::A)), input),
+        [kept, arguments.get(Size(1))],
+    );
+    let total = own_total(b, input, sizes, strides, math, indices);
 
     let size = math.data_type().size();
     let own = b.times(sum, size);
@@ -62,22 +67,21 @@ pub fn emit(b: &mut KernelBuilder, helper: &Helper, arguments: &Kernargs, input:
 }
 
 /// Returns the sum of every [`TEAM_SIZE`]th element, from the one at `indices` on.
-fn own_total(
+pub(super) fn own_total(
     b: &mut KernelBuilder,
-    arguments: &Kernargs,
+    (pointer, input): (Reg, DataType),
+    [kept, count]: [Reg; 2],
+    strides: [SourceOperand; 3],
     math: Math,
-    input: DataType,
     indices: [Reg; 3],
 ) -> Reg {
-    let strides = [0, 1, 2].map(|dim| arguments.get(Stride(Operand::A, dim)));
-    let terms = [0, 1, 2].map(|dim| (indices[dim], SourceOperand::Reg(strides[dim])));
+    let terms = [0, 1, 2].map(|dim| (indices[dim], strides[dim]));
     let offset = b.wide_offset(&terms, input.size());
-    let address = b.wide_sum(offset, arguments.get(Pointer(Operand::A)));
-    let stride = b.in_file(RegFile::Vector, strides[1]);
+    let address = b.wide_sum(offset, pointer);
+    let stride = b.make(Op::Mov, strides[1]);
 
-    let count = arguments.get(Size(1));
     let ahead = b.make(Op::Sub, (count, indices[1]));
-    let left = b.select(Op::CmpLt, (indices[0], arguments.get(Size(0))), ahead, 0);
+    let left = b.select(Op::CmpLt, (indices[0], kept), ahead, 0);
     let (total, done) = (math.zero(b), b.make(Op::SMov, 0));
     let top = b.here();
     let elements = Vec::from_iter((0..LOADS).map(|_| math.zero(b)));

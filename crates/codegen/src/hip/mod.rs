@@ -52,6 +52,9 @@ fn instance(name: &str, spec: &KernelSpec) -> Result<String, Error> {
     match spec {
         KernelSpec::Gemm(solution) => gemm::instance(name, solution),
         KernelSpec::Helper(helper) => helper::instance(name, helper),
+        KernelSpec::Hipblaslt(_) => Err(Error::Invalid(
+            "hipBLASLt's helper kernels exist only as assembly".into(),
+        )),
     }
 }
 

@@ -138,6 +138,7 @@ operations! {
         Mov "v_mov_b32";
         ReadFirstLane "v_readfirstlane_b32";
         Reciprocal "v_rcp_iflag_f32";
+        InverseRoot "v_rsq_f32";
         Exp2 "v_exp_f32";
         RoundEven "v_rndne_f32";
         I32ToF32 "v_cvt_f32_i32";

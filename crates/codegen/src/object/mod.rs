@@ -5,6 +5,7 @@
 //! `cargo xtask conform encoding` checks.
 
 mod binary;
+mod bundle;
 mod code;
 mod descriptor;
 mod elf;
@@ -22,6 +23,7 @@ use std::ops::Range;
 use tensile_core::Target;
 
 pub use binary::{Binary, encode};
+pub use bundle::bundle;
 
 use crate::capabilities::{Capabilities, Encoding};
 use crate::error::ensure;

@@ -105,6 +105,7 @@ fn forwards_late(op: Op) -> bool {
     matches!(
         op,
         Reciprocal
+            | InverseRoot
             | Exp2
             | PackedFmaF16
             | PackedFmaF32

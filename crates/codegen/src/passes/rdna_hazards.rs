@@ -87,7 +87,7 @@ impl Pass for Rdna3 {
 
     fn step(&self, masks: &mut RecentFacts<Reg>, inst: &Inst, out: &mut Vec<Inst>) {
         out.push(*inst);
-        if matches!(inst.op, Op::Reciprocal | Op::Exp2) {
+        if matches!(inst.op, Op::Reciprocal | Op::InverseRoot | Op::Exp2) {
             out.push(wait_for(VECTOR_RESULTS_WRITTEN));
         }
         if self.wave_size == 32 {

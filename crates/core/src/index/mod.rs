@@ -18,6 +18,7 @@ mod type_name;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::hipblaslt::{self, LtIndex};
 use crate::message::{LFS_POINTER, is_lfs_pointer};
 
 pub use columns::{Column, Columns};
@@ -26,7 +27,9 @@ pub use node::{
     CuScale, Distance, Feature, Forest, IndexNode, Property, Row, Split, Table, TableRow, Tree,
     WaveScale,
 };
-pub use predicate::{ArithmeticUnit, KernelLanguage, LoadLimit, Predicate, ScalarClass, SizeRange};
+pub use predicate::{
+    ArithmeticUnit, CallFeature, KernelLanguage, LoadLimit, Predicate, ScalarClass, SizeRange,
+};
 pub use profile::{KernelProfile, RowAuthority};
 pub use size_mapping::SizeMapping;
 pub use solution::{LinearModel, SolutionRecord};
@@ -64,11 +67,14 @@ impl Index {
         [vec![COMPACT], msgpack(&Compact::new(self))].concat()
     }
 
-    /// Reads the bytes of a `.dat` file, in either form.
+    /// Reads the bytes of a `.dat` file, in either form or in hipBLASLt's.
     pub fn from_msgpack(bytes: &[u8]) -> Result<Self, DecodeError> {
         match bytes {
             [COMPACT, compact @ ..] => decode::<Compact>(compact)?.expand(compact.len()),
             _ if is_lfs_pointer(bytes) => Err(DecodeError(LFS_POINTER.into())),
+            _ if hipblaslt::is_index(bytes) => {
+                decode::<LtIndex>(bytes)?.into_index().map_err(DecodeError)
+            }
             _ => decode(bytes),
         }
     }

@@ -65,6 +65,8 @@ pub enum Predicate {
     Epilogue { value: Box<EpilogueType> },
     /// The kernel supports grouped GEMM, or the problem is not part of a group.
     GroupedGemm { value: bool },
+    /// The call uses a feature, or does not. It stands for several of hipBLASLt's predicates.
+    Uses { feature: CallFeature, value: bool },
 
     /// The size of free index `index` of A is a multiple of `value`.
     Free0SizeMultiple { index: u8, value: u64 },
@@ -198,6 +200,25 @@ impl Predicate {
             term => terms.push(term),
         }
     }
+}
+
+/// What a call can use, as far as hipBLASLt's index asks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CallFeature {
+    /// An activation, or its derivative.
+    Activation,
+    /// A bias, or a bias gradient.
+    Bias,
+    /// A scale of A or of B.
+    InputScales,
+    /// The derivative of an activation, or a bias gradient.
+    Gradient,
+    /// E.
+    Auxiliary,
+    /// amax.
+    Amax,
+    /// Grouped GEMM.
+    Group,
 }
 
 /// Sizes from `min` up to, but without, `max`.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::arguments::Signature;
+use crate::hipblaslt::LtLaunch;
 use crate::{Abi, Accumulation, WorkDistribution};
 
 /// The numbers that decide a kernel's grid and arguments.
@@ -67,9 +68,13 @@ pub struct SizeMapping {
     /// Whether it is a decoding kernel, which streams A without LDS and does not round its weights.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub streams: bool,
-    /// Whether the cost model chooses the splits alone (`GlobalSplitU: -1`).
+    /// Whether the cost model chooses the splits alone (`GlobalSplitU: -1`). In hipBLASLt's ABI
+    /// its host's formula does.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub automatic_splits: bool,
+    /// The rest of the launch, if the kernel has [`Abi::Hipblaslt`]. Only hipBLASLt's index has it.
+    #[serde(skip)]
+    pub hipblaslt: Option<LtLaunch>,
 }
 
 impl SizeMapping {
@@ -90,13 +95,14 @@ impl SizeMapping {
 
     /// Whether the cost model chooses the splits of each launch.
     pub fn has_modelled_splits(&self) -> bool {
-        self.adaptive || self.automatic_splits
+        self.adaptive || self.automatic_splits && self.native_abi
     }
 
     /// Returns the kernel's ABI.
     pub fn abi(&self) -> Abi {
         match self.native_abi {
             true => Abi::Native,
+            false if self.hipblaslt.is_some() => Abi::Hipblaslt,
             false => Abi::Rocblas,
         }
     }
@@ -105,12 +111,15 @@ impl SizeMapping {
     #[inline]
     pub fn distribution(&self) -> WorkDistribution {
         match (self.abi(), self.stream_k, self.global_split_u) {
-            (Abi::Rocblas, _, splits) => WorkDistribution::fixed(splits, self.global_accumulation),
+            (Abi::Hipblaslt, 0, 0 | 1) => WorkDistribution::DataParallel,
+            (Abi::Rocblas, _, splits) | (Abi::Hipblaslt, 0, splits) => {
+                WorkDistribution::fixed(splits, self.global_accumulation)
+            }
             (Abi::Native, 0, 0 | 1) if !self.has_modelled_splits() => {
                 WorkDistribution::DataParallel
             }
             (Abi::Native, 0, _) => WorkDistribution::SplitK,
-            (Abi::Native, ..) => WorkDistribution::StreamK,
+            (Abi::Native | Abi::Hipblaslt, ..) => WorkDistribution::StreamK,
         }
     }
 
@@ -127,6 +136,7 @@ impl SizeMapping {
             persistent: self.persistent_kernel != 0,
             banded: self.work_group_mapping.unsigned_abs() > 1,
             packed: self.pack_summation_dims == Self::PACKED,
+            hipblaslt: self.hipblaslt.map(|x| x.signature()).unwrap_or_default(),
         }
     }
 }

@@ -119,7 +119,7 @@ impl SourceTile {
             Abi::Native => {
                 (kernel.adaptive, kernel.distribution) = (true, WorkDistribution::SplitK)
             }
-            Abi::Rocblas => kernel.work_group_mapping = 8,
+            Abi::Rocblas | Abi::Hipblaslt => kernel.work_group_mapping = 8,
         }
         kernel
     }

@@ -1,6 +1,7 @@
 //! Lists the kernels that a target has without any logic.
 
 mod cuda;
+mod hipblaslt;
 mod problems;
 mod tile;
 mod tiles;
@@ -21,6 +22,9 @@ pub fn default_kernels(
 ) -> Vec<KernelParameters> {
     if processor.is_cuda() {
         return cuda::kernels(problem, processor, abi);
+    }
+    if abi == Abi::Hipblaslt {
+        return hipblaslt::kernels(problem, processor);
     }
     let mut kernels = Vec::new();
     for tile in tiles::tiles(problem, processor) {

@@ -5,6 +5,15 @@ use tensile_core::{
     ProblemType, Processor, ScaleShape,
 };
 
+/// Returns a processor's 8-bit floats, of 4 and of 5 bits of exponent.
+pub(super) fn float8_types(processor: Processor) -> Option<[DataType; 2]> {
+    match processor.family() {
+        Family::Cdna3 if !processor.is_generic() => Some([DataType::F8, DataType::Bf8]),
+        Family::Cdna4 | Family::Rdna4 => Some([DataType::F8Ocp, DataType::Bf8Ocp]),
+        _ => None,
+    }
+}
+
 /// Returns the types that a processor has default kernels for, unless a build asks for others.
 fn default_types(processor: Processor, abi: Abi) -> Vec<ElementTypes> {
     use DataType::*;
@@ -15,11 +24,7 @@ fn default_types(processor: Processor, abi: Abi) -> Vec<ElementTypes> {
         types.extend([input, F32].map(|output| ElementTypes::new(input, output, F32)));
     }
     types.push(ElementTypes::new(I8, I32, I32));
-    let float8 = match processor.family() {
-        Family::Cdna3 if !processor.is_generic() => Some(F8),
-        Family::Cdna4 | Family::Rdna4 => Some(F8Ocp),
-        _ => None,
-    };
+    let float8 = float8_types(processor).map(|[input, _]| input);
     // rocBLAS has 8-bit floats only in a call of their own, with many more types.
     if let Some(input) = float8.filter(|_| abi == Abi::Native) {
         types.extend([F32, F16, Bf16].map(|output| ElementTypes::new(input, output, F32)));
@@ -34,6 +39,9 @@ pub fn default_problems(
     abi: Abi,
     asked: &[ElementTypes],
 ) -> Vec<ProblemType> {
+    if abi == Abi::Hipblaslt {
+        return super::hipblaslt::problems(processor, asked);
+    }
     let mut types = default_types(processor, abi);
     types.extend(asked);
     types.sort_unstable();

@@ -33,7 +33,9 @@ impl DefaultTile {
         let operand = problem.math_types()[0];
         let wave_size = UnitResources::of(processor).wave_size;
         let ([along_m, along_n, slices], size) = (self.grid, self.instruction);
+        let is_xf32 = problem.input_rounding == tensile_core::InputRounding::Xf32;
         let matrix = matrix_depth(processor, operand)
+            .map(|k| k << u32::from(is_xf32))
             .filter(|_| size > 0)
             .map(|k| MatrixTiling {
                 shape: [size, size, k * 16 / size],
@@ -73,11 +75,13 @@ impl DefaultTile {
         kernel.narrow_offsets = !self.any_stride;
         (kernel.global_prefetch, kernel.local_prefetch) = (2, 1);
         kernel.abi = abi;
+        if abi != Abi::Rocblas {
+            let xcds = Product::of(processor).xcds;
+            kernel.xcd_mapping = XcdMapping { xcds, chunk: None };
+        }
         if abi == Abi::Native {
             kernel.adaptive = true;
             kernel.distribution = WorkDistribution::SplitK;
-            let xcds = Product::of(processor).xcds;
-            kernel.xcd_mapping = XcdMapping { xcds, chunk: None };
         } else {
             kernel.work_group_mapping = 8;
         }

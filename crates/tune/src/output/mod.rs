@@ -64,6 +64,7 @@ pub(super) fn build_candidates(run: &TuningRun, results: &GroupResults) -> Resul
             false => Goal::Library,
         },
         sources_folder: Some(ASSEMBLY),
+        is_for_runtime: true,
         ..FolderOptions::default()
     };
     build(run, &builder, &folder, &options)?;
@@ -93,6 +94,7 @@ pub(super) fn write_end(run: &TuningRun, all: &[GroupResults]) -> Result<()> {
     let options = FolderOptions {
         goal: Goal::LibraryAndSources,
         sources_folder: Some(ASSEMBLY),
+        is_for_runtime: true,
         version: Some(format!("tuned by {} times", run.card.timing().name())),
         ..run.config.globals.library()
     };

@@ -34,6 +34,7 @@ fn the_output_is_the_same_whatever_the_names_in_logic_say() {
         let options = "--architecture=gfx90a --keep-build-tmp --embed-library=x \
                        --write-master-solution-index --library-format=yaml --client-config";
         let printed = project.build(options);
+        let options = options.replace("--embed-library=x", "");
         project.succeeds(&format!("create-library lite out/lite HIP {options}"));
         assert!(printed.contains("unknown key"), "{printed}");
         let files = WalkDir::new(project.path("out")).sort_by_file_name().into_iter();

@@ -39,7 +39,7 @@ fn a_fused_config_gives_a_library_that_verifies_and_logic_that_merges() {
     );
     dir.succeeds("create-library --architecture gfx942 logic library HIP");
     dir.succeeds(
-        "verify library --device sim:gfx942 --gemm hhs,TN,50,60,70 --epilogue bias-m=f16,gelu",
+        "verify library --device sim:gfx942 --gemm hhs,TN,50,60,70 --epilogue bias-m=f16,gelu,aux=f16",
     );
 }
 

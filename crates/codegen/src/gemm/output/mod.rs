@@ -17,6 +17,7 @@ mod view;
 mod workspace;
 
 pub use results::ThreadResults;
+pub use steps::write as write_in_steps;
 
 use tensile_core::{Abi, Accumulation};
 
@@ -41,10 +42,10 @@ pub fn write(
     if plan.k_layout.slices > 1 {
         results = reduce::across_slices(b, plan, &results);
     }
-    if solution.abi == Abi::Native {
-        return steps::write(b, context, tile, &results, role);
-    }
     let first = results.axes.each_ref().map(|axis| axis.first.emit(b));
+    if solution.abi != Abi::Rocblas {
+        return steps::write(b, context, tile, &results, first, role);
+    }
     let position = &Position::new(b, first, tile.origin, tile.extent);
     if solution.distribution.fixed_splits() > 1
         && solution.distribution.accumulation() != Accumulation::MultipleBuffer

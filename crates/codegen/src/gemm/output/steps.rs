@@ -1,15 +1,17 @@
-//! Emits the store as a loop, for kernels with the native ABI.
+//! Emits the store as a loop, for every ABI but rocBLAS's.
 //!
 //! Each step moves a block of the thread's accumulators to the same registers, so the epilogue is
 //! emitted only once, however large the tile. All blocks have the same shape.
 
 use std::cmp::Reverse;
 
+use tensile_core::Abi;
+
 use super::ThreadResults;
 use super::block::StoreBlock;
 use super::epilogue::EpilogueEmitter;
 use super::view::Position;
-use super::workspace::WorkspaceSlots;
+use super::workspace::{self, WorkspaceSlots};
 use crate::emit::{KernelBuilder, MAX_ACCESS};
 use crate::gemm::Context;
 use crate::gemm::plan::{KernelPlan, OutputAxis};
@@ -22,18 +24,19 @@ const FIXED_WORDS: u32 = 16;
 /// Registers for each word of a block: the value, C, and the epilogue vectors, E or the workspace.
 const WORDS_PER_VALUE: u32 = 4;
 
+/// `first` locates the thread's first result within the tile.
 pub fn write(
     b: &mut KernelBuilder,
     context: &Context,
     tile: &Tile,
     results: &ThreadResults,
+    first: [Reg; 2],
     role: Option<&SplitRole>,
 ) {
     let plan = context.plan;
     let shape = block_shape(plan, results);
     let steps = block_starts(results, shape).len() as u32;
 
-    let first = results.axes.each_ref().map(|axis| axis.first.emit(b));
     let epilogue = EpilogueEmitter::new(b, context, tile, results, shape);
     let first_step = role.map_or(SourceOperand::Imm(0), |it| it.first_step.into());
     let step = b.make(Op::SMov, first_step);
@@ -46,6 +49,12 @@ pub fn write(
     let block = &take_block(b, plan, tile, results, shape, step, first);
     match role {
         None => epilogue.apply(b, block),
+        Some(role) if plan.solution.abi == Abi::Hipblaslt => b.either(
+            Op::SCmpEq,
+            (role.stores_partials, 0),
+            |b| epilogue.apply(b, block),
+            |b| workspace::store_densely(b, context, role, block),
+        ),
         Some(role) => {
             let slots = WorkspaceSlots::new(context, role, block, first);
             let finish = |b: &mut KernelBuilder| {

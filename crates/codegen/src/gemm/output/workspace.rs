@@ -1,15 +1,34 @@
-//! Stores and reduces a block's partial sums. Each slot of the workspace holds a dense tile of them.
+//! Stores and reduces a block's partial sums. Each slot of the workspace holds a dense tile of them,
+//! or in hipBLASLt's ABI a dense matrix.
 
+use tensile_core::Operand;
 use tensile_core::arguments::Argument;
 
 use super::block::StoreBlock;
+use super::view::Matrix;
 use crate::emit::{Address, KernelBuilder};
 use crate::gemm::Context;
 use crate::gemm::schedule::SplitRole;
 use crate::isa::{CachePolicy, Op, Reg};
+use crate::number::Rounding;
 
 /// Registers for loading slots. If a block is small, several slots are in flight at once.
 const IN_FLIGHT_WORDS: u32 = 16;
+
+/// Stores a block's partial sums in hipBLASLt's workspace, which the launch passes as D.
+pub fn store_densely(
+    b: &mut KernelBuilder,
+    context: &Context,
+    role: &SplitRole,
+    block: &StoreBlock,
+) {
+    let workspace = context.arguments.get(Argument::Pointer(Operand::D));
+    // The compute type has the accumulators' size, and storing in it converts nothing.
+    let unconverted = block.plan.result_math.data_type();
+    let matrix = Matrix::dense(b, context, workspace, role.slot.into(), unconverted);
+    let policy = CachePolicy::default();
+    block.store(b, &matrix, block.values, Rounding::Nearest, policy);
+}
 
 pub struct WorkspaceSlots<'a> {
     block: &'a StoreBlock<'a>,

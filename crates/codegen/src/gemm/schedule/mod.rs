@@ -1,10 +1,12 @@
-//! Maps a work-group's ID to its work, for kernels with the native ABI.
+//! Maps a work-group's ID to its work, for kernels with the native ABI and with [`hipblaslt`]'s.
 //!
 //! [`WorkDistribution`] describes the scheme. No work-group ever waits for another, and the host
 //! decides which one computes each partial sum, so the result does not depend on their order.
 
 mod batch_levels;
 mod grouped;
+pub mod hipblaslt;
+mod hipblaslt_groups;
 mod role;
 mod xcd;
 

@@ -2,24 +2,49 @@
 //!
 //! Absolute values of floats are ordered like their bits, with NaN above all. An integer maximum
 //! therefore finds amax, whatever the order in which waves arrive.
+//!
+//! hipBLASLt does not clear amax first. There the maximum gathers in the synchronizer, beside a
+//! count of the arrivals, and the last to arrive moves it to its place and clears both. Only atomics
+//! touch the two words, so no cache can hold a stale copy.
 
-use crate::emit::{Address, KernelBuilder};
+use tensile_core::arguments::Argument;
+
+use crate::emit::{Address, Kernargs, KernelBuilder, SHUFFLE_LANES};
+use crate::gemm::Context;
 use crate::gemm::output::block::StoreBlock;
-use crate::isa::{Op, Reg, RegFile};
+use crate::gemm::tile::Tile;
+use crate::isa::{CachePolicy, Op, Reg, RegFile, SourceOperand};
 
-/// The number of lanes that can read each other's registers on every processor.
-const SHUFFLE_LANES: u32 = 32;
+/// Where amax goes.
+pub struct AmaxPlace {
+    pointer: Reg,
+    /// hipBLASLt's synchronizer, and the number of lanes that arrive at it.
+    gathering: Option<(Reg, SourceOperand)>,
+}
+
+impl AmaxPlace {
+    pub fn new(b: &mut KernelBuilder, context: &Context, own: &Kernargs, pointer: Reg) -> Self {
+        let gathering = own.find(Argument::Synchronizer).map(|words| {
+            let (tiles, each) = (
+                Tile::count(b, context),
+                context.plan.threads / SHUFFLE_LANES,
+            );
+            (words, b.scalar_product(tiles, each))
+        });
+        AmaxPlace { pointer, gathering }
+    }
+}
 
 pub struct Amax {
-    pointer: Reg,
+    place: AmaxPlace,
     /// Each lane's maximum so far, as bits.
     bits: Reg,
 }
 
 impl Amax {
-    pub fn new(b: &mut KernelBuilder, pointer: Reg) -> Self {
+    pub fn new(b: &mut KernelBuilder, place: AmaxPlace) -> Self {
         let bits = b.make(Op::Mov, 0);
-        Amax { pointer, bits }
+        Amax { place, bits }
     }
 
     /// Updates the maximum with a block's in-bounds values.
@@ -38,21 +63,43 @@ impl Amax {
 
     /// Reduces the maximum across the wave, and merges it into memory atomically.
     pub fn store(&self, b: &mut KernelBuilder) {
-        let is_wanted = b.pointer_bits(self.pointer);
+        let AmaxPlace { pointer, gathering } = self.place;
+        let is_wanted = b.pointer_bits(pointer);
         b.unless(Op::SCmpEq, (is_wanted, 0), |b| {
-            let lane = b.make(Op::And, (b.wave_size - 1, b.entry.thread));
-            let own = b.times(lane, 4);
-            for bit in 0..SHUFFLE_LANES.ilog2() {
-                let other = b.make(Op::Xor, (4 << bit, own));
-                let theirs = b.make(Op::ReadOtherLane, (other, self.bits));
-                b.set(self.bits, Op::Max, (self.bits, theirs));
-            }
-            let address = b.in_file(RegFile::Vector, self.pointer);
-            let rank = b.make(Op::And, (SHUFFLE_LANES - 1, lane));
+            b.reduce_lanes(self.bits, SHUFFLE_LANES, |b, own, theirs| {
+                b.set(own, Op::Max, (own, theirs))
+            });
+            let address = b.in_file(RegFile::Vector, gathering.map_or(pointer, |x| x.0));
+            let rank = b.make(Op::And, (SHUFFLE_LANES - 1, b.entry.thread));
             b.keep_lanes(Op::CmpLt, (rank, 1));
             self.merge(b, Address::wide(address));
             b.enable_all_lanes();
+            if let Some((_, arrivals)) = gathering {
+                b.keep_lanes(Op::CmpLt, (rank, 1));
+                self.arrive(b, Address::wide(address), arrivals);
+                b.enable_all_lanes();
+            }
         });
+    }
+
+    /// Counts the lane, whose merge has ended. The last one stores amax, and clears the two words.
+    fn arrive(&self, b: &mut KernelBuilder, maximum: Address, arrivals: SourceOperand) {
+        let add = |b: &mut KernelBuilder, address, addend| {
+            let before = b.vector(1);
+            b.atomic(Op::AtomicAdd, Some(before), address, addend);
+            before
+        };
+        let (count, one, zero) = (maximum.plus(4), b.make(Op::Mov, 1), b.make(Op::Mov, 0));
+        let before = add(b, count, one);
+        let arrived = b.plus(before, 1);
+        b.keep_lanes(Op::CmpLe, (arrivals, arrived));
+        let largest = add(b, maximum, zero);
+        for (address, value) in [(maximum, largest), (count, arrived)] {
+            let negated = b.make(Op::Sub, (0, value));
+            b.atomic(Op::AtomicAdd, None, address, negated);
+        }
+        let place = Address::wide(b.in_file(RegFile::Vector, self.place.pointer));
+        b.store(largest, 4, place, CachePolicy::default());
     }
 
     /// Raises the value in memory with compare-and-swap. PCIe has no atomic maximum, so that
@@ -68,8 +115,6 @@ impl Amax {
         b.keep_lanes(Op::CmpNe, (found, expected));
         b.copy(expected, found);
         b.keep_lanes(Op::CmpLt, (expected, new));
-        let any = b.mask();
-        b.or_masks(any, b.vcc(), b.vcc());
-        b.run(Op::BranchIf, top);
+        b.branch_if_any(top);
     }
 }

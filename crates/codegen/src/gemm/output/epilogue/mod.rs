@@ -4,11 +4,12 @@
 //! that the launch does not use.
 
 mod amax;
+mod codes;
 mod gate;
 mod vectors;
 
 use tensile_core::arguments::Argument;
-use tensile_core::{ActivationKind, Operand};
+use tensile_core::{Abi, ActivationKind, Operand};
 
 use super::ThreadResults;
 use super::block::{LoadedBlock, StoreBlock};
@@ -19,7 +20,7 @@ use crate::gemm::tile::Tile;
 use crate::gemm::{Context, scales};
 use crate::isa::{CachePolicy, Op, Reg, RegFile};
 use crate::number::{ActivationEmitter, NumberRegs, Rounding};
-use amax::Amax;
+use amax::{Amax, AmaxPlace};
 use gate::Gate;
 use vectors::EpilogueVectors;
 
@@ -98,7 +99,10 @@ impl<'a> EpilogueEmitter<'a> {
         let has_epilogue = has_epilogue.filter(|_| !problem.epilogue.is_empty());
         let prepare = |b: &mut KernelBuilder| {
             // These arguments are loaded only now, since the K loop needs the registers.
-            let loaded = Kernargs::load_epilogue(b, plan.solution.arguments());
+            let mut loaded = Kernargs::load_epilogue(b, context.arguments.layout().clone());
+            if plan.solution.abi == Abi::Hipblaslt {
+                codes::translate(b, &mut loaded, &problem.epilogue);
+            }
             let arguments = &loaded;
             let [of_a, of_b, of_c, of_d] = scales::of_results(b, plan, arguments);
             let mut scaled = |value: Reg, scales: &[Option<Reg>]| {
@@ -135,6 +139,7 @@ impl<'a> EpilogueEmitter<'a> {
                     });
             let vectors = EpilogueVectors::new(b, context, arguments, tile, alpha, shape);
             let amax = arguments.find(Argument::Amax);
+            let amax = amax.map(|pointer| AmaxPlace::new(b, context, arguments, pointer));
             (
                 vectors,
                 beta,
@@ -162,7 +167,7 @@ impl<'a> EpilogueEmitter<'a> {
             activation,
             gate: (has_epilogue.filter(|_| plan.solution.has_gate()))
                 .map(|mode| Gate::new(mode, results)),
-            amax: amax.map(|pointer| if_set(b, has_epilogue, |b| Amax::new(b, pointer))),
+            amax: amax.map(|place| if_set(b, has_epilogue, |b| Amax::new(b, place))),
             output_scale,
             bias_gradient,
             output: Matrix::tensor(b, context, tile, Operand::D),

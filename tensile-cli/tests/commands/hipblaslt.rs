@@ -1,0 +1,113 @@
+//! Libraries for hipBLASLt. The runtime launches them as hipBLASLt does, so `verify` checks them.
+
+use crate::folder::{Folder, assert_has};
+use crate::inspect::logic;
+
+const FORWARD: &str =
+    "UseBias: 1, ActivationType: all, UseScaleAB: Scalar, UseScaleCD: true, UseScaleAlphaVec: 1";
+const SPLIT: &str = "GlobalSplitU: 3, GlobalSplitUAlgorithm: MultipleBuffer";
+
+fn lite_logic(architecture: &str, keys: &str, solutions: &[&str]) -> String {
+    logic(architecture, keys, solutions) + "- null\n- null\n- DeviceEfficiency\n- GridBased\n"
+}
+
+#[test]
+fn every_kind_of_kernel_is_correct() {
+    let plain = "GlobalSplitU: 1";
+    for (target, keys, solutions) in [
+        ("gfx90a", FORWARD, &[plain, SPLIT, "StreamK: 3"][..]),
+        (
+            "gfx1201",
+            "UseBias: 1, UseE: true, ActivationType: all",
+            &[plain, SPLIT],
+        ),
+        ("gfx942", "UseScaleCD: true, OutputAmaxD: true", &[plain]),
+        (
+            "gfx1030",
+            "UseBias: 1, Gradient: true, BiasSrc: A",
+            &[plain, SPLIT],
+        ),
+        (
+            "gfx1100",
+            "UseBias: 1, Gradient: true, UseE: true, ActivationType: all",
+            &[plain],
+        ),
+        (
+            "gfx950",
+            "UseBias: 1, ActivationType: all, GroupedGemm: true",
+            &[plain],
+        ),
+    ] {
+        let folder = Folder::new();
+        folder.write("logic.yaml", &lite_logic(target, keys, solutions));
+        folder.succeeds(&format!(
+            "create-library --architecture={target} logic.yaml out HIP"
+        ));
+        let printed = folder.succeeds(&format!("verify out --device sim:{target} --plan quick"));
+        assert_has(&printed, &format!("{} passed, 0 failed\n", solutions.len()));
+    }
+}
+
+#[test]
+fn default_kernels_get_the_files_that_hipblaslt_opens() {
+    let folder = Folder::new();
+    folder.succeeds("build --for hipblaslt --target gfx1030 --only-types d out");
+    for name in [
+        "TensileLibrary_lazy_gfx1030.dat",
+        "TensileLiteLibrary_lazy_Mapping.dat",
+        "Kernels.so-000-gfx1030.hsaco",
+        "extop_gfx1030.co",
+        "hipblasltExtOpLibrary.dat",
+        "hipblasltTransform.hsaco",
+    ] {
+        assert!(folder.path("out/library").join(name).exists(), "{name}");
+    }
+    folder.succeeds("verify out --device sim:gfx1030 --gemm d,NT,20,9,3000");
+    // The two small indices are for all cards, so a second build would lose the first one's.
+    let second = "build --for hipblaslt --target gfx1100 --only-types d out";
+    folder.fails(second, &["gfx1030", "share"]);
+}
+
+#[test]
+fn tensilelites_options_choose_the_logic() {
+    let folder = Folder::new();
+    let one = ["GlobalSplitU: 1"];
+    folder.write(
+        "logic/Equality/a.yaml",
+        &lite_logic("gfx90a", "UseBias: 1", &one),
+    );
+    folder.write(
+        "logic/GridBased/b.yaml",
+        &lite_logic("gfx90a", "UseScaleCD: true", &one),
+    );
+    folder.write(
+        "logic/Experimental/c.yaml",
+        &lite_logic("gfx90a", "UseScaleAlphaVec: 1", &one),
+    );
+    let build = "create-library --architecture=gfx90a --no-compress --build-id=sha1 logic out HIP";
+    for (option, count) in [
+        ("", 2),
+        ("--experimental", 3),
+        ("--logic-filter=Equality/*", 1),
+    ] {
+        assert_has(
+            &folder.succeeds(&format!("{build} {option}")),
+            &format!("{count} solution"),
+        );
+    }
+    folder.fails(
+        &format!("{build} --logic-filter=none/*"),
+        &["none of the 3 files"],
+    );
+}
+
+#[test]
+fn what_hipblaslt_cannot_launch_is_refused() {
+    let folder = Folder::new();
+    folder.write(
+        "logic.yaml",
+        &lite_logic("gfx90a", "StridedBatched: false", &["GlobalSplitU: 1"]),
+    );
+    let build = "create-library --architecture=gfx90a logic.yaml out HIP";
+    folder.fails(build, &["arrays of pointers", "`tensile build`"]);
+}
