@@ -11,7 +11,8 @@ use tensile_build::Backend;
 use tensile_rt::Processor;
 
 use crate::support::data::Packages;
-use crate::support::rocblas::{DebianRocblas, card, default_library};
+use crate::support::host::{DebianHost, card};
+use crate::support::rocblas::default_library;
 use crate::support::{CheckOptions, CheckTally, idle_library, tools};
 
 /// Products with more multiplications than this take the simulator too long.
@@ -41,7 +42,7 @@ struct ProductOutcome<'a> {
 /// `test-backend-ops` on one card and library.
 #[derive(Clone, Copy)]
 struct GgmlTests<'a> {
-    rocblas: &'a DebianRocblas,
+    rocblas: &'a DebianHost,
     processor: Processor,
     library: &'a Path,
     /// The simulator's checks, as `TENSILE_SIM_RUN` names them.
@@ -49,7 +50,7 @@ struct GgmlTests<'a> {
 }
 
 pub fn run(args: &GgmlArgs) -> Result<CheckTally> {
-    let rocblas = &DebianRocblas::new(Packages::Ggml)?;
+    let rocblas = &DebianHost::new(Packages::Ggml)?;
     let mut tally = CheckTally::default();
     for &processor in &args.target {
         let library = &default_library(processor, Backend::Builtin)?;

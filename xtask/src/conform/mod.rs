@@ -13,7 +13,8 @@ mod ggml;
 mod hazards;
 mod hip_headers;
 mod hip_source;
-mod hipblaslt_kernels;
+mod hipblaslt_replay;
+mod hipblaslt_test;
 mod index;
 mod kernel_shapes;
 mod kernel_speed;
@@ -43,8 +44,8 @@ pub enum ConformPart {
     Toolchains(CheckOptions),
     /// Debian's rocBLAS kernels give correct results on the strict simulator.
     AmdKernels(amd_kernels::AmdKernelsArgs),
-    /// Debian's hipBLASLt kernels for gfx12 give correct results on the strict simulator.
-    HipblasltKernels(hipblaslt_kernels::HipblasltKernelsArgs),
+    /// Debian's hipBLASLt kernels give correct results on the strict simulator.
+    HipblasltKernels(amd_kernels::AmdKernelsArgs),
     /// The 8-bit floats of the simulator, the reference and our kernels agree with `ml_dtypes`.
     Float8(CheckOptions),
     /// The default kernels give correct results on the strict simulator.
@@ -87,6 +88,12 @@ pub enum ConformPart {
     Rocr(rocr::RocrArgs),
     #[command(hide = true)]
     KfdJob { folder: std::path::PathBuf },
+    /// Debian's hipblaslt-test passes on our library.
+    HipblasltTest(hipblaslt_test::HipblasltTestArgs),
+    /// The runtime selects the solutions and makes the launches that the real hipBLASLt does.
+    HipblasltReplay(hipblaslt_replay::HipblasltReplayArgs),
+    #[command(hide = true)]
+    HipblasltCaller,
     /// The float products of ggml's tests pass on our default kernels for rocBLAS.
     Ggml(ggml::GgmlArgs),
     /// The simulator's hazard rules agree with LLVM's hazard pass.
@@ -115,6 +122,12 @@ impl ConformPart {
             Self::Mutants(_) => 30,
             // Debian leaves out the packed i8 logic, which makes almost a fifth of the files.
             Self::Index(_) => 25,
+            // All kernels for gfx110x, three of its eight processors, miss a wait.
+            Self::HipblasltKernels(_) => 50,
+            // Some tables list only exact sizes, and some types cannot be asked for.
+            Self::HipblasltReplay(_) => 15,
+            // AMD has no kernels for some of the tests' types, nor have we.
+            Self::HipblasltTest(_) => 20,
             _ => DEFAULT_SKIP_PERCENT,
         }
     }
@@ -125,7 +138,7 @@ impl ConformPart {
             Self::Index(args) => index::run(&args),
             Self::Toolchains(options) => toolchains::run(&options),
             Self::AmdKernels(args) => amd_kernels::run(&args),
-            Self::HipblasltKernels(args) => hipblaslt_kernels::run(&args),
+            Self::HipblasltKernels(args) => amd_kernels::run_hipblaslt(&args),
             Self::Float8(options) => float8::run(&options),
             Self::Defaults(args) => defaults::run(&args),
             Self::Corpus(args) => corpus::run(&args),
@@ -147,6 +160,9 @@ impl ConformPart {
             Self::RocblasTest(args) => rocblas_test::run(&args),
             Self::Rocr(args) => rocr::run(&args),
             Self::KfdJob { folder } => return rocr::job::run_on_kfd(&folder),
+            Self::HipblasltTest(args) => hipblaslt_test::run(&args),
+            Self::HipblasltReplay(args) => hipblaslt_replay::run(&args),
+            Self::HipblasltCaller => return hipblaslt_replay::caller::serve(),
             Self::Ggml(args) => ggml::run(&args),
             Self::Hazards(options) => hazards::run(&options),
             Self::LlvmHazards(args) => llvm_hazards::run(&args),

@@ -91,7 +91,7 @@ pub enum Packages {
     Rocblas,
     /// The same, with `rocblas-test` and `rocblas-bench`.
     Clients,
-    /// hipBLASLt and its kernels.
+    /// hipBLASLt 7.2.4, its kernels and `hipblaslt-test`.
     Hipblaslt,
     /// rocBLAS 7, whose library has kernels for gfx942, with its `rocblas-test`.
     Rocblas7,
@@ -109,7 +109,7 @@ pub fn debian(packages: Packages) -> Result<PathBuf> {
         Packages::Rocblas => ("rocblas", "libroctx64-4", "rocm"),
         Packages::Clients => ("clients", "libquadmath0", "rocm"),
         Packages::Llvm23 => ("clang-23", "clang-23", "rocm"),
-        Packages::Hipblaslt => ("hipblaslt", "libhipblaslt1", "rocm"),
+        Packages::Hipblaslt => ("hipblaslt-7", "libhipblaslt1-tests-data", "hipblaslt-7"),
         Packages::Rocblas7 => ("rocblas-7", "librocblas5-tests-data", "rocm-7"),
         Packages::Rocr => ("rocr", "libhsa-runtime-dev", "rocr"),
         Packages::Ggml => ("ggml", "llama.cpp-tests", "rocm"),

@@ -23,7 +23,8 @@ pub fn copy(library: &Path, processor: Processor) -> Result<tempfile::TempDir> {
             continue;
         }
         let mut bytes = fs::read(library.join(&name))?;
-        if name.ends_with("co") {
+        // A bundle has no GEMM kernel.
+        if name.ends_with("co") && bytes.starts_with(b"\x7fELF") {
             let elf = ElfFile64::<Endianness>::parse(&*bytes).with_context(|| name.clone())?;
             let text = elf
                 .section_by_name(".text")

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use tensile_build::folder::{self, IndexLayout};
 use tensile_build::{Backend, Builder};
-use tensile_core::Processor;
+use tensile_core::{Abi, Processor};
 use tensile_rt::{Library, Solution};
 
 /// Returns a builder for one logic file or folder alone, with this target list and backend.
@@ -25,11 +25,18 @@ pub fn defaults(processor: Processor, folder: &Path) -> Result<Library> {
     Ok(Library::open(container)?)
 }
 
-/// Writes a processor's default kernels for rocBLAS under `out`, and returns the folder of the files.
-pub fn defaults_for_rocblas(processor: Processor, backend: Backend, out: &Path) -> Result<PathBuf> {
+/// Writes a processor's default kernels for the host of an ABI under `out`, and returns the folder of
+/// the files.
+pub fn defaults_for(
+    abi: Abi,
+    processor: Processor,
+    backend: Backend,
+    out: &Path,
+) -> Result<PathBuf> {
     let options = folder::FolderOptions {
         layout: IndexLayout::Lazy,
         default_kernels: true,
+        is_for_hipblaslt: abi == Abi::Hipblaslt,
         ..Default::default()
     };
     let mut builder = Builder::new();

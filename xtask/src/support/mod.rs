@@ -5,6 +5,8 @@ pub mod command;
 pub mod corpus;
 pub mod data;
 pub mod files;
+pub mod gtest;
+pub mod host;
 pub mod idle_library;
 mod journal;
 pub mod library;

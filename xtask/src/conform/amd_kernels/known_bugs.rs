@@ -4,10 +4,10 @@
 //! its cases once that bug alone is worked around.
 
 use anyhow::Result;
-use tensile_core::Accumulation;
+use tensile_core::{Accumulation, DataType, Family, Operand};
 use tensile_rt::{Processor, Solution, Target};
 use tensile_sim::{Fault, FaultKind, Instruction, LoadedKernel};
-use tensile_verify::{Failure, TestPlan, Verdict, Verifier};
+use tensile_verify::{Case, Failure, TestPlan, Verdict, Verifier};
 
 use crate::support::simulator;
 
@@ -25,6 +25,8 @@ enum Workaround {
     IgnoreHazards,
     /// Turns off only the check of waits for loads, for the same reason.
     IgnoreWaits,
+    /// Changes each case so that the bug cannot show.
+    Avoid(fn(&mut Case)),
 }
 
 const KNOWN_BUGS: &[KnownBug] = &[
@@ -83,6 +85,27 @@ const KNOWN_BUGS: &[KnownBug] = &[
         },
         workaround: Workaround::IgnoreWaits,
     },
+    KnownBug {
+        name: "a transcendental result is read without gfx11's wait",
+        has_symptoms: |processor, solution, failure| {
+            processor.family() == Family::Rdna3
+                && solution.size_mapping().hipblaslt.is_some()
+                && is_hazard(solution, failure, &["it reads a transcendental result"])
+        },
+        workaround: Workaround::IgnoreHazards,
+    },
+    KnownBug {
+        name: "C is read if beta is 0 and its scale is negative",
+        has_symptoms: |_, solution, failure| {
+            solution.problem_type().epilogue.output_scales
+                && failure.to_string().contains("is NaN and")
+        },
+        workaround: Workaround::Avoid(|case| {
+            if case.beta == tensile_verify::ScalarKind::Zero {
+                case.epilogue.scales[Operand::C as usize] = None;
+            }
+        }),
+    },
 ];
 
 /// Whether an assembly kernel has a hazard whose description has all these phrases.
@@ -105,6 +128,14 @@ fn misses_helper(solution: &Solution, failure: &Failure) -> bool {
     mapping.global_accumulation == Accumulation::Direct
         && mapping.workspace_size_per_elem_c > 0
         && failure.to_string().contains("has no kernel Cijk_B_GB;")
+}
+
+fn rounds_d_with_e(processor: Processor, solution: &Solution, failure: &Failure) -> bool {
+    let epilogue = &solution.problem_type().epilogue;
+    processor.family() == Family::Rdna3
+        && epilogue.auxiliary == Some(DataType::Bf16)
+        && !epilogue.gradient
+        && failure.to_string().contains("numbers of D are wrong")
 }
 
 /// Verifies a solution. One that fails only through known bugs is skipped, with their names.
@@ -132,6 +163,12 @@ pub fn verify(
         let verifier = Verifier::open(&format!("sim:{target}"), plan, seed)?;
         verdict = verify_with(fixes, &verifier, solution)?;
     }
+    if matches!(&verdict, Verdict::Failed(failed) if rounds_d_with_e(target.processor, solution, &failed.1))
+    {
+        return Ok(Verdict::Skipped(
+            "an upstream bug changes its result: rounding E alters D".into(),
+        ));
+    }
     if found.is_empty() || !matches!(verdict, Verdict::Passed { .. }) {
         return Ok(verdict);
     }
@@ -145,7 +182,12 @@ fn verify_with(
     verifier: &Verifier,
     solution: &Solution,
 ) -> Result<Verdict> {
-    let cases = verifier.cases(solution);
+    let mut cases = verifier.cases(solution);
+    for fix in &fixes {
+        if let Workaround::Avoid(change) = fix {
+            cases.iter_mut().for_each(change);
+        }
+    }
     let main = solution.name().to_owned();
     simulator::of(verifier.device())?.intercept(move |device, kernel, launch| {
         let kernel = fixes.iter().fold(kernel.clone(), |kernel, fix| match fix {

@@ -1,9 +1,11 @@
-//! Runs the kernels of Debian's rocBLAS on the strict simulator, against the CPU reference. They
+//! Runs the kernels of Debian's rocBLAS and hipBLASLt on the strict simulator, against the CPU reference. They
 //! are correct on hardware, so this checks the simulator, the runtime and the reference.
 
+mod controls;
 mod known_bugs;
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -12,11 +14,14 @@ use tensile_verify::{TestPlan, Verifier};
 
 use crate::support::{CheckOptions, CheckTally, PassLog, data, solutions, total};
 
+/// One of this many of hipBLASLt's kernels also runs with injected errors.
+const CONTROL_STRIDE: usize = 101;
+
 #[derive(clap::Args)]
 pub struct AmdKernelsArgs {
     #[command(flatten)]
     options: CheckOptions,
-    /// Samples only from these targets. Those of gfx942 come from rocBLAS 7.2.4, and only if it is named.
+    /// Samples only from these targets. rocBLAS's for gfx942 come from rocBLAS 7.2.4, and only if it is named.
     #[arg(long, value_delimiter = ',')]
     target: Vec<Processor>,
     /// Checks only the solutions with these indices, instead of a sample.
@@ -40,6 +45,31 @@ pub fn run(args: &AmdKernelsArgs) -> Result<CheckTally> {
     if by_library.is_empty() {
         by_library.insert(options.data_or(data::debian_library)?, Vec::new());
     }
+    Ok(check(args, "amd-kernels", by_library)?.0)
+}
+
+pub fn run_hipblaslt(args: &AmdKernelsArgs) -> Result<CheckTally> {
+    let folder = args.options.data_or(data::debian_hipblaslt)?;
+    let (mut tally, drawn) = check(
+        args,
+        "hipblaslt-kernels",
+        [(folder, args.target.clone())].into(),
+    )?;
+    for (target, solution) in drawn.iter().step_by(CONTROL_STRIDE) {
+        if let Err(why) = controls::check(*target, solution, args.options.seed) {
+            tally.fail(format_args!("{target} {solution:?}, the control"), why);
+        }
+    }
+    Ok(tally)
+}
+
+/// Verifies a sample of these libraries' kernels for these processors, or for all. Returns it too.
+fn check(
+    args: &AmdKernelsArgs,
+    name: &str,
+    by_library: BTreeMap<PathBuf, Vec<Processor>>,
+) -> Result<(CheckTally, Vec<(Target, Solution)>)> {
+    let options = &args.options;
     let count = options
         .sample
         .map_or(usize::MAX, |x| x.div_ceil(by_library.len()));
@@ -67,14 +97,14 @@ pub fn run(args: &AmdKernelsArgs) -> Result<CheckTally> {
         let key = (solution.file(), *target);
         by_file.entry(key).or_default().push(solution);
     }
-    let name = format!("amd-kernels-v1-{:?}-{}.txt", args.plan, options.seed);
+    let name = format!("{name}-v1-{:?}-{}.txt", args.plan, options.seed);
     let journal = PassLog::open(&name, args.resume)?;
     let check = |((_, target), solutions): ((_, Target), Vec<_>)| {
         check_file(target, &solutions, args, &journal)
     };
     let tally = total(by_file.into_par_iter().map(check))?;
     targets.iter().for_each(|&target| describe(target, &drawn));
-    Ok(tally)
+    Ok((tally, drawn))
 }
 
 /// Verifies the solutions of one file on a new device, which unloads their code afterwards.

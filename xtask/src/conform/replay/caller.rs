@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use std::ffi::c_int;
 
 use anyhow::{Context, Result, bail, ensure};
-use libloading::Library;
 use serde::Deserialize;
+
+use crate::support::host::LoadedHost;
 
 /// A record's `call`.
 #[derive(Deserialize)]
@@ -44,12 +45,10 @@ struct ReplayCall {
 pub const DONE: &str = "\ncall done\n";
 
 const WORKSPACE: i64 = 0x5000_0000_0000;
-const MAX_ARGUMENTS: usize = 29;
 
 /// Reads one call a line from standard input, and prints `status N` after each.
 pub fn serve() -> Result<()> {
-    // SAFETY: loading rocBLAS runs its initialisers, which only register its kernels.
-    let rocblas = LoadedRocblas(unsafe { Library::new("librocblas.so.4") }?);
+    let rocblas = LoadedRocblas(LoadedHost::open("librocblas.so.4")?);
     let mut handles = HashMap::new();
     for line in std::io::stdin().lines() {
         let call: ReplayCall = serde_json::from_str(&line?)?;
@@ -60,42 +59,26 @@ pub fn serve() -> Result<()> {
         handles.insert(call.user_workspace, handle);
         print!("status {}{DONE}", rocblas.gemm(handle, &call)?);
     }
-    // rocBLAS has running threads, so it must not be unloaded.
-    std::mem::forget(rocblas);
     Ok(())
 }
 
-struct LoadedRocblas(Library);
+struct LoadedRocblas(LoadedHost);
 
 impl LoadedRocblas {
-    /// Calls a function whose parameters are all integers and pointers. On x86-64 each takes one
-    /// register or stack slot, and the caller may pass more than the function reads.
-    ///
-    /// # Safety
-    ///
-    /// The arguments must match the function's parameters.
-    unsafe fn call(&self, name: &str, arguments: &[i64]) -> Result<c_int> {
-        #[repr(C)]
-        struct Stack([i64; MAX_ARGUMENTS - 6]);
-        type Function = unsafe extern "C" fn(i64, i64, i64, i64, i64, i64, Stack) -> c_int;
-
-        let at = |i: usize| arguments.get(i).copied().unwrap_or_default();
-        let stack = Stack(std::array::from_fn(|i| at(6 + i)));
-        // SAFETY: as said above, this type passes any such list of arguments.
-        unsafe {
-            let function = self.0.get::<Function>(name.as_bytes())?;
-            Ok(function(at(0), at(1), at(2), at(3), at(4), at(5), stack))
-        }
-    }
-
     fn handle(&self, workspace: Option<i64>) -> Result<i64> {
         let mut handle = 0i64;
         // SAFETY: it takes the address of a handle.
-        let status = unsafe { self.call("rocblas_create_handle", &[&raw mut handle as i64]) }?;
+        let status = unsafe {
+            self.0
+                .call("rocblas_create_handle", &[&raw mut handle as i64])
+        }?;
         ensure!(status == 0, "rocblas_create_handle gave status {status}");
         if let Some(size) = workspace {
             // SAFETY: it takes a handle, a device address and a size.
-            unsafe { self.call("rocblas_set_workspace", &[handle, WORKSPACE, size]) }?;
+            unsafe {
+                self.0
+                    .call("rocblas_set_workspace", &[handle, WORKSPACE, size])
+            }?;
         }
         Ok(handle)
     }
@@ -132,8 +115,9 @@ impl LoadedRocblas {
         // the host, and they outlive the call.
         unsafe {
             let atomics = call.atomics_allowed.into();
-            self.call("rocblas_set_atomics_mode", &[handle, atomics])?;
-            self.call(&call.api, &arguments)
+            self.0
+                .call("rocblas_set_atomics_mode", &[handle, atomics])?;
+            self.0.call(&call.api, &arguments)
         }
     }
 }

@@ -13,7 +13,8 @@ use tensile_rt::{Library, Processor, Target};
 
 use super::launches::record::{RecordedLaunch, RecordedSolution, read_folder};
 use crate::support::data::{self, Packages};
-use crate::support::rocblas::{DebianRocblas, LibraryChoice};
+use crate::support::host::{DebianHost, LAUNCH};
+use crate::support::rocblas::LibraryChoice;
 use crate::support::{CheckOptions, CheckTally, tools};
 
 #[derive(clap::Args)]
@@ -51,7 +52,7 @@ pub fn run(args: &ReplayArgs) -> Result<CheckTally> {
             by_device.entry(device).or_default().push(record);
         }
     }
-    let rocblas = DebianRocblas::new(Packages::Rocblas)?;
+    let rocblas = DebianHost::new(Packages::Rocblas)?;
     let layouts: &[_] = match args.choice.library {
         Some(_) => &[IndexLayout::Lazy],
         None => &[IndexLayout::Lazy, IndexLayout::Merged],
@@ -92,7 +93,7 @@ fn kernels(lazy: &Path, target: Target) -> Result<KernelNames> {
 }
 
 fn replay(
-    rocblas: &DebianRocblas,
+    rocblas: &DebianHost,
     device: &str,
     library: &Path,
     records: &[ReplayRecord],
@@ -121,7 +122,7 @@ fn compare(log: &str, record: &ReplayRecord, kernels: &KernelNames) -> Result<()
         "status {status}, not {}: {log}",
         record.status
     );
-    let launched: Vec<_> = after("tensile-sim-hip: launch ").collect();
+    let launched: Vec<_> = after(LAUNCH).collect();
     let (found, expected) = (launched.len(), record.launches.len());
     ensure!(found == expected, "{found} launches, not {expected}: {log}");
     let Some(chosen) = &record.solution else {

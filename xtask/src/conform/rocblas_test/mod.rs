@@ -1,19 +1,19 @@
 //! Runs Debian's unmodified `rocblas-test` on our library, with the stand-in HIP runtime.
 
-mod log;
 mod records;
 
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use log::TestOutcome;
 use rayon::prelude::*;
 use records::{TestFile, TestSample};
 use tensile_build::folder::IndexLayout;
 use tensile_rt::Processor;
 
 use crate::support::data::Packages;
-use crate::support::rocblas::{DebianRocblas, LibraryChoice, card};
+use crate::support::gtest::{self, TestOutcome};
+use crate::support::host::{DebianHost, card};
+use crate::support::rocblas::LibraryChoice;
 use crate::support::{CheckOptions, CheckTally, idle_library, tools, total};
 
 /// Records for each target. `rocblas-test` makes no test of some, and skips others.
@@ -48,7 +48,7 @@ pub fn run(args: &RocblasTestArgs) -> Result<CheckTally> {
         6 => (Packages::Clients, "librocblas4-tests"),
         _ => (Packages::Rocblas7, "librocblas5-tests"),
     };
-    let rocblas = DebianRocblas::new(packages)?;
+    let rocblas = DebianHost::new(packages)?;
     let folder = options.data_or(|| Ok(rocblas.root.join(format!("usr/share/{package}/data"))))?;
     let program = &(rocblas.root).join(format!("usr/libexec/rocm/{package}/rocblas-test"));
     let count = options.sample.unwrap_or(DEFAULT_SAMPLE);
@@ -82,7 +82,7 @@ pub fn run(args: &RocblasTestArgs) -> Result<CheckTally> {
 }
 
 struct TestRunner<'a> {
-    rocblas: &'a DebianRocblas,
+    rocblas: &'a DebianHost,
     program: &'a Path,
     processor: Processor,
     lenient: bool,
@@ -92,7 +92,7 @@ impl TestRunner<'_> {
     fn count(&self, library: &Path, tests: &TestFile) -> Result<CheckTally> {
         let log = self.log(library, tests)?;
         let mut tally = CheckTally::default();
-        for (name, outcome) in log::outcomes(&log) {
+        for (name, outcome) in gtest::outcomes(&log) {
             match outcome {
                 TestOutcome::Passed => tally.pass(),
                 TestOutcome::Failed(why) => {
@@ -101,7 +101,7 @@ impl TestRunner<'_> {
                 TestOutcome::Skipped(why) => tally.skip(why),
             }
         }
-        if !log::is_complete(&log) {
+        if !gtest::is_complete(&log) {
             let last_lines = log.lines().rev().take(3).collect::<Vec<_>>().join(" / ");
             let why = format!("rocblas-test ended early: {last_lines}");
             tally.fail(self.processor, why);
@@ -114,7 +114,7 @@ impl TestRunner<'_> {
     fn control(&self, library: &Path, tests: &TestFile) -> Result<()> {
         let idle = idle_library::copy(library, self.processor)?;
         let log = self.log(idle.path(), tests)?;
-        let mut outcomes = log::outcomes(&log);
+        let mut outcomes = gtest::outcomes(&log);
         outcomes.retain(|(name, _)| !name.contains("get_solutions"));
         let is_noticed =
             |x: &TestOutcome| matches!(x, TestOutcome::Failed(why) if why.contains("Failure"));

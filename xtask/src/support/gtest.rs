@@ -1,4 +1,6 @@
-//! Reads the outcome of each test from the output of `rocblas-test`.
+//! Reads the outcome of each test from the output of a GoogleTest program.
+
+use super::host::LAUNCH;
 
 #[derive(Debug, PartialEq)]
 pub enum TestOutcome {
@@ -10,11 +12,15 @@ pub enum TestOutcome {
 /// Returns each test's name and outcome. A test also fails if it never ends or if the stand-in
 /// reports an error during it, since rocBLAS does not propagate every error.
 pub fn outcomes(log: &str) -> Vec<(&str, TestOutcome)> {
-    let tests = log.split("[ RUN      ] ").skip(1);
-    tests
-        .filter_map(|text| text.split_once('\n'))
+    tests(log)
         .map(|(name, rest)| (name, outcome(rest)))
         .collect()
+}
+
+/// Returns each test's name and output.
+pub fn tests(log: &str) -> impl Iterator<Item = (&str, &str)> {
+    let tests = log.split("[ RUN      ] ").skip(1);
+    tests.filter_map(|text| text.split_once('\n'))
 }
 
 /// Whether the program got as far as its totals.
@@ -22,14 +28,19 @@ pub fn is_complete(log: &str) -> bool {
     log.contains("[  PASSED  ]")
 }
 
-fn outcome(text: &str) -> TestOutcome {
+pub fn outcome(text: &str) -> TestOutcome {
     let ends = ["[       OK ]", "[  SKIPPED ]", "[  FAILED  ]"];
     let end = ends
         .into_iter()
         .filter_map(|mark| Some((text.find(mark)?, mark)))
         .min();
     let output = &text[..end.map_or(text.len(), |(at, _)| at)];
-    let lines = || output.lines().map(str::trim).filter(|x| !x.is_empty());
+    let lines = || {
+        output
+            .lines()
+            .map(str::trim)
+            .filter(|x| !x.is_empty() && !x.starts_with(LAUNCH))
+    };
     if let Some(error) = lines().find(|line| line.contains("tensile-sim-hip:")) {
         return TestOutcome::Failed(error.to_owned());
     }

@@ -1,0 +1,208 @@
+//! Runs Debian's unmodified `hipblaslt-test` on our library, with the stand-in HIP runtime.
+//!
+//! The program passes some tests for which it finds no solution. So a test counts only if it launches
+//! one of the library's kernels, and any other runs again on AMD's library, if the card has one.
+
+mod records;
+mod runner;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+use records::TestData;
+use regex_lite::Regex;
+use runner::{SuiteRunner, TestResult, TestSuite};
+use tensile_build::Backend;
+use tensile_core::Abi;
+use tensile_rt::Processor::{self, *};
+
+use crate::support::data::{self, Packages};
+use crate::support::gtest::TestOutcome;
+use crate::support::host::DebianHost;
+use crate::support::{CheckOptions, CheckTally, idle_library, library, total};
+
+const HIPBLASLT: TestSuite = TestSuite {
+    packages: Packages::Hipblaslt,
+    host: "libhipblaslt.so.1",
+    kernels: "hipblaslt/library",
+    program: "usr/libexec/rocm/libhipblaslt1-tests/hipblaslt-test",
+    data: "usr/share/hipblaslt/1.1.0/test/hipblaslt_gtest.data",
+    layout: "usr/share/hipblaslt/1.1.0/test/hipblaslt_common.yaml",
+    mark: "hipBLASLt",
+    processors: &[
+        Gfx90a, Gfx908, Gfx1100, Gfx1101, Gfx1102, Gfx1151, Gfx1200, Gfx1201,
+    ],
+};
+
+/// Tests that need what our library does not have: a part of their names, and the reason.
+const LACKS: &[(&str, &str)] = &[("swizzle", "we have no kernels for a pre-swizzled A or B")];
+
+const DEFAULT_SAMPLE: usize = 3300;
+/// Tests in one process.
+const TESTS_AT_A_TIME: usize = 400;
+/// Tests that run on kernels that store nothing.
+const CONTROL_TESTS: usize = 40;
+/// Match the data file's products, and its tests of the interface, which leave their inputs unset.
+const PRODUCTS: &str = "_/matmul_test*";
+const INTERFACE: &str = "_/aux_test*";
+
+#[derive(clap::Args)]
+pub struct HipblasltTestArgs {
+    #[command(flatten)]
+    options: CheckOptions,
+    /// The targets, each of which runs a whole sample.
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "gfx90a,gfx942,gfx1100,gfx1151,gfx1201"
+    )]
+    target: Vec<Processor>,
+    /// A library folder, instead of what `tensile build --for hipblaslt` writes.
+    #[arg(long, value_name = "DIR")]
+    library: Option<PathBuf>,
+    /// Draws only from the groups of tests whose names match.
+    #[arg(long, value_name = "REGEX", default_value = "")]
+    groups: Regex,
+    /// Draws only tests with at most 2^N multiply-adds.
+    #[arg(long, value_name = "N", default_value_t = 23, value_parser = clap::value_parser!(u8).range(..64))]
+    largest: u8,
+    /// Runs the tests of softmax, layer norm, amax and the matrix transform instead.
+    #[arg(long, conflicts_with = "groups")]
+    extensions: bool,
+    /// Writes all the program's output to this file.
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+}
+
+pub fn run(args: &HipblasltTestArgs) -> Result<CheckTally> {
+    let (suite, options) = (&HIPBLASLT, &args.options);
+    let host = DebianHost::new(suite.packages)?;
+    let [file, layout] = [suite.data, suite.layout].map(|x| host.root.join(x));
+    let tests = TestData::read(&file, &layout, suite.mark, 1 << args.largest)?;
+    let amd = host.libraries().join(suite.kernels);
+    let log = args.log.as_ref().map(std::fs::File::create).transpose()?;
+
+    let mut of_all = CheckTally::default();
+    for &processor in &args.target {
+        let library = match &args.library {
+            Some(given) => std::path::absolute(given)?,
+            None => {
+                let out = data::folder()?.join(format!("libraries/{processor}-hipblaslt"));
+                library::defaults_for(Abi::Hipblaslt, processor, Backend::Builtin, &out)?
+            }
+        };
+        let runner = |library: &Path, checks| {
+            SuiteRunner::new(suite, &host, processor, library, checks, log.as_ref())
+        };
+        let has_amd = amd
+            .join(format!("TensileLibrary_lazy_{processor}.dat"))
+            .exists();
+        let with_checks = |checks| -> Result<_> {
+            Ok(SuiteComparison {
+                processor,
+                ours: runner(&library, checks)?,
+                amd: has_amd.then(|| runner(&amd, "lenient")).transpose()?,
+            })
+        };
+        let comparison = with_checks("strict")?;
+        let mut tally;
+        if args.extensions {
+            let empty = tests.file(&[]);
+            let listed = [
+                comparison.ours.list(&empty, "ExtOp")?,
+                comparison.ours.list(&empty, "MatrixTransform")?,
+            ];
+            let listed: Vec<_> = listed.into_iter().flat_map(|x| options.draw(x)).collect();
+            let names: Vec<_> = listed.iter().map(|x| x.0.as_str()).collect();
+            tally = total(
+                names
+                    .par_chunks(TESTS_AT_A_TIME)
+                    .map(|names| comparison.count(&empty, names)),
+            )?;
+        } else {
+            let count = options.sample.unwrap_or(DEFAULT_SAMPLE);
+            let drawn = tests.draw(processor, &args.groups, count, &mut options.rng())?;
+            let files = drawn.par_chunks(TESTS_AT_A_TIME).map(|x| tests.file(x));
+            tally = total(files.map(|file| comparison.count(&file, &[PRODUCTS])))?;
+            tally =
+                tally.merge(with_checks("unset-inputs")?.count(&tests.file(&drawn), &[INTERFACE])?);
+            let idle = idle_library::copy(&library, processor)?;
+            let file = tests.file(&drawn[drawn.len().saturating_sub(CONTROL_TESTS)..]);
+            if let Err(why) = control(&runner(idle.path(), "lenient")?, &file, processor) {
+                tally.fail(format_args!("{processor}, the control"), why);
+            }
+        }
+        let totals = tally.0.to_string();
+        println!("{processor}: {}", totals.lines().last().unwrap_or_default());
+        of_all = of_all.merge(tally);
+    }
+    Ok(of_all)
+}
+
+struct SuiteComparison<'a> {
+    processor: Processor,
+    ours: SuiteRunner<'a>,
+    amd: Option<SuiteRunner<'a>>,
+}
+
+impl SuiteComparison<'_> {
+    fn count(&self, data: &[u8], patterns: &[&str]) -> Result<CheckTally> {
+        let counts = |x: &TestResult| x.outcome == TestOutcome::Passed && x.uses_library;
+        let results = self.ours.run(data, patterns)?;
+        let others: Vec<_> = results
+            .iter()
+            .filter(|x| !counts(x.1))
+            .map(|x| x.0.as_str())
+            .collect();
+        let with_amd = match &self.amd {
+            Some(amd) if !others.is_empty() => amd.run(data, &others)?,
+            _ => BTreeMap::new(),
+        };
+        let mut tally = CheckTally::default();
+        for (name, result) in &results {
+            let (case, amd) = (format!("{} {name}", self.processor), with_amd.get(name));
+            let lack = LACKS.iter().find(|x| amd.is_none() && name.contains(x.0));
+            // A fault that only the simulator sees is no excuse.
+            let is_real = |why: &str| !why.starts_with("tensile-sim-hip");
+            let fails_too =
+                amd.is_some_and(|x| matches!(&x.outcome, TestOutcome::Failed(why) if is_real(why)));
+            match (&result.outcome, lack) {
+                _ if counts(result) => tally.pass(),
+                (TestOutcome::Failed(_), _) if fails_too => {
+                    tally.skip(format_args!("fails on AMD's library too: {}", group(name)))
+                }
+                (TestOutcome::Failed(_), Some((_, why))) => tally.skip(why),
+                (TestOutcome::Failed(why), None) => tally.fail(case, why),
+                _ if amd.is_some_and(counts) => {
+                    tally.fail(case, "only AMD's library has a solution")
+                }
+                (TestOutcome::Skipped(why), _) => tally.skip(why),
+                (TestOutcome::Passed, _) => {
+                    tally.skip(format_args!("passes without a kernel: {}", group(name)))
+                }
+            }
+        }
+        Ok(tally)
+    }
+}
+
+/// Returns the suite of a test, as in `matmul_test`.
+fn group(name: &str) -> &str {
+    let suite = name.split('.').next().unwrap_or_default();
+    suite.rsplit('/').next().unwrap_or_default()
+}
+
+/// Checks that the program's own comparisons fail with kernels that store nothing. Half of the tests
+/// that launch one must fail; some leave D unchanged or do not compare it.
+fn control(idle: &SuiteRunner<'_>, data: &[u8], processor: Processor) -> Result<()> {
+    let results = idle.run(data, &[PRODUCTS])?;
+    let launching = || results.values().filter(|x| x.uses_library);
+    let is_noticed =
+        |x: &&TestResult| matches!(&x.outcome, TestOutcome::Failed(why) if why.contains("Failure"));
+    let (failed, all) = (launching().filter(is_noticed).count(), launching().count());
+    println!("{processor}, with kernels that store nothing: {failed} of {all} tests fail");
+    ensure!(2 * failed > all, "only {failed} of {all} tests fail");
+    Ok(())
+}

@@ -1,0 +1,163 @@
+//! Runs a test program on a library of kernels, which is installed beside its host as a package would.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use tensile_rt::Processor;
+
+use crate::support::data::Packages;
+use crate::support::gtest::{self, TestOutcome};
+use crate::support::host::{DebianHost, LAUNCH, card};
+use crate::support::tools;
+
+/// A host library, and Debian's package of its tests.
+pub struct TestSuite {
+    pub packages: Packages,
+    /// The host's file, and the folder beside it in which it looks for kernels.
+    pub host: &'static str,
+    pub kernels: &'static str,
+    /// The program, its data file, and the description of that, from the packages' root.
+    pub program: &'static str,
+    pub data: &'static str,
+    pub layout: &'static str,
+    /// The text that starts the data file.
+    pub mark: &'static str,
+    /// The processors for which the program has its own kernels. The first stands in for all others.
+    pub processors: &'static [Processor],
+}
+
+/// What became of a test.
+pub struct TestResult {
+    pub outcome: TestOutcome,
+    /// Whether it launched a kernel of the library.
+    pub uses_library: bool,
+}
+
+pub struct SuiteRunner<'a> {
+    suite: &'a TestSuite,
+    host: &'a DebianHost,
+    prefix: tempfile::TempDir,
+    device: String,
+    /// The value of `TENSILE_SIM_RUN`.
+    checks: &'static str,
+    /// A file that gets all the program's output.
+    transcript: Option<&'a File>,
+}
+
+impl<'a> SuiteRunner<'a> {
+    pub fn new(
+        suite: &'a TestSuite,
+        host: &'a DebianHost,
+        processor: Processor,
+        library: &Path,
+        checks: &'static str,
+        transcript: Option<&'a File>,
+    ) -> Result<Self> {
+        let prefix = tempfile::tempdir()?;
+        let kernels = prefix.path().join(suite.kernels);
+        std::fs::create_dir_all(kernels.parent().unwrap_or(&kernels))?;
+        symlink(library, kernels)?;
+        // The host resolves a link to itself, and would find Debian's kernels.
+        std::fs::copy(
+            host.libraries().join(suite.host),
+            prefix.path().join(suite.host),
+        )?;
+        let mut device = card(processor);
+        if !suite.processors.contains(&processor) {
+            device += &format!(",program={}:xnack-", suite.processors[0]);
+        }
+        Ok(SuiteRunner {
+            suite,
+            host,
+            prefix,
+            device,
+            checks,
+            transcript,
+        })
+    }
+
+    /// Runs those tests of a data file that match one of the patterns. Goes on after a crash.
+    pub fn run(&self, data: &[u8], patterns: &[&str]) -> Result<BTreeMap<String, TestResult>> {
+        let mut results = BTreeMap::new();
+        loop {
+            let done: Vec<_> = results.keys().map(String::as_str).collect();
+            let log = self.log(
+                data,
+                &format!("--gtest_filter={}-{}", patterns.join(":"), done.join(":")),
+            )?;
+            let before = results.len();
+            let (mut has_failed, mut is_complete) = (false, gtest::is_complete(&log));
+            for (name, output) in gtest::tests(&log) {
+                let outcome = gtest::outcome(output);
+                let is_failure = matches!(outcome, TestOutcome::Failed(_));
+                // A test starts by reading HIP's last error, which a failed one may have left.
+                if has_failed && is_failure && output.contains("\nhipError") {
+                    is_complete = false;
+                    continue;
+                }
+                has_failed |= is_failure;
+                let mut launches = output.lines().filter_map(|x| x.strip_prefix(LAUNCH));
+                // The program's own kernels have the names of C++.
+                let uses_library = launches.any(|name| !name.starts_with("_Z"));
+                results.insert(
+                    name.to_owned(),
+                    TestResult {
+                        outcome,
+                        uses_library,
+                    },
+                );
+            }
+            if is_complete {
+                return Ok(results);
+            }
+            let last_lines = log.lines().rev().take(3).collect::<Vec<_>>().join(" / ");
+            ensure!(
+                results.len() > before,
+                "the program ended early: {last_lines}"
+            );
+        }
+    }
+
+    /// Returns the names of the tests that match a pattern, each with its parameters.
+    pub fn list(&self, data: &[u8], pattern: &str) -> Result<Vec<(String, String)>> {
+        let (log, mut suite, mut tests) = (self.log(data, "--gtest_list_tests")?, "", Vec::new());
+        for line in log.lines() {
+            let (name, parameters) = line.split_once('#').unwrap_or((line, ""));
+            match name.strip_prefix("  ") {
+                Some(name) if suite.contains(pattern) => {
+                    tests.push((format!("{suite}{}", name.trim()), parameters.to_owned()))
+                }
+                Some(_) => {}
+                None => suite = name.trim(),
+            }
+        }
+        Ok(tests)
+    }
+
+    fn log(&self, data: &[u8], option: &str) -> Result<String> {
+        let file = tempfile::NamedTempFile::new()?;
+        std::fs::write(&file, data)?;
+        let program = self.host.root.join(self.suite.program);
+        let mut command = self
+            .host
+            .command_under(self.prefix.path(), &program, &self.device)?;
+        command
+            .args([option, "--data"])
+            .arg(file.path())
+            .env("GTEST_LISTENER", "PASS_LINE_IN_LOG")
+            .env("GTEST_COLOR", "no")
+            .env("OMP_NUM_THREADS", "1")
+            .env("TENSILE_SIM_THREADS", "1")
+            .env("TENSILE_SIM_TRACE", "1")
+            .env("TENSILE_SIM_RUN", self.checks);
+        let log = tools::transcript(command)?;
+        if let Some(mut file) = self.transcript {
+            file.write_all(log.as_bytes())?;
+        }
+        Ok(log)
+    }
+}

@@ -1,0 +1,112 @@
+//! Runs programs on Debian's rocBLAS or hipBLASLt, with the stand-in HIP runtime and a given library
+//! of kernels.
+
+use std::ffi::c_int;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use tensile_rt::{Hardware, Processor, Target};
+
+use super::data::{self, Packages};
+use crate::stand_in::link;
+
+/// The start of the stand-in's trace of a launch.
+pub const LAUNCH: &str = "tensile-sim-hip: launch ";
+
+/// Returns the usual card with this processor, as the stand-in takes it.
+pub fn card(processor: Processor) -> String {
+    let mut target = Target::from(processor);
+    target.xnack = processor.has_xnack().then_some(false);
+    Hardware::from(target).to_string()
+}
+
+/// One of Debian's libraries that load Tensile's kernels, and the stand-in HIP runtime.
+pub struct DebianHost {
+    pub root: PathBuf,
+    stand_in: tempfile::TempDir,
+    hip_version: &'static str,
+    /// The variable that names the folder of kernels.
+    variable: &'static str,
+}
+
+impl DebianHost {
+    pub fn new(packages: Packages) -> Result<Self> {
+        let stand_in = tempfile::tempdir()?;
+        link(stand_in.path())?;
+        let (hip_version, variable) = match packages {
+            Packages::Hipblaslt => ("7", "HIPBLASLT_TENSILE_LIBPATH"),
+            Packages::Rocblas7 => ("7", "ROCBLAS_TENSILE_LIBPATH"),
+            _ => ("6", "ROCBLAS_TENSILE_LIBPATH"),
+        };
+        Ok(DebianHost {
+            root: data::debian(packages)?,
+            stand_in,
+            hip_version,
+            variable,
+        })
+    }
+
+    /// The folder of Debian's shared libraries.
+    pub fn libraries(&self) -> PathBuf {
+        self.root.join("usr/lib/x86_64-linux-gnu")
+    }
+
+    /// Returns a command that runs `program` with Debian's loader and C library, on one simulated
+    /// device, with the host loading `library`.
+    pub fn command(&self, program: &Path, device: &str, library: &Path) -> Result<Command> {
+        let mut command = self.command_under(self.stand_in.path(), program, device)?;
+        command.env(self.variable, library);
+        Ok(command)
+    }
+
+    /// As [`Self::command`], with the host and its kernels installed in the folder `prefix`.
+    pub fn command_under(&self, prefix: &Path, program: &Path, device: &str) -> Result<Command> {
+        let libraries = self.libraries();
+        let [blas, lapack] = ["blas", "lapack"].map(|name| libraries.join(name));
+        let path = [prefix, self.stand_in.path(), &blas, &lapack, &libraries];
+        let mut command = Command::new(libraries.join("ld-linux-x86-64.so.2"));
+        command
+            .arg("--library-path")
+            .arg(std::env::join_paths(path)?)
+            .arg(program)
+            .env("TENSILE_SIM_DEVICES", device)
+            .env("TENSILE_SIM_HIP_VERSION", self.hip_version)
+            .env_remove(self.variable);
+        Ok(command)
+    }
+}
+
+/// A host that is loaded into this process. It has running threads, so it is never unloaded.
+pub struct LoadedHost(std::mem::ManuallyDrop<libloading::Library>);
+
+impl LoadedHost {
+    const MAX_ARGUMENTS: usize = 29;
+
+    pub fn open(name: &str) -> Result<Self> {
+        // SAFETY: loading a host runs its initialisers, which only register its kernels.
+        Ok(LoadedHost(std::mem::ManuallyDrop::new(unsafe {
+            libloading::Library::new(name)
+        }?)))
+    }
+
+    /// Calls a function whose parameters are all integers and pointers. On x86-64 each takes one
+    /// register or stack slot, and the caller may pass more than the function reads.
+    ///
+    /// # Safety
+    ///
+    /// The arguments must match the function's parameters.
+    pub unsafe fn call(&self, name: &str, arguments: &[i64]) -> Result<c_int> {
+        #[repr(C)]
+        struct Stack([i64; LoadedHost::MAX_ARGUMENTS - 6]);
+        type Function = unsafe extern "C" fn(i64, i64, i64, i64, i64, i64, Stack) -> c_int;
+
+        let at = |i: usize| arguments.get(i).copied().unwrap_or_default();
+        let stack = Stack(std::array::from_fn(|i| at(6 + i)));
+        // SAFETY: as said above, this type passes any such list of arguments.
+        unsafe {
+            let function = self.0.get::<Function>(name.as_bytes())?;
+            Ok(function(at(0), at(1), at(2), at(3), at(4), at(5), stack))
+        }
+    }
+}
