@@ -32,6 +32,10 @@ pub fn lite_features(problem: &ProblemType) -> String {
         (epilogue.output_scales, "_SCD"),
         (!epilogue.alpha_axes.is_empty(), "_SAV"),
         (problem.grouped, "_GG"),
+        (problem.storage[0].block_scales, "_MXA"),
+        (problem.storage[1].block_scales, "_MXB"),
+        (problem.storage[0].swizzled, "_STA"),
+        (problem.storage[1].swizzled, "_STB"),
     ];
     words.extend(features.iter().filter(|x| x.0).map(|x| x.1));
     words

@@ -118,7 +118,7 @@ pub use problem::{
 pub use solution::Solution;
 pub use tensile_core::{
     ActivationKind, Axis, Batching, DataType, ElementTypes, EpilogueType, GemmShape, InputRounding,
-    Operand, ProblemType, Processor, ScaleShape, Target, TargetError, ZeroPad,
+    InputStorage, Operand, ProblemType, Processor, ScaleShape, Target, TargetError, ZeroPad,
 };
 
 /// Embeds the [`Library`] that `tensile_build::Builder::compile(name)` built in the build script.

@@ -485,32 +485,32 @@ kernel:
 	v_lshlrev_b32_e32 v2, 16, v17
 	v_fmac_f32_e32 v12, s9, v2
 .L0_15:
+	v_cmp_u_f32_e32 vcc, v3, v3
 	v_bfe_u32 v2, v3, 16, 1
 	v_add_u32_e32 v13, v3, v2
 	v_add_u32_e32 v13, 0x7fff, v13
 	v_or_b32_e32 v2, 0x400000, v3
-	v_cmp_u_f32_e32 vcc, v3, v3
 	v_cndmask_b32_e32 v3, v13, v2, vcc
 	v_lshrrev_b32_e32 v2, 16, v3
+	v_cmp_u_f32_e32 vcc, v10, v10
 	v_bfe_u32 v3, v10, 16, 1
 	v_add_u32_e32 v13, v10, v3
 	v_add_u32_e32 v13, 0x7fff, v13
 	v_or_b32_e32 v3, 0x400000, v10
-	v_cmp_u_f32_e32 vcc, v10, v10
 	v_cndmask_b32_e32 v10, v13, v3, vcc
 	v_lshrrev_b32_e32 v3, 16, v10
+	v_cmp_u_f32_e32 vcc, v11, v11
 	v_bfe_u32 v10, v11, 16, 1
 	v_add_u32_e32 v13, v11, v10
 	v_add_u32_e32 v13, 0x7fff, v13
 	v_or_b32_e32 v10, 0x400000, v11
-	v_cmp_u_f32_e32 vcc, v11, v11
 	v_cndmask_b32_e32 v11, v13, v10, vcc
 	v_lshrrev_b32_e32 v10, 16, v11
+	v_cmp_u_f32_e32 vcc, v12, v12
 	v_bfe_u32 v11, v12, 16, 1
 	v_add_u32_e32 v13, v12, v11
 	v_add_u32_e32 v13, 0x7fff, v13
 	v_or_b32_e32 v11, 0x400000, v12
-	v_cmp_u_f32_e32 vcc, v12, v12
 	v_cndmask_b32_e32 v12, v13, v11, vcc
 	v_lshrrev_b32_e32 v11, 16, v12
 	v_cmp_lt_i32_e32 vcc, 0, v1
@@ -573,32 +573,32 @@ kernel:
 	v_lshlrev_b32_e32 v1, 16, v0
 	v_fmac_f32_e32 v10, s9, v1
 .L0_16:
+	v_cmp_u_f32_e32 vcc, v2, v2
 	v_bfe_u32 v0, v2, 16, 1
 	v_add_u32_e32 v1, v2, v0
 	v_add_u32_e32 v1, 0x7fff, v1
 	v_or_b32_e32 v0, 0x400000, v2
-	v_cmp_u_f32_e32 vcc, v2, v2
 	v_cndmask_b32_e32 v2, v1, v0, vcc
 	v_lshrrev_b32_e32 v0, 16, v2
+	v_cmp_u_f32_e32 vcc, v3, v3
 	v_bfe_u32 v1, v3, 16, 1
 	v_add_u32_e32 v2, v3, v1
 	v_add_u32_e32 v2, 0x7fff, v2
 	v_or_b32_e32 v1, 0x400000, v3
-	v_cmp_u_f32_e32 vcc, v3, v3
 	v_cndmask_b32_e32 v3, v2, v1, vcc
 	v_lshrrev_b32_e32 v1, 16, v3
+	v_cmp_u_f32_e32 vcc, v4, v4
 	v_bfe_u32 v2, v4, 16, 1
 	v_add_u32_e32 v3, v4, v2
 	v_add_u32_e32 v3, 0x7fff, v3
 	v_or_b32_e32 v2, 0x400000, v4
-	v_cmp_u_f32_e32 vcc, v4, v4
 	v_cndmask_b32_e32 v4, v3, v2, vcc
 	v_lshrrev_b32_e32 v2, 16, v4
+	v_cmp_u_f32_e32 vcc, v10, v10
 	v_bfe_u32 v3, v10, 16, 1
 	v_add_u32_e32 v4, v10, v3
 	v_add_u32_e32 v4, 0x7fff, v4
 	v_or_b32_e32 v3, 0x400000, v10
-	v_cmp_u_f32_e32 vcc, v10, v10
 	s_waitcnt lgkmcnt(0)
 	v_cndmask_b32_e32 v8, v4, v3, vcc
 	v_lshrrev_b32_e32 v3, 16, v8

@@ -8,9 +8,9 @@
 kernel:
 	s_mov_b32 s40, 0xc0c0400
 	s_mov_b32 s39, 0x5040100
-	s_mov_b32 s29, 0xc3700000
-	s_mov_b32 s28, 0x43700000
-	s_mov_b32 s5, 0x207
+	s_mov_b32 s29, 0x207
+	s_mov_b32 s28, 0xc3700000
+	s_mov_b32 s5, 0x43700000
 	v_mov_b32_e32 v6, v0
 	s_mov_b32 s6, s2
 	s_load_dwordx4 s[12:15], s[0:1], 0x10
@@ -588,28 +588,24 @@ kernel:
 	v_mov_b32_e32 v5, s19
 	s_nop 0
 	v_addc_co_u32_e64 v11, vcc, v5, v1, vcc
-	v_mov_b32_e32 v0, s29
-	v_med3_f32 v1, v6, v0, s28
-	v_cmp_class_f32_e64 vcc, v6, s5
-	s_nop 1
+	v_cmp_class_f32_e64 vcc, v6, s29
+	v_mov_b32_e32 v0, s28
+	v_med3_f32 v1, v6, v0, s5
 	v_cndmask_b32_e32 v0, v1, v6, vcc
 	v_cvt_pk_fp8_f32 v0, v0, v0
-	v_mov_b32_e32 v1, s29
-	v_med3_f32 v5, v7, v1, s28
-	v_cmp_class_f32_e64 vcc, v7, s5
-	s_nop 1
+	v_cmp_class_f32_e64 vcc, v7, s29
+	v_mov_b32_e32 v1, s28
+	v_med3_f32 v5, v7, v1, s5
 	v_cndmask_b32_e32 v1, v5, v7, vcc
 	v_cvt_pk_fp8_f32 v1, v1, v1
-	v_mov_b32_e32 v5, s29
-	v_med3_f32 v12, v8, v5, s28
-	v_cmp_class_f32_e64 vcc, v8, s5
-	s_nop 1
+	v_cmp_class_f32_e64 vcc, v8, s29
+	v_mov_b32_e32 v5, s28
+	v_med3_f32 v12, v8, v5, s5
 	v_cndmask_b32_e32 v5, v12, v8, vcc
 	v_cvt_pk_fp8_f32 v5, v5, v5
-	v_mov_b32_e32 v12, s29
-	v_med3_f32 v13, v9, v12, s28
-	v_cmp_class_f32_e64 vcc, v9, s5
-	s_nop 1
+	v_cmp_class_f32_e64 vcc, v9, s29
+	v_mov_b32_e32 v12, s28
+	v_med3_f32 v13, v9, v12, s5
 	v_cndmask_b32_e32 v12, v13, v9, vcc
 	v_cvt_pk_fp8_f32 v12, v12, v12
 	v_cmp_lt_i32_e32 vcc, 0, v3

@@ -36,7 +36,7 @@ pub enum MatrixUnit {
     Mfma2,
     /// Adds xf32, FNUZ 8-bit floats and the wide i8; drops the narrow bf16 and i8.
     Mfma3,
-    /// Drops xf32, and has OCP's 8-bit floats in place of FNUZ.
+    /// Doubles k, adds `f8f6f4`, drops xf32, and has OCP's 8-bit floats in place of FNUZ.
     Mfma4,
     /// RDNA3's WMMA, for which every 16 lanes hold a copy of both inputs.
     Wmma,
@@ -213,9 +213,21 @@ impl Capabilities {
         }
     }
 
+    /// Whether it has gfx950's additions: loads of 16 bytes straight to LDS, transposing LDS reads, and
+    /// conversions of pairs to 16 bits.
+    pub fn is_cdna4(&self) -> bool {
+        self.matrix == Some(MatrixUnit::Mfma4)
+    }
+
     /// Whether a type is one of [`Capabilities::float8`].
     pub fn has_float8(&self, data_type: DataType) -> bool {
         self.float8().is_some_and(|both| both.contains(&data_type))
+    }
+
+    /// The most registers that a wave's accumulators may take. A unified file lets them spill over
+    /// into the vector registers.
+    pub(crate) fn accumulator_limit(&self, is_matrix: bool) -> u32 {
+        Self::VECTOR_REGISTERS << u32::from(is_matrix && self.has_unified_registers())
     }
 
     /// Whether the processor has a matrix instruction.

@@ -2,8 +2,9 @@
 
 use tensile_core::hipblaslt::LtLaunch;
 use tensile_core::{
-    Abi, ActivationKind, DataType, ElementTypes, Helper, HelperKind, InputRounding,
-    KernelParameters, Language, Operand, ProblemType, Processor, WorkDistribution, XcdMapping,
+    Abi, ActivationKind, Batching, DataType, ElementTypes, Helper, HelperKind, InputRounding,
+    InputStorage, KernelParameters, Language, Operand, ProblemType, Processor, WorkDistribution,
+    XcdMapping,
 };
 
 use crate::capabilities::Capabilities;
@@ -75,9 +76,10 @@ fn epilogue_type(
     let math = Math::of(stored).data_type();
     let fits =
         math == Math::of(compute).data_type() || (math, compute) == (DataType::I32, DataType::F32);
-    ensure(fits && stored != DataType::I8x4, || {
-        format!("{key} {stored} does not go with ComputeDataType {compute}")
-    })?;
+    ensure(
+        fits && stored != DataType::I8x4 && stored.packed_bits().is_none(),
+        || format!("{key} {stored} does not go with ComputeDataType {compute}"),
+    )?;
     on_processor(capabilities, stored)
 }
 
@@ -114,13 +116,15 @@ pub fn solution(capabilities: &Capabilities, solution: &KernelParameters) -> Res
     let converts =
         |from, to| from == to || [from, to].map(Math::of) == [Math::of(DataType::F32); 2];
     let accumulator = Math::of(problem.accumulator());
-    let multiplies = (x == y || x.is_float8() && y.is_float8()) && Math::of(x) == accumulator;
+    let is_small = |x: DataType| x.is_float8() || x.packed_bits().is_some();
+    let multiplies = (x == y || is_small(x) && is_small(y)) && Math::of(x) == accumulator;
     let scales = accumulator == Math::of(compute)
         || solution.abi != Abi::Rocblas && compute == DataType::F32;
     ensure(
         converts(a, x) && converts(b, y) && multiplies && scales,
         || format!("no kernel multiplies {a} by {b} with ComputeDataType {compute}"),
     )?;
+    storage(capabilities, solution)?;
     narrowing(problem)?;
     [a, b, x, y]
         .into_iter()
@@ -134,6 +138,66 @@ pub fn solution(capabilities: &Capabilities, solution: &KernelParameters) -> Res
         Abi::Hipblaslt => (hipblaslt_abi(solution).and_then(|()| native_abi(solution)))
             .and_then(|()| epilogue(capabilities, problem)),
     }
+}
+
+/// Checks the inputs that have block scales, are swizzled, or have floats of under 8 bits.
+fn storage(capabilities: &Capabilities, solution: &KernelParameters) -> Result<(), Error> {
+    let (problem, multiples) = (&solution.problem, solution.size_multiples);
+    let has_multiple = |axis: usize| multiples[axis].max(1).is_multiple_of(InputStorage::BLOCK);
+    for (axis, stored) in [problem.types.a, problem.types.b].into_iter().enumerate() {
+        let (storage, k_first) = (problem.storage[axis], !problem.tile_is_fastest()[axis]);
+        let (name, math_type) = (["A", "B"][axis], problem.math_types()[axis]);
+        let is_packed = stored.packed_bits().or(math_type.packed_bits()).is_some();
+        if !is_packed && storage == InputStorage::default() {
+            continue;
+        }
+        let is_plain = solution.abi == Abi::Native
+            && solution.narrow_offsets
+            && !problem.initial_strides_ab
+            && !problem.grouped
+            && problem.batching == Batching::Strided;
+        ensure(is_plain && capabilities.has_global_instructions(), || {
+            format!(
+                "a packed, scaled or swizzled {name} needs a library for tensile-rt, BufferLoad, strided batches and no GroupedGemm"
+            )
+        })?;
+        if is_packed || storage.block_scales {
+            if !capabilities.is_cdna4() {
+                return Err(capabilities.unsupported("block scales, or floats of under 8 bits"));
+            }
+            let shape = solution.matrix.map(|matrix| matrix.shape);
+            let is_narrow = stored == math_type && stored.bits() == 8 && stored != DataType::I8;
+            ensure(
+                is_narrow && matches!(shape, Some([16, 16, 128] | [32, 32, 64])),
+                || {
+                    "block scales and floats of under 8 bits need a MatrixInstruction of 16x16x128 or 32x32x64, on floats that are not converted".into()
+                },
+            )?;
+            ensure(
+                has_multiple(2) && (k_first || !is_packed || has_multiple(axis)),
+                || {
+                    format!(
+                        "k, and the first dimension of a packed {name}, must be asserted to be multiples of 32"
+                    )
+                },
+            )?;
+            ensure(k_first || stored.packed_bits() != Some(6), || {
+                format!("{name} has floats of 6 bits, so its first dimension must be k")
+            })?;
+        }
+        let has_strips = [
+            solution.macro_tile[axis],
+            solution.depth_u * stored.packed_bits().unwrap_or(stored.bits()) / 8,
+        ]
+        .iter()
+        .all(|x| x.is_multiple_of(InputStorage::STRIP));
+        ensure(!storage.swizzled || k_first && has_strips, || {
+            format!(
+                "a swizzled {name} needs k as its first dimension, and a K tile of whole strips: a multiple of 16 rows and of 16 bytes"
+            )
+        })?;
+    }
+    Ok(())
 }
 
 /// Checks that a solution needs nothing that only the native ABI has.
@@ -162,10 +226,9 @@ fn hipblaslt_abi(solution: &KernelParameters) -> Result<(), Error> {
 fn native_abi(solution: &KernelParameters) -> Result<(), Error> {
     let (problem, compute) = (&solution.problem, solution.problem.types.compute);
     let has_epilogues = matches!(compute, DataType::F32 | DataType::F64 | DataType::I32);
-    ensure(
-        has_epilogues || solution.adaptive && problem.epilogue.is_empty(),
-        || format!("ComputeDataType is {compute}; the TensileLite dialect has f32, f64 and i32"),
-    )?;
+    ensure(has_epilogues || problem.epilogue.is_empty(), || {
+        format!("ComputeDataType is {compute}, but an epilogue computes in f32, f64 or i32")
+    })?;
     let is_plain = solution.language == Language::Assembly
         && !matches!(solution.distribution, WorkDistribution::FixedSplitK { .. })
         && !solution.persistent

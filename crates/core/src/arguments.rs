@@ -118,6 +118,11 @@ pub enum Argument {
     /// 0, or the base-2 logarithm of the tile's width, rounded down.
     SlotShift,
 
+    /// A pointer to the block scales of A or B.
+    BlockScales(Operand),
+    /// Bytes between neighbours along the second or third dimension of those.
+    BlockScaleStride(Operand, u8),
+
     /// A pointer to the bias, or null.
     Bias,
     /// The position of the bias's type in [`EpilogueType::bias_types`].
@@ -303,6 +308,13 @@ impl Layout {
             if signature.routes {
                 rest.extend([SlotShift, ExpertEnds]);
             }
+            for input in [A, B]
+                .into_iter()
+                .filter(|&x| problem.storage[x as usize].block_scales)
+            {
+                rest.push(BlockScales(input));
+                rest.extend((1..problem.rank(input)).map(|dim| BlockScaleStride(input, dim)));
+            }
             if problem.grouped {
                 rest.extend([FirstWorkGroup, ProblemCount, Problems]);
             }
@@ -378,7 +390,7 @@ impl Layout {
             let (size, alignment) = match argument {
                 Span(_) | Pointer(_) | Offset(_) | Workspace | Problems | LevelCarry(..) => (8, 8),
                 Bias | AlphaVector | Scale(_) | Auxiliary | Amax | BiasGradientInput => (8, 8),
-                ExpertEnds => (8, 8),
+                ExpertEnds | BlockScales(_) => (8, 8),
                 StreamKFlags | BiasGradient | AmaxWorkspace | Synchronizer => (8, 8),
                 FinalOutput | Statistic(_) => (8, 8),
                 Transposed(_) => (1, 1),

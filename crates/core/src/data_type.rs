@@ -39,6 +39,13 @@ pub enum DataType {
     /// Weights in blocks along k. Their sizes count weights, but their strides count bytes, so an
     /// element has 8 bits here.
     Quantised(WeightFormat),
+    /// OCP's 6-bit float with 2 bits of exponent (E2M3). Floats under 8 bits are packed along a
+    /// tensor's first dimension, from the low bits on. Their strides count bytes too.
+    F6,
+    /// OCP's 6-bit float with 3 bits of exponent (E3M2).
+    Bf6,
+    /// OCP's 4-bit float (E2M1).
+    F4,
 }
 
 impl DataType {
@@ -46,7 +53,7 @@ impl DataType {
     pub const fn bits(self) -> u32 {
         match self {
             Self::I8 | Self::F8 | Self::Bf8 | Self::F8Ocp | Self::Bf8Ocp => 8,
-            Self::Quantised(_) => 8,
+            Self::Quantised(_) | Self::F6 | Self::Bf6 | Self::F4 => 8,
             Self::F16 | Self::Bf16 => 16,
             Self::F32 | Self::I8x4 | Self::I32 => 32,
             Self::F64 | Self::C32 => 64,
@@ -85,6 +92,15 @@ impl DataType {
         matches!(self, Self::F8 | Self::Bf8 | Self::F8Ocp | Self::Bf8Ocp)
     }
 
+    /// Returns the bits of a float that takes less than a byte.
+    pub const fn packed_bits(self) -> Option<u32> {
+        match self {
+            Self::F6 | Self::Bf6 => Some(6),
+            Self::F4 => Some(4),
+            _ => None,
+        }
+    }
+
     /// Returns the format of quantised weights.
     pub const fn weight_format(self) -> Option<WeightFormat> {
         match self {
@@ -110,6 +126,9 @@ impl DataType {
             Self::Bf8 => "B8",
             Self::F8Ocp => "F8O",
             Self::Bf8Ocp => "B8O",
+            Self::F6 => "F6",
+            Self::Bf6 => "B6",
+            Self::F4 => "F4",
             Self::Quantised(format) => format.name(),
         }
     }

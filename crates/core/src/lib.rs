@@ -30,7 +30,7 @@ pub use epilogue::{ActivationKind, Axis, EpilogueType, ScaleShape};
 pub use helper::{Helper, HelperKind, Reduction};
 pub use parameters::{InputPath, KernelParameters, Language, MatrixTiling, Stagger};
 pub use problem_type::{
-    Batching, ElementTypes, GemmShape, InputRounding, Operand, ProblemType, ZeroPad,
+    Batching, ElementTypes, GemmShape, InputRounding, InputStorage, Operand, ProblemType, ZeroPad,
 };
 pub use product::Product;
 pub use target::{Family, Processor, Target, TargetError};

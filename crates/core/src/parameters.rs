@@ -117,6 +117,12 @@ pub struct KernelParameters {
     ///
     /// [`Argument::ExpertEnds`]: crate::arguments::Argument::ExpertEnds
     pub routes: bool,
+    /// Whether A and B should be loaded straight to LDS, where the card does that in whole vectors
+    /// (`DirectToLdsA/B`).
+    pub direct_to_lds: [bool; 2],
+    /// Whether an input whose first dimension is not k should be transposed by the card's LDS reads
+    /// (`LDSTrInst`).
+    pub transposing_reads: bool,
 }
 
 impl KernelParameters {
@@ -159,6 +165,8 @@ impl KernelParameters {
             xcd_mapping: XcdMapping::IDENTITY,
             adaptive: false,
             routes: false,
+            direct_to_lds: [false; 2],
+            transposing_reads: false,
         }
     }
 
@@ -226,6 +234,7 @@ impl Hash for KernelParameters {
             inputs, narrow_offsets, global_prefetch, local_prefetch, single_lds_buffer,
             distribution, stagger, work_group_mapping, persistent, packed_batch, preload_arguments,
             size_multiples, non_temporal_output, abi, xcd_mapping, adaptive, routes,
+            direct_to_lds, transposing_reads,
         } = self;
         (problem, language, work_group, macro_tile, depth_u, matrix).hash(state);
         (wave_size, vector_width, inputs, narrow_offsets).hash(state);
@@ -242,6 +251,9 @@ impl Hash for KernelParameters {
         }
         if *routes {
             "routes".hash(state);
+        }
+        if direct_to_lds.contains(&true) || *transposing_reads {
+            (direct_to_lds, transposing_reads).hash(state);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What a kernel computes, apart from sizes: `D = alpha * contract(A, B) + beta * C`.
 
+use std::hash::{Hash, Hasher};
+
 use serde::{Deserialize, Serialize};
 
 use crate::{DataType, EpilogueType, WeightFormat};
@@ -103,6 +105,56 @@ pub enum InputRounding {
     To([DataType; 2]),
 }
 
+/// How A or B is stored, beyond its type and its strides. The default is a plain matrix.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct InputStorage {
+    /// Each [`InputStorage::BLOCK`] elements along k have a scale, as in OCP's MX formats. It is a
+    /// byte `e` that stands for 2^(e - 127), or for NaN if it is 255. The scales are a matrix of their
+    /// own, with the input's order of dimensions.
+    pub block_scales: bool,
+    /// The input, whose first dimension is k, is in strips of [`InputStorage::STRIP`] rows. A strip
+    /// has 16 bytes of each row in turn, and then the next 16. It takes as much room as 16 plain rows.
+    pub swizzled: bool,
+}
+
+impl InputStorage {
+    /// Returns the storage with these two properties.
+    pub const fn new(block_scales: bool, swizzled: bool) -> Self {
+        InputStorage {
+            block_scales,
+            swizzled,
+        }
+    }
+
+    /// The elements that share a block scale.
+    pub const BLOCK: u32 = 32;
+    /// The rows of a swizzled input's strip, and the bytes of a row that stay together there.
+    pub const STRIP: u32 = 16;
+
+    /// Returns the elements of the stride that `size` along a dimension takes in memory: bytes for
+    /// floats of under 8 bits, and whole strips in a swizzled input.
+    pub fn stored_length(self, data_type: DataType, dimension: usize, size: u64) -> u64 {
+        let strip = u64::from(if self.swizzled { Self::STRIP } else { 1 });
+        let (length, unit) = match (dimension, data_type.packed_bits()) {
+            (0, Some(bits)) => (size.saturating_mul(bits.into()).div_ceil(8), strip),
+            (0, None) => (size, strip.div_ceil(data_type.size().into())),
+            (1, _) => (size, strip),
+            _ => (size, 1),
+        };
+        length.div_ceil(unit).saturating_mul(unit)
+    }
+
+    /// Whether A and B are both plain matrices.
+    #[doc(hidden)]
+    pub fn are_plain(both: &[Self; 2]) -> bool {
+        *both == [Self::default(); 2]
+    }
+}
+
 /// Two indices of an input that slide along one axis, such as a convolution's output and filter
 /// do. Each problem says which part of that axis is in memory; the rest reads as zeros.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -117,7 +169,7 @@ pub struct ZeroPad {
 ///
 /// Indices are numbered: first those of the output, in the order of its dimensions, then those
 /// that are summed over. A batched GEMM has i = 0, j = 1, batch = 2 and the summation 3.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct ProblemType {
     /// The types of tensors and scalars.
@@ -152,6 +204,27 @@ pub struct ProblemType {
     pub epilogue: EpilogueType,
     /// Whether one launch can run many problems (grouped GEMM).
     pub grouped: bool,
+    /// How A and B are stored.
+    pub storage: [InputStorage; 2],
+}
+
+/// The names of kernels hold a digest of this sequence, so a later field counts only when it is set.
+impl Hash for ProblemType {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        #[rustfmt::skip]
+        let Self {
+            types, indices_a, indices_b, output_rank, conjugate, mirrored, zero_pads,
+            high_precision_accumulate, batching, use_beta, initial_strides_ab, initial_strides_cd,
+            input_rounding, stochastic_rounding, epilogue, grouped, storage,
+        } = self;
+        (types, indices_a, indices_b, output_rank, conjugate).hash(state);
+        (mirrored, zero_pads, high_precision_accumulate, batching).hash(state);
+        (use_beta, initial_strides_ab, initial_strides_cd).hash(state);
+        (input_rounding, stochastic_rounding, epilogue, grouped).hash(state);
+        if !InputStorage::are_plain(storage) {
+            storage.hash(state);
+        }
+    }
 }
 
 /// A contraction that is a matrix product.
@@ -203,6 +276,7 @@ impl ProblemType {
             stochastic_rounding: false,
             epilogue: EpilogueType::default(),
             grouped: false,
+            storage: Default::default(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Reads how a solution moves its data: widths, the layout of LDS, prefetching and cache policies.
 
-use tensile_core::{DataType, Operand, Processor};
+use tensile_core::{DataType, Family, Operand, Processor};
 use tensile_core::{InputPath, KernelParameters, Language};
 
 use super::fields::{COUNT_OR_ZERO, MapValues};
@@ -69,6 +69,15 @@ pub(super) fn read(
         };
     }
 
+    // Only gfx950 has these in a form that is faster, and other kernels keep their names without them.
+    if fields.is_lite() && fields.context.processor.map(Processor::family) == Some(Family::Cdna4) {
+        let both: u8 = fields.number(DirectToLds, [0, 3], 0)?;
+        kernel.direct_to_lds = [
+            fields.flag(DirectToLdsA, matches!(both, 1 | 2))?,
+            fields.flag(DirectToLdsB, matches!(both, 1 | 3))?,
+        ];
+        kernel.transposing_reads = fields.flag(LDSTrInst, false)?;
+    }
     let deepest = if fields.is_lite() { 16 } else { 2 };
     kernel.global_prefetch = fields
         .number::<u32>(PrefetchGlobalRead, [0, deepest], 1)?

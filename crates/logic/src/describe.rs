@@ -1,8 +1,8 @@
 //! Describes problem types and kernels as keys, from which the readers get them back.
 
 use tensile_core::{
-    Abi, Axis, Batching, DataType, EpilogueType, InputRounding, KernelParameters, Language,
-    ProblemType,
+    Abi, Axis, Batching, DataType, EpilogueType, InputRounding, InputStorage, KernelParameters,
+    Language, ProblemType,
 };
 
 use crate::{Dialect, LogicMap, LogicValue, logic_map};
@@ -18,6 +18,16 @@ pub fn type_keys(problem: &ProblemType, dialect: Dialect) -> LogicMap {
     // These also identify the dialect.
     if dialect == Dialect::Lite {
         keys.extend([("DataTypeA", [types.a; 2]), ("DataTypeB", [types.b; 2])]);
+    }
+    // No number stands for a pair with a float of under 8 bits.
+    if let [a, b] = problem.math_types()
+        && dialect.type_number([a, b]).is_none()
+    {
+        keys.extend([
+            ("DataType", [a; 2]),
+            ("MacDataTypeA", [a; 2]),
+            ("MacDataTypeB", [b; 2]),
+        ]);
     }
     let mut map = LogicMap::default();
     for (key, types) in keys {
@@ -71,6 +81,17 @@ pub fn gemm_keys(problem: &ProblemType, dialect: Dialect) -> LogicMap {
     (flags.iter().filter(|x| x.1)).for_each(|x| map.set(x.0, true));
     if dialect == Dialect::Lite {
         add_epilogue(&mut map, &problem.epilogue);
+        for (storage, keys) in problem.storage.iter().zip([
+            ["MXBlockA", "SwizzleTensorA"],
+            ["MXBlockB", "SwizzleTensorB"],
+        ]) {
+            if storage.block_scales {
+                map.set(keys[0], InputStorage::BLOCK);
+            }
+            if storage.swizzled {
+                map.set(keys[1], true);
+            }
+        }
     }
     map
 }

@@ -143,12 +143,12 @@ keys! {
             GlobalAccumulation = "_GlobalAccumulation",
             WorkspaceSizePerElemC = "_WorkspaceSizePerElemC",
             StaggerStrideShift = "_staggerStrideShift";
-        hints: OneLDSBuffer = "1LDSBuffer", CustomKernelName, DirectToVgprA, DirectToVgprB,
+        hints: OneLDSBuffer = "1LDSBuffer", CustomKernelName, DirectToLds, DirectToVgprA, DirectToVgprB,
             NonTemporalA, NonTemporalB, NonTemporalC, NonTemporalD, PrefetchGlobalRead,
             PrefetchLocalRead, ScheduleIterAlg, SourceSwap, TransposeLDS, UnrollMajorLDSA,
             UnrollMajorLDSB, VectorWidth;
         overruled: "AggressivePerfMode AtomicAddC ClusterLocalRead DelayRemainingArguments
-            DepthULdsDivisor DirectToLds DisableVgprOverlapping EdgeType ExpandPointerSwap
+            DepthULdsDivisor  DisableVgprOverlapping EdgeType ExpandPointerSwap
             ExtraLatencyForLR ExtraMiLatencyLeft ForceStoreSC1 GlobalRead2A GlobalRead2B
             GlobalReadCoalesceGroupA GlobalReadCoalesceGroupB GlobalReadCoalesceVectorA
             GlobalReadCoalesceVectorB GlobalReadPerMfma GlobalReadWarmup GlobalSplitUAtomicAdd
@@ -194,12 +194,12 @@ keys! {
         honoured: GlobalReadVectorWidthA, GlobalReadVectorWidthB, MIBlock, MIWaveGroup, MIWaveTile,
             PersistentXCCMapping, StreamK, StreamKForceDPOnly, StreamKXCCMapping,
             TileProcessingStrategy, WorkGroupMappingXCC, WorkGroupMappingXCCGroup;
-        hints: CustomKernel, NonTemporal, VectorWidthA;
+        hints: CustomKernel, LDSTrInst, NonTemporal, VectorWidthA;
         overruled: "ActivationAlt ActivationFuncCall ActivationFused AdaptiveGemm AdaptiveGemmGSUA
             AdaptiveGemmNTAB ClusterAIDMapping ClusterBarrier ClusterDim ClusterLocalReadPack
             CompactLoopStore ConvertAfterDS DirectToLdsMetadata DirectToVgprMXSA DirectToVgprMXSB
             DtlPlusLdsBuf ExpertSchedulingMode ForceDisableShadowInit GlobalSplitUCoalesced HalfPLR
-            InitCIterWmma L1CacheSwizzle LDSSegmentBRotate LDSSegmentInterleave LDSTrInst
+            InitCIterWmma L1CacheSwizzle LDSSegmentBRotate LDSSegmentInterleave
             LdsBlockSizePerPadMXSA LdsBlockSizePerPadMXSB LdsPadMXSA LdsPadMXSB
             LocalReadVectorWidthA LocalReadVectorWidthB MXLoadInst MXScaleFormat MaxLDS
             MbskPrefetchMethod MbskPrefetchOpt MinGRIncPerMfma NonTemporalE NonTemporalGate
@@ -253,17 +253,17 @@ keys! {
     }
     TensileLite {
         honoured: Activation, ActivationType, BiasDataTypeList, BiasSrc, DataTypeA, DataTypeAmaxD,
-            DataTypeB, DataTypeE, Gradient, GroupedGemm, MacDataTypeA, MacDataTypeB, OutputAmaxD,
-            Sparse, UseBias, UseE, UseScaleAB, UseScaleAlphaVec, UseScaleCD;
+            DataTypeB, DataTypeE, DataTypeMXSA, DataTypeMXSB, Gradient, GroupedGemm, MXBlockA,
+            MXBlockB, MacDataTypeA, MacDataTypeB, OutputAmaxD, Sparse, SwizzleTensorA,
+            SwizzleTensorB, UseBias, UseE, UseScaleAB, UseScaleAlphaVec, UseScaleCD;
         hints: ;
         overruled: "ActivationComputeDataType ActivationNoGuard SetConstStrideBias SupportUserArgs";
         ignored: "ActivationFused ActivationGuard ActivationHPA BetaOnlyUseBias BiasTypeList
-            DataTypeMXSA DataTypeMXSB GateResidualDataTypeList Index01MXSA Index01MXSB
-            IndexAssignmentsMXSA IndexAssignmentsMXSB IndexAssignmentsMetadata IndexUnrollM
-            IndexUnrollMXSA IndexUnrollMXSB MetadataLayout MirrorDimsMetadata SetConstStrideGate
-            TLUMXSA TLUMXSB isMixMode";
-        only_off: "B2BGemm FusedGemmA2A Int4EncodingA MXBlockA MXBlockB MirrorDimsMXSA
-            MirrorDimsMXSB ScaleBlockSizeA ScaleBlockSizesA ScaleZeroPointA SparseA SwizzleTensorA
-            SwizzleTensorB UseGateResidual";
+            GateResidualDataTypeList Index01MXSA Index01MXSB IndexAssignmentsMXSA
+            IndexAssignmentsMXSB IndexAssignmentsMetadata IndexUnrollM IndexUnrollMXSA
+            IndexUnrollMXSB MetadataLayout MirrorDimsMetadata SetConstStrideGate TLUMXSA TLUMXSB
+            isMixMode";
+        only_off: "B2BGemm FusedGemmA2A Int4EncodingA MirrorDimsMXSA MirrorDimsMXSB ScaleBlockSizeA
+            ScaleBlockSizesA ScaleZeroPointA SparseA UseGateResidual";
     }
 }

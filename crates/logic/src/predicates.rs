@@ -4,7 +4,8 @@ use tensile_core::index::{
     ArithmeticUnit, KernelLanguage, LoadLimit, Predicate, ScalarClass, SizeMapping, SolutionType,
 };
 use tensile_core::{
-    Abi, Accumulation, Batching, DataType, KernelParameters, Language, Operand, ProblemType,
+    Abi, Accumulation, Batching, DataType, InputStorage, KernelParameters, Language, Operand,
+    ProblemType,
 };
 
 use super::Dialect;
@@ -98,6 +99,10 @@ pub fn type_predicates(problem: &ProblemType, abi: Abi) -> Vec<Predicate> {
                 value: stored.epilogue.into(),
             },
         ]);
+        let value = problem.storage;
+        terms.extend(
+            (!InputStorage::are_plain(&value)).then_some(Predicate::InputStorage { value }),
+        );
     }
     terms
 }

@@ -1,6 +1,6 @@
 //! Reads a problem type.
 
-use tensile_core::{Batching, DataType, InputRounding, ProblemType};
+use tensile_core::{Batching, DataType, InputRounding, InputStorage, ProblemType};
 
 use super::fields::MapValues;
 use super::keys::ProblemKey as Key;
@@ -37,11 +37,33 @@ pub(super) fn read(fields: &MapValues<Key>) -> Result<ProblemType> {
     } else if problem.as_gemm().is_some() {
         problem.epilogue = epilogue::read(fields, &problem)?;
         problem.grouped = fields.flag(Key::GroupedGemm, false)?;
+        problem.storage = [storage(fields, 0)?, storage(fields, 1)?];
     } else {
         let message = "must be a plain GEMM in TensileLite's dialect; use Tensile's keys alone";
         return Err(fields.error(Key::OperationType, message));
     }
     Ok(problem)
+}
+
+fn storage(fields: &MapValues<Key>, input: usize) -> Result<InputStorage> {
+    let [block, scale_type, swizzled] = [
+        [Key::MXBlockA, Key::DataTypeMXSA, Key::SwizzleTensorA],
+        [Key::MXBlockB, Key::DataTypeMXSB, Key::SwizzleTensorB],
+    ][input];
+    let mut storage = InputStorage::default();
+    storage.swizzled = fields.flag(swizzled, false)?;
+    storage.block_scales = fields.is_on(block);
+    if storage.block_scales {
+        if fields.read(block, Node::integer)? != Some(InputStorage::BLOCK) {
+            return Err(fields.error(block, "must be 0 or 32, which is what gfx950 has"));
+        }
+        let is_exponent =
+            |node: Node| Ok(node.integer() == Ok(22) || node.choice(&[("E8", ())]).is_ok());
+        if fields.read(scale_type, is_exponent)? == Some(false) {
+            return Err(fields.error(scale_type, "must be E8 (22), which is what gfx950 has"));
+        }
+    }
+    Ok(storage)
 }
 
 /// Reads a conjugation flag. Three files of `hip_full` have a stray comma after it. Upstream reads

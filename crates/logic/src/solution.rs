@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use tensile_core::index::{self, Predicate, SizeMapping};
-use tensile_core::{Abi, Batching, KernelParameters, Language, Operand, ProblemType};
+use tensile_core::{Abi, Batching, InputStorage, KernelParameters, Language, Operand, ProblemType};
 
 use super::fields::{COUNT, MapValues, within};
 use super::keys::SolutionKey as Key;
@@ -35,6 +35,7 @@ pub(super) fn read(fields: &MapValues<Key>, problem: ProblemType) -> Result<Logi
         fields.number(Key::AssertFree1ElementMultiple, COUNT, 1)?,
         fields.number(Key::AssertSummationElementMultiple, COUNT, 1)?,
     ];
+    require_whole_blocks(&mut kernel);
     data_path::read(fields, &mut kernel, tiling.thread_tile)?;
 
     let mut mapping = tile_mapping(&kernel, tiling.thread_tile);
@@ -65,6 +66,24 @@ fn lite_depth(
             None => 16,
         },
     )
+}
+
+/// Block scales and floats of under 8 bits need whole blocks, along k and where they are packed.
+fn require_whole_blocks(kernel: &mut KernelParameters) {
+    let problem = &kernel.problem;
+    for (input, stored) in [problem.types.a, problem.types.b].into_iter().enumerate() {
+        let is_packed = stored.packed_bits().is_some();
+        let needed = [
+            (2, is_packed || problem.storage[input].block_scales),
+            (input, is_packed && problem.tile_is_fastest()[input]),
+        ];
+        for (size, _) in needed.into_iter().filter(|x| x.1) {
+            let multiple = &mut kernel.size_multiples[size];
+            *multiple <<= InputStorage::BLOCK
+                .ilog2()
+                .saturating_sub(multiple.trailing_zeros());
+        }
+    }
 }
 
 fn language(fields: &MapValues<Key>, kernel: &KernelParameters) -> Result<Language> {

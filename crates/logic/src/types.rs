@@ -25,7 +25,7 @@ const OPEN_NAMES: [[&str; 3]; 4] = [
     ["b8f8", "bfloat8Float8", "bf8f8"],
 ];
 
-const TYPES: [TypeName; 18] = {
+const TYPES: [TypeName; 21] = {
     use DataType::*;
     [
         TypeName(0, ["s", "single", "f32"], [F32; 2]),
@@ -54,6 +54,9 @@ const TYPES: [TypeName; 18] = {
             ["b8f8o", "bfloat8Float8_ocp", "bf8f8ocp"],
             [Bf8Ocp, F8Ocp],
         ),
+        TypeName(18, ["f6", "float6", "f6"], [F6; 2]),
+        TypeName(19, ["b6", "bfloat6", "bf6"], [Bf6; 2]),
+        TypeName(20, ["f4", "float4", "f4"], [F4; 2]),
     ]
 };
 
@@ -107,7 +110,7 @@ fn named(node: Node, dialect: Dialect) -> Result<&'static TypeName> {
     };
     let expected = match dialect {
         Dialect::Tensile => "a data type: a number up to 13, or a name such as f32",
-        Dialect::Lite => "a data type: a number up to 18 but for 9 (i64), or a name such as f32",
+        Dialect::Lite => "a data type: a number up to 21 but for 9 (i64), or a name such as f32",
     };
     let mut known = TYPES
         .iter()
@@ -228,6 +231,7 @@ fn is_for_lite(math_type: DataType, output: DataType, compute: DataType) -> bool
         (F32 | F64 | C32 | C64, ..) => output == math_type && compute == math_type,
         (F16, F16, F16) | (I8x4, I32, I32) => true,
         (I8, I8 | I32, I32 | F32) | (I8, F16 | Bf16, F32) => true,
+        (F6 | Bf6 | F4, ..) => is_short_float(output) && compute == F32,
         _ => is_short_float(math_type) && is_short_float(output) && compute == F32,
     }
 }

@@ -119,7 +119,7 @@ impl UnitResources {
     }
 }
 
-/// Returns the k of a processor's deepest 16 × 16 matrix instruction for real operands of a type.
+/// Returns the k of a processor's 16 × 16 matrix instruction for real operands of a type.
 pub(crate) fn matrix_depth(processor: Processor, operand: DataType) -> Option<u32> {
     use {DataType::*, Family::*};
     match (processor.family(), operand.component()) {
@@ -132,18 +132,33 @@ pub(crate) fn matrix_depth(processor: Processor, operand: DataType) -> Option<u3
     }
 }
 
-/// Returns the cycles of a matrix instruction with `size` rows and columns.
+/// Returns the k of gfx950's deeper 16 × 16 instruction for a type, which has twice the rate.
+pub(crate) fn wide_matrix_depth(processor: Processor, operand: DataType) -> Option<u32> {
+    use DataType::*;
+    match (processor.family(), operand) {
+        (Family::Cdna4, F16 | Bf16) => Some(32),
+        (Family::Cdna4, I8) => Some(64),
+        (Family::Cdna4, F8Ocp | Bf8Ocp) => Some(128),
+        _ => None,
+    }
+}
+
+/// Returns the cycles of a matrix instruction with `size` rows and columns, on these operands.
 pub(crate) fn matrix_cycles(
     processor: Processor,
-    operand: DataType,
-    size: u32,
+    operands: [DataType; 2],
+    [size, _, k]: [u32; 3],
     blocks: u32,
 ) -> f64 {
-    f64::from(match (processor.family(), operand.component().bits()) {
+    let is_packed = operands.iter().all(|x| x.packed_bits().is_some());
+    f64::from(match (processor.family(), operands[0].component().bits()) {
         (Family::Rdna4, bits) => bits,
         (Family::Rdna3, _) => 32,
         (_, 64) if size == 4 => 16,
         (Family::Cdna4, 64) => 64,
+        (Family::Cdna4, 8) if size * k == 2048 && !is_packed => 2 * size,
+        // xf32 is four products of bf16.
+        (Family::Cdna4, 32) if size * k >= 256 => 4 * size,
         (Family::Cdna3 | Family::Cdna4, ..32) if blocks == 1 => size,
         _ => 2 * size,
     })

@@ -76,6 +76,7 @@ pub fn profile(kernel: &KernelParameters, processor: Processor) -> KernelProfile
     let ahead = match (prefetches, is_short) {
         (false, _) => 0.0,
         (true, false) => 0.8,
+        (true, true) if (0..2).any(|x| is_copied(kernel, processor, x)) => 1.0,
         (true, true) if counts.math <= 768.0 && !(0..2).any(|x| is_direct(kernel, x)) => 2.0,
         (true, true) => 1.0,
     };
@@ -157,6 +158,26 @@ fn is_direct(kernel: &KernelParameters, input: usize) -> bool {
     asks(input) && (input == 0 || !asks(0))
 }
 
+/// Whether an input is transposed by its reads from LDS.
+fn is_read_transposed(kernel: &KernelParameters, processor: Processor, input: usize) -> bool {
+    let is_narrow = kernel.matrix.is_some() && kernel.operand_size() <= 2;
+    processor.family() == Family::Cdna4
+        && kernel.transposing_reads
+        && is_narrow
+        && kernel.problem.tile_is_fastest()[input]
+}
+
+/// Whether an input is loaded straight to LDS.
+fn is_copied(kernel: &KernelParameters, processor: Processor, input: usize) -> bool {
+    let bytes = kernel.macro_tile[input] * kernel.depth_u * kernel.operand_size();
+    processor.family() == Family::Cdna4
+        && kernel.direct_to_lds[input]
+        && kernel.threads() > kernel.wave_size
+        && bytes.is_multiple_of(WIDEST * kernel.threads())
+        && (!kernel.problem.tile_is_fastest()[input]
+            || is_read_transposed(kernel, processor, input))
+}
+
 /// What one wave does in one iteration of the K loop.
 #[derive(Default)]
 struct IterationCounts {
@@ -204,7 +225,8 @@ impl IterationCounts {
                 let ([rows, _, k], blocks) = (matrix.shape, matrix.blocks[0] * matrix.blocks[1]);
                 let tiles = f64::from(matrix.wave_tile[0] * matrix.wave_tile[1]);
                 let products = terms * tiles * slice_k / f64::from(k);
-                counts.math = products * matrix_cycles(processor, operand, rows, blocks);
+                counts.math = products
+                    * matrix_cycles(processor, kernel.problem.math_types(), matrix.shape, blocks);
                 counts.math_issue = products * issue;
                 let per_lane = match processor.family() {
                     Family::Rdna3 => k,
@@ -231,7 +253,10 @@ impl IterationCounts {
             let (path, direct) = (kernel.inputs[input], is_direct(kernel, input));
             let step_bytes = f64::from(fragments[input] * per_lane * size);
             let is_long = kernel.matrix.is_some() && !along_tile[input] && path.unroll_major_lds;
+            let is_transposed = is_read_transposed(kernel, processor, input);
+            let is_copied = is_copied(kernel, processor, input);
             let read_bytes = match is_long {
+                _ if is_transposed => 8.0,
                 true => f64::from(WIDEST).min(steps * f64::from(per_lane * size)),
                 false => {
                     f64::from(WIDEST.min((per_lane * size) << fragments[input].trailing_zeros()))
@@ -262,7 +287,7 @@ impl IterationCounts {
             counts.l1 += loads * lanes * lookups;
             counts.loads += loads;
             counts.loaded_elements += elements;
-            counts.staging_words += loads * (load_words + 1.0);
+            counts.staging_words += loads * (if is_copied { 0.0 } else { load_words } + 1.0);
             // An address of 64 bits is computed anew for each load.
             counts.others += if kernel.narrow_offsets { 0.75 } else { 7.2 } * loads;
             if direct {
@@ -272,8 +297,9 @@ impl IterationCounts {
             let read_cycles =
                 (lanes * read_bytes.max(4.0) / f64::from(unit.lds_width)).max(lanes / 32.0);
             // A tile-major operand is transposed in registers, in blocks of the rows that a lane has.
-            let transposes = along_tile[input] && per_lane > 1;
+            let transposes = along_tile[input] && per_lane > 1 && !is_transposed;
             let write_bytes = match (along_tile[input], is_long) {
+                _ if is_transposed || is_copied => load_bytes,
                 (true, _) if loads >= f64::from(per_lane) => load_bytes * f64::from(per_lane),
                 (true, _) => loads * f64::from(size),
                 (false, true) => load_bytes,
@@ -281,7 +307,11 @@ impl IterationCounts {
             };
             let write_bytes = write_bytes.min(f64::from(WIDEST));
             let writes = loads * load_bytes / write_bytes;
-            let write_words = 1.0 + (write_bytes / 4.0).ceil();
+            let write_words = if is_copied {
+                0.0
+            } else {
+                1.0 + (write_bytes / 4.0).ceil()
+            };
             let shuffles = if transposes { elements * 0.65 } else { 0.0 };
             // A load along k is scattered over rows of LDS. If those are shorter than the banks are
             // wide, no swizzle can spread the lanes over all banks.

@@ -58,10 +58,11 @@ impl<'a> DeviceCopies<'a> {
             let allocations = tensor.allocations.iter();
             allocations.map(|bytes| device.upload(bytes)).collect()
         };
-        let Reference {
-            tensors, extras, ..
-        } = &call.reference;
-        let operands = tensors[..4 - usize::from(call.case.in_place)].iter();
+        let extras = &call.reference.extras;
+        let operands = call
+            .reference
+            .on_device()
+            .take(4 - usize::from(call.case.in_place));
         Ok(DeviceCopies {
             call,
             operands: operands.map(upload).collect::<Result<_, _>>()?,
@@ -89,7 +90,7 @@ impl<'a> DeviceCopies<'a> {
 
     fn outputs(&self) -> Result<CallOutputs, Failure> {
         let (reference, output) = (&self.call.reference, self.operands.len() - 1);
-        for (host, buffers) in reference.tensors.iter().zip(&self.operands[..output]) {
+        for (host, buffers) in reference.on_device().zip(&self.operands[..output]) {
             check_unchanged(host, buffers)?;
         }
         let mut extras = Vec::new();

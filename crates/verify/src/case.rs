@@ -148,10 +148,18 @@ impl Case {
         Ok(self.problem(problem_type)?.alpha(2).beta(beta))
     }
 
-    /// Returns the extent of each dimension of a tensor.
+    /// Returns the extent of each dimension of a tensor, as it is stored.
     fn extents(&self, problem: &ProblemType, operand: Operand) -> Vec<usize> {
         let indices = problem.indices(operand).into_iter();
-        Vec::from_iter(indices.map(|index| self.sizes[usize::from(index)]))
+        let storage = problem
+            .storage
+            .get(operand as usize)
+            .copied()
+            .unwrap_or_default();
+        Vec::from_iter(indices.enumerate().map(|(dimension, index)| {
+            let size = self.sizes[usize::from(index)] as u64;
+            storage.stored_length(problem.types.of(operand), dimension, size) as usize
+        }))
     }
 
     /// Returns the extent and the stride of each dimension of a tensor.

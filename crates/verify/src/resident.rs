@@ -41,7 +41,7 @@ pub struct ResidentProblem {
     batching: Batching,
     /// A, B, C and D. In place, C is the last.
     operands: Vec<ResidentTensor>,
-    /// The epilogue tensors, which hold zeros.
+    /// The epilogue tensors, which hold zeros, and the block scales.
     extras: Vec<(Extra, Buffer)>,
     copies: u64,
     /// The calls that have been given a copy.
@@ -159,8 +159,12 @@ impl ResidentProblem {
             device.hardware().target.processor.family(),
             init,
         )?;
-        for (resident, host) in operands.iter().zip(&reference.tensors[..3]) {
+        for (resident, host) in operands.iter().zip(reference.on_device().take(3)) {
             resident.fill(&host.allocations[0], copies)?;
+        }
+        for (extra, host) in &reference.extras {
+            let mut buffers = extras.iter().filter(|x| x.0 == *extra);
+            buffers.try_for_each(|x| x.1.write(0, &host.allocations[0]))?;
         }
         let [.., c, d] = &reference.tensors;
         let mut ranges: Vec<(usize, Vec<u8>)> = Vec::new();

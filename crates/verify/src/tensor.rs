@@ -79,6 +79,13 @@ impl HostTensor {
         .allocated()
     }
 
+    /// Allocates bytes of poison that are only copied and compared.
+    pub fn of_bytes(name: String, number: Number, length: usize) -> Option<Self> {
+        let mut tensor = Self::strided(name, number, [0; 3], [0; 3])?;
+        tensor.allocations[0] = number.poisoned(length)?;
+        Some(tensor)
+    }
+
     /// Allocates the tensor, full of poison. Returns `None` if the host is out of memory.
     pub fn allocated(mut self) -> Option<Self> {
         let length = (self.offset + self.offsets.span) * self.element_size();

@@ -184,6 +184,8 @@ impl PlannedPiece {
             (Scale(B), _) => extra(Extra::ScaleB),
             (Scale(C), _) => extra(Extra::ScaleC),
             (Scale(D), _) => extra(Extra::ScaleD),
+            (BlockScales(A), _) => extra(Extra::BlockScalesA),
+            (BlockScales(_), _) => extra(Extra::BlockScalesB),
             (AlphaVector, _) => extra(Extra::AlphaVector),
             (FinalOutput, _) => pointers.tensors[D as usize],
             (BiasGradient, _) => extra(Extra::BiasGradient),

@@ -86,7 +86,7 @@ impl Pointers {
             !shape.in_place || !shape.uses(Operand::C) || self.c_is_d(shape),
             "the problem is in place, but C and D differ in their address or strides"
         );
-        if !shape.epilogue.is_empty() || self.extras != [0; EXTRAS] {
+        if !shape.epilogue.is_empty() || self.extras != [0; EXTRAS] || shape.has_special_inputs() {
             self.check_extras(shape)?;
         }
         let given = self.workspace_size * u64::from(self.workspace != 0);

@@ -268,6 +268,11 @@ impl ScheduleBuilder<'_> {
             "index {index} is too long or its stride too large for one launch, and it cannot be cut \
              as it is mirrored or padded; split the problem"
         );
+        require!(
+            TooLarge,
+            !shape.has_special_inputs(),
+            "it is too large for one launch, and a packed, scaled or swizzled input cannot be cut; split the problem"
+        );
         let size = shape.sizes[index];
         let is_sum = shape.kind.operation.is(index, Role::Sum);
         require!(

@@ -40,6 +40,9 @@ pub(super) fn planned(
         Stride(C | D, dimension) if stage.accumulates(solution) => dense_stride(dimension),
         WorkspaceStride(dimension) => dense_stride(dimension),
         Stride(operand, dimension) => shape.strides[operand as usize][usize::from(dimension)],
+        BlockScaleStride(input, dimension) => {
+            shape.block_scale_strides(input)[usize::from(dimension)]
+        }
         Size(index) => shape.sizes[usize::from(index)],
         SizeMagic(index) => reciprocal(shape.sizes[usize::from(index)]).0,
         SizeShift(index) => reciprocal(shape.sizes[usize::from(index)]).1,

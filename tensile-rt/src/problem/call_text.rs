@@ -11,7 +11,8 @@ impl Shape {
         let problem_type = self.kind.to_problem_type();
         let is_plain = problem_type.as_gemm()?.batched && self.group_offsets.is_none();
         let has_columns = self.strides.iter().all(|strides| strides[0] == 1);
-        (is_plain && has_columns && self.uses(Operand::A)).then_some(())?;
+        (is_plain && has_columns && !self.has_special_inputs() && self.uses(Operand::A))
+            .then_some(())?;
         let [m, n, batch, k] = [0, 1, 2, 3].map(|index| u32::try_from(self.sizes[index]).ok());
         let sizes = [m?, n?, batch?, k?];
         let gemm = GemmOption {

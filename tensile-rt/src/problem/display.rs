@@ -31,6 +31,14 @@ impl fmt::Display for Shape {
         if self.kind.batching == Batching::Pointers {
             f.write_str(" by pointers")?;
         }
+        for (name, storage) in ["A", "B"].into_iter().zip(self.kind.storage) {
+            if storage.block_scales {
+                write!(f, ", {name} with block scales")?;
+            }
+            if storage.swizzled {
+                write!(f, ", {name} swizzled")?;
+            }
+        }
         if self.group_offsets.is_some() {
             f.write_str(" in a group")?;
         }

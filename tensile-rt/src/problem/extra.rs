@@ -30,6 +30,10 @@ pub enum Extra {
     LargestMagnitude,
     /// The output bias gradient.
     BiasGradient,
+    /// The block scales of A. See [`Problem::input_storage`](crate::Problem::input_storage).
+    BlockScalesA,
+    /// The block scales of B.
+    BlockScalesB,
 }
 
 pub(crate) const EXTRAS: usize = Extra::ALL.len();
@@ -46,6 +50,8 @@ impl Extra {
         Extra::Auxiliary,
         Extra::LargestMagnitude,
         Extra::BiasGradient,
+        Extra::BlockScalesA,
+        Extra::BlockScalesB,
     ];
 }
 
@@ -61,6 +67,8 @@ impl fmt::Display for Extra {
             Extra::Auxiliary => "E",
             Extra::LargestMagnitude => "the largest magnitude",
             Extra::BiasGradient => "the bias gradient",
+            Extra::BlockScalesA => "the matrix of A's block scales",
+            Extra::BlockScalesB => "the matrix of B's block scales",
         })
     }
 }
@@ -100,6 +108,8 @@ impl Shape {
             _ => Some((compute, vector(axis, 0))),
         };
         let (element, strides) = match extra {
+            Extra::BlockScalesA => return self.block_scales(Operand::A),
+            Extra::BlockScalesB => return self.block_scales(Operand::B),
             Extra::ScaleA => scale(Operand::A, Axis::M)?,
             Extra::ScaleB => scale(Operand::B, Axis::N)?,
             Extra::ScaleC => scale(Operand::C, Axis::M)?,

@@ -77,7 +77,10 @@ impl FoldedForm {
 /// Folds a normalised problem into each operation, with A and B in either order.
 fn folded(shape: &Shape, operations: &[Operation]) -> Vec<(FormRank, FoldedForm)> {
     let mut forms = Vec::new();
-    if shape.kind.batching != Batching::Strided || !is_plain(&shape.kind.operation) {
+    if shape.kind.batching != Batching::Strided
+        || !is_plain(&shape.kind.operation)
+        || shape.has_special_inputs()
+    {
         return forms;
     }
     let mut axes = merge::merged(merge::axes(shape));

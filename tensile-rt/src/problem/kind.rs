@@ -2,7 +2,7 @@
 
 use tensile_core::ZeroPad;
 
-use crate::{Batching, ElementTypes, InputRounding, Operand, ProblemType};
+use crate::{Batching, ElementTypes, InputRounding, InputStorage, Operand, ProblemType};
 
 pub(crate) const MAX_INDICES: usize = ProblemType::MAX_INDICES;
 pub(crate) const MAX_RANK: usize = ProblemType::MAX_RANK;
@@ -191,6 +191,7 @@ pub(crate) struct ProblemKind {
     pub high_precision_accumulate: bool,
     pub input_rounding: InputRounding,
     pub stochastic_rounding: bool,
+    pub storage: [InputStorage; 2],
 }
 
 impl ProblemKind {
@@ -204,6 +205,7 @@ impl ProblemKind {
             high_precision_accumulate: types.compute != types.a,
             input_rounding: InputRounding::Exact,
             stochastic_rounding: false,
+            storage: Default::default(),
         }
     }
 
@@ -215,6 +217,7 @@ impl ProblemKind {
             high_precision_accumulate: problem.high_precision_accumulate,
             input_rounding: problem.input_rounding,
             stochastic_rounding: problem.stochastic_rounding,
+            storage: problem.storage,
         })
     }
 
@@ -224,6 +227,7 @@ impl ProblemKind {
         problem.high_precision_accumulate = self.high_precision_accumulate;
         problem.input_rounding = self.input_rounding;
         problem.stochastic_rounding = self.stochastic_rounding;
+        problem.storage = self.storage;
         problem
     }
 
@@ -236,6 +240,7 @@ impl ProblemKind {
             && self.operation == problem.operation
             && self.high_precision_accumulate == problem.high_precision_accumulate
             && self.stochastic_rounding == problem.stochastic_rounding
+            && self.storage == problem.storage
             && match (self.input_rounding, problem.input_rounding) {
                 (Exact, To(_)) => false,
                 (Exact, _) | (Bf16Truncated, Bf16Rounded) => true,

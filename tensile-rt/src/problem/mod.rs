@@ -12,6 +12,7 @@ mod kind;
 mod merge;
 mod scalar;
 mod shape;
+mod storage;
 mod validate;
 
 use std::ops::Range;
@@ -124,11 +125,12 @@ impl Problem {
             levels: Default::default(),
         };
         shape.sizes[..sizes.len()].copy_from_slice(sizes);
-        for (operand, strides) in Operand::ALL.into_iter().zip(&mut shape.strides) {
+        for operand in Operand::ALL {
             let mut step = 1u64;
-            for (&index, stride) in kind.operation.indices(operand).iter().zip(strides) {
-                *stride = step;
-                step = step.saturating_mul(sizes[usize::from(index)].max(1));
+            for (dimension, &index) in kind.operation.indices(operand).iter().enumerate() {
+                shape.strides[operand as usize][dimension] = step;
+                let length = shape.stored_length(operand, index.into(), sizes[usize::from(index)]);
+                step = step.saturating_mul(length.max(1));
             }
         }
         let scalars = ScalarValues::default();

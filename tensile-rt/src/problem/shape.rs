@@ -212,8 +212,9 @@ impl Shape {
         if self.elements(operand) == 0 {
             return 0;
         }
-        let reach =
-            |dimension: TensorDimension| dimension.stride.saturating_mul(dimension.size - 1);
+        let reach = |x: TensorDimension| {
+            (x.stride).saturating_mul(self.stored_length(operand, x.index, x.size) - 1)
+        };
         let reaches = self.strided_dimensions(operand).map(reach);
         let span = reaches.fold(1, u64::saturating_add) - self.padding(operand);
         span.saturating_mul(self.element_size(operand))

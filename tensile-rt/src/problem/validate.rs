@@ -17,8 +17,10 @@ impl Shape {
                 || self.kind.operation.with(Role::Batch).count() == 1,
             "a pointer batch, or a batch count other than 1, needs a problem type with exactly one batch index"
         );
+        self.check_storage()?;
         for operand in Operand::ALL {
-            let rows = self.dimensions(operand).next().unwrap_or_default().size;
+            let first = self.dimensions(operand).next().unwrap_or_default();
+            let rows = self.stored_length(operand, first.index, first.size);
             let leading = self.strides[operand as usize][1];
             require!(
                 Layout,

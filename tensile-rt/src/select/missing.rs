@@ -15,7 +15,11 @@ pub(super) fn no_solution(root: &LoadedIndex, query: Query<'_>) -> Error {
     }
     match missing_features(root, query) {
         Some((lack, remedy)) => query.no_solution(lack, &remedy),
-        None if query.shape.kind.operation.is_gemm() => query.no_solution(
+        None if query.shape.has_special_inputs() => query.no_solution(
+Lack::ProblemType,
+"build it from TensileLite logic with these types, transposes, `MXBlockA/B` and `SwizzleTensorA/B`",
+),
+None if query.shape.kind.operation.is_gemm() => query.no_solution(
             Lack::ProblemType,
             "build it with these types (`add_types`), transposes and this kind of batch",
         ),

@@ -24,6 +24,7 @@ impl Query<'_> {
             ComputeType { value } => kind.types.compute == value,
             InputsRoundedTo { value: Some(types) } => kind.input_rounding == InputRounding::To(types),
             InputsRoundedTo { value: None } => !matches!(kind.input_rounding, InputRounding::To(_)),
+            InputStorage { value } => kind.storage == value,
             Epilogue { ref value } => shape.epilogue.missing_from(value).next().is_none(),
             GroupedGemm { value } => value || shape.group_offsets.is_none(),
             Uses { feature, value } => uses(shape, feature) == value,

@@ -140,7 +140,9 @@ impl Query<'_> {
             // A default kernel that accepts a single row loads it by elements.
             let least = 1 + u64::from(solution.size_mapping().adaptive);
             pair.is_some_and(|(rows, columns)| {
-                columns.size > 1 && columns.stride < rows.size && rows.size >= least
+                columns.size > 1
+                    && columns.stride < self.shape.stored_length(operand, rows.index, rows.size)
+                    && rows.size >= least
             })
         };
         let takes_any =

@@ -177,6 +177,7 @@ fn is_implied(term: &Predicate, problem: &ProblemType) -> bool {
                 | StridedBatched { .. }
                 | ComputeType { .. }
                 | InputsRoundedTo { .. }
+                | InputStorage { .. }
                 | Epilogue { .. }
                 | GroupedGemm { .. }
                 | KernelLanguageCompatible { .. }

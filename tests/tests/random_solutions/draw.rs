@@ -52,13 +52,19 @@ fn instructions(family: Family, input: &str) -> Vec<[u32; 3]> {
         }
         (_, "f64" | "c64") => vec![[16, 4, 1], [4, 4, 4]],
         (_, "f32" | "c32") => shapes(1).into(),
+        (Cdna4, "f16" | "bf16") => [&shapes(4)[2..], &shapes(8)[3..], &shapes(8)[3..]].concat(),
+        (Cdna4, "i8") => [&shapes(8)[3..], &shapes(16)[3..]].concat(),
+        (Cdna4, "xf32") => shapes(8)[3..].into(),
+        (Cdna4, "mx") => shapes(32)[3..].into(),
+        (Cdna4, _) => [&shapes(8)[3..], &shapes(32)[3..]].concat(),
         (Cdna1, "bf16") => shapes(2).into(),
         (_, "f16" | "bf16") | (Cdna1 | Cdna2, "i8") => shapes(4).into(),
         _ => shapes(8)[3..].into(),
     }
 }
 
-/// Draws the keys that shape the tile, and a `DepthU` that they allow.
+/// Draws the keys that shape the tile, and a `DepthU` that they allow. Without `languages`, it has a
+/// matrix instruction.
 pub fn tiling(rng: &mut Rng, family: Family, input: &str, languages: &[&str]) -> (String, u32) {
     let wave = if family >= Family::Rdna1 {
         pick(rng, &[32, 32, 64])
@@ -77,7 +83,7 @@ fn tile(
     wave: u32,
 ) -> (String, u32) {
     let slices = pick(rng, &[1, 1, 1, 2, 4]);
-    if instructions.is_empty() || rng.u8(..4) == 0 {
+    if instructions.is_empty() || !languages.is_empty() && rng.u8(..4) == 0 {
         let [x, y] = pick(rng, &[[8, 8], [16, 4], [4, 16], [16, 8], [16, 12], [32, 4]]);
         let [rows, columns] = [(); 2].map(|_| pick(rng, &[1, 2, 2, 3, 4, 4, 6]));
         let language = pick(rng, languages);
@@ -179,17 +185,19 @@ pub fn keys(rng: &mut Rng, own: &[(&str, &[i32])]) -> String {
 
 /// Returns the whole logic file, with random transposes.
 pub fn file(rng: &mut Rng, processor: Processor, problem: &str, solution: &str) -> String {
+    file_of([rng.bool(), rng.bool()], processor, problem, solution)
+}
+
+pub fn file_of([a, b]: [bool; 2], processor: Processor, problem: &str, solution: &str) -> String {
     format!(
         "- {{MinimumRequiredVersion: 4.33.0}}
 - drawn
 - {processor}
 - []
-- {{{problem}, Batched: true, TransposeA: {}, TransposeB: {}}}
+- {{{problem}, Batched: true, TransposeA: {a}, TransposeB: {b}}}
 - - {{MinKForGSU: 1, {solution}}}
 - [2, 3, 0, 1]
 - [[[64, 64, 1, 64], [0, 0]]]
-",
-        rng.bool(),
-        rng.bool(),
+"
     )
 }

@@ -9,7 +9,9 @@ use crate::draw::{self, file};
 /// The types of A and B in memory, the one that is multiplied, and those of D and of alpha.
 type LiteTypeNames = [&'static str; 5];
 
-const COMMON_TYPES: [LiteTypeNames; 11] = [
+const COMMON_TYPES: [LiteTypeNames; 13] = [
+    ["c32"; 5],
+    ["c64"; 5],
     ["f32"; 5],
     ["f64"; 5],
     ["f16", "f16", "f16", "f16", "f32"],
@@ -31,7 +33,14 @@ const FLOAT8_TYPES: [LiteTypeNames; 6] = [
     ["f16", "f16", "b8f8", "bf16", "f32"],
 ];
 
-fn epilogue(rng: &mut Rng, [.., output, compute]: LiteTypeNames) -> String {
+fn epilogue(rng: &mut Rng, [.., output, compute]: LiteTypeNames, sources: &[&str]) -> String {
+    if compute.starts_with('c') {
+        return format!(
+            "UseBias: 0, ComplexConjugateA: {}, ComplexConjugateB: {}",
+            rng.bool(),
+            rng.bool()
+        );
+    }
     let is_gradient = compute == "f32" && rng.u8(..4) == 0;
     let activation = match is_gradient {
         true => pick(rng, &["all", "dgelu", "none"]),
@@ -46,7 +55,7 @@ fn epilogue(rng: &mut Rng, [.., output, compute]: LiteTypeNames) -> String {
    BiasDataTypeList: [{bias_types}], UseScaleAlphaVec: {}, UseScaleAB: '{}', UseScaleCD: {},
    UseE: {}, DataTypeE: {}, OutputAmaxD: {}",
         rng.u8(..4),
-        pick(rng, &["A", "B", "D"]),
+        pick(rng, sources),
         rng.u8(..4),
         pick(rng, &["", "Scalar", "Vector"]),
         rng.bool(),
@@ -54,6 +63,65 @@ fn epilogue(rng: &mut Rng, [.., output, compute]: LiteTypeNames) -> String {
         pick(rng, &[output, compute]),
         compute == "f32" && rng.bool(),
     )
+}
+
+fn keys(rng: &mut Rng) -> String {
+    draw::keys(
+        rng,
+        &[
+            ("VectorWidthA", &[1, 2, 4]),
+            ("GlobalReadVectorWidthA", &[1, 2, 4, 8, 16]),
+            ("GlobalReadVectorWidthB", &[1, 2, 4, 8, 16]),
+            ("WorkGroupMappingXCC", &[1, 2, 8]),
+            ("WorkGroupMappingXCCGroup", &[0, 8]),
+            ("DirectToLds", &[0, 1, 1, 2, 3]),
+            ("LDSTrInst", &[0, 1]),
+        ],
+    )
+}
+
+/// Draws what only gfx950's logic has: block scales, floats of under 8 bits, xf32, and swizzled inputs.
+pub fn gfx950_logic(rng: &mut Rng, processor: Processor) -> String {
+    let kind = pick(rng, &["mx", "mx", "mx", "xf32", "f16", "bf16", "f8", "i8"]);
+    let types = [(); 2].map(|_| match kind {
+        "mx" => pick(rng, &["f8", "b8", "f6", "b6", "f4", "f4"]),
+        "xf32" => "f32",
+        other => other,
+    });
+    let tilings = std::iter::repeat_with(|| draw::tiling(rng, processor.family(), kind, &[]));
+    let (tiling, depth) = tilings.into_iter().find(|x| x.1 <= 256).unwrap();
+    let k_first = types.map(|x| x.ends_with('6') || rng.bool());
+    let [output, compute] = match kind {
+        "i8" => ["i32"; 2],
+        "xf32" => ["f32"; 2],
+        _ => [pick(rng, &["f32", "bf16"]), "f32"],
+    };
+    let mut problem = format!(
+        "DataType: {}, DestDataType: {output}, ComputeDataType: {compute}, HighPrecisionAccumulate: {}, F32XdlMathOp: {}, {}",
+        types[0],
+        kind != "xf32",
+        if kind == "xf32" { "x" } else { "s" },
+        epilogue(rng, ["", "", "", output, compute], &["D"])
+    );
+    for (side, name) in ["A", "B"].into_iter().enumerate() {
+        let block = 32 * u32::from(kind == "mx" && rng.u8(..4) != 0);
+        let swizzled = k_first[side]
+            && depth.is_multiple_of(64)
+            && !tiling.contains("[4, 4")
+            && rng.u8(..3) == 0;
+        problem += &format!(
+            ", DataType{name}: {0}, MacDataType{name}: {0}, MXBlock{name}: {block}, SwizzleTensor{name}: {swizzled}",
+            types[side]
+        );
+    }
+    // Stream-K needs a long K loop, which the unoptimised reference is slow at.
+    let distributions = ["GlobalSplitU: 1", "GlobalSplitU: 2", "StreamK: 3"];
+    let distribution = pick(rng, &distributions[..2 + usize::from(depth <= 64)]);
+    let solution = format!(
+        "{tiling}, DepthU: {depth}, {distribution},\n     {}",
+        keys(rng).replace("BufferLoad: 0", "BufferLoad: 1")
+    );
+    draw::file_of([k_first[0], !k_first[1]], processor, &problem, &solution)
 }
 
 pub fn logic(rng: &mut Rng, processor: Processor) -> String {
@@ -65,16 +133,7 @@ pub fn logic(rng: &mut Rng, processor: Processor) -> String {
     };
     let [a, b, multiplied, output, compute] = types;
     let (tiling, depth) = draw::tiling(rng, family, multiplied, &["Assembly"]);
-    let keys = draw::keys(
-        rng,
-        &[
-            ("VectorWidthA", &[1, 2, 4]),
-            ("GlobalReadVectorWidthA", &[1, 2, 4, 8, 16]),
-            ("GlobalReadVectorWidthB", &[1, 2, 4, 8, 16]),
-            ("WorkGroupMappingXCC", &[1, 2, 8]),
-            ("WorkGroupMappingXCCGroup", &[0, 8]),
-        ],
-    );
+    let keys = keys(rng);
     let distribution = pick(rng, &["GlobalSplitU: 1", "GlobalSplitU: 3", "StreamK: 3"]);
     let problem = format!(
         "DataType: {multiplied}, DataTypeA: {a}, DataTypeB: {b}, DestDataType: {output},
@@ -83,7 +142,7 @@ pub fn logic(rng: &mut Rng, processor: Processor) -> String {
         multiplied != compute,
         rng.u8(..3) == 0,
         FLOAT8_TYPES.contains(&types) && rng.u8(..4) == 0,
-        epilogue(rng, types),
+        epilogue(rng, types, &["A", "B", "D"]),
     );
     let solution = format!("{tiling}, DepthU: {depth}, {distribution},\n     {keys}");
     file(rng, processor, &problem, &solution)

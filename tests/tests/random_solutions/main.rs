@@ -19,7 +19,9 @@ const DEFAULT_SETTING: &str = "1,12";
 /// Calls of each solution.
 const CASES: usize = 3;
 
-fn check(processor: Processor) {
+type DrawLogic = fn(&mut Rng, Processor) -> String;
+
+fn check(processor: Processor, generators: &[DrawLogic]) {
     let setting = std::env::var("RANDOM_SOLUTIONS").unwrap_or(DEFAULT_SETTING.into());
     let numbers = |(first, count): (&str, &str)| first.parse().ok().zip(count.parse().ok());
     let (first, count): (u64, u64) = setting
@@ -29,10 +31,7 @@ fn check(processor: Processor) {
     let mut built = 0;
     for seed in first..first + count {
         let rng = &mut Rng::with_seed(seed << 8 | u64::from(processor.elf_machine()));
-        let logic = match seed % 3 {
-            0 => lite::logic(rng, processor),
-            _ => draw::logic(rng, processor),
-        };
+        let logic = generators[seed as usize % generators.len()](rng, processor);
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("drawn.yaml"), &logic).unwrap();
         let result = Builder::new()
@@ -140,11 +139,16 @@ fn random_case(rng: &mut Rng, solution: &Solution) -> Case {
     case
 }
 
+#[test]
+fn scaled_packed_and_swizzled_inputs() {
+    check(Processor::Gfx950, &[lite::gfx950_logic]);
+}
+
 macro_rules! targets {
     ($($name:ident $processor:ident)*) => {$(
         #[test]
         fn $name() {
-            check(Processor::$processor);
+            check(Processor::$processor, &[lite::logic, draw::logic, draw::logic]);
         }
     )*};
 }

@@ -110,7 +110,10 @@ fn the_thorough_plan_has_every_choice_and_leaves_every_part_out_once() {
         Verifier::new(&device, TestPlan::Thorough, 1).cases(&solutions(&library, &device)[0]);
     let epilogues = || cases.iter().map(|case| case.epilogue);
     let activations = HashSet::<_>::from_iter(epilogues().map(|x| x.activation.kind()));
-    assert_eq!(activations.len(), ActivationKind::ALL.len() - 1);
+    let forward = ActivationKind::ALL
+        .iter()
+        .filter(|kind| !kind.is_gradient());
+    assert_eq!(activations.len(), forward.count());
     assert_eq!(
         HashSet::<_>::from_iter(epilogues().map(|x| x.bias)).len(),
         3 * 2 + 1

@@ -61,7 +61,7 @@ impl KernelBuilder {
         inst.modifiers.long = match inst.op.format() {
             // From gfx11 on, the short form takes a register's top bit to mean its high half.
             OpFormat::Vop1 => {
-                matches!(inst.op, F16ToF32 | F32ToF16)
+                matches!(inst.op, F16ToF32 | F32ToF16 | F8PairToF32 | Bf8PairToF32)
                     && self.capabilities.encoding >= Encoding::Gfx11
             }
             OpFormat::Vop2 => {

@@ -2,7 +2,7 @@
 
 use super::{KernelBuilder, RegPlace};
 use crate::capabilities::Encoding;
-use crate::isa::{CachePolicy, Inst, Op, Reg, SourceOperand};
+use crate::isa::{CachePolicy, Inst, Op, Reg, RegFile, SourceOperand};
 
 /// Bytes in the widest access of one lane.
 pub const MAX_ACCESS: u32 = 16;
@@ -44,6 +44,29 @@ impl KernelBuilder {
         use Op::*;
         let op = by_size([Load8, Load16, Load32, Load64, Load128], bytes);
         self.access(op, Some(dst), address, SourceOperand::None, cache);
+    }
+
+    /// Loads 16 bytes a lane to LDS, lane after lane, at the address that [`Self::aim_at_lds`] set.
+    pub fn load_to_lds(&mut self, address: Address, cache: CachePolicy) {
+        self.access(Op::LoadToLds, None, address, SourceOperand::None, cache);
+    }
+
+    pub fn aim_at_lds(&mut self, base: Reg, offset: u32) {
+        self.set(
+            Reg::new(RegFile::Scalar, Reg::M0, 1),
+            Op::SAdd,
+            (base, offset),
+        );
+    }
+
+    /// Reads 8 bytes a lane, and transposes elements of `size` bytes among each 16 lanes.
+    pub fn read_lds_transposed(&mut self, dst: Reg, size: u32, address: Reg, offset: u32) {
+        let op = if size == 1 {
+            Op::LdsReadTransposed8
+        } else {
+            Op::LdsReadTransposed16
+        };
+        self.access_lds(op, Some(dst), address, offset, SourceOperand::None);
     }
 
     pub fn store(&mut self, data: Reg, bytes: u32, address: Address, mut cache: CachePolicy) {

@@ -36,6 +36,20 @@ impl PerThread {
         self
     }
 
+    /// Returns the value of the first of each `lanes` threads, which is a power of two.
+    pub fn rounded_down(self, lanes: u32) -> Self {
+        self.0
+            .into_iter()
+            .fold(PerThread::default(), |value, digit| {
+                let skipped = (lanes / digit.divisor).max(1);
+                value.and(
+                    digit.divisor * skipped,
+                    digit.count / skipped,
+                    digit.scale * skipped,
+                )
+            })
+    }
+
     /// Returns the value for one thread.
     pub fn of(&self, thread: u32) -> u32 {
         let value = |digit: &Digit| thread / digit.divisor % digit.count * digit.scale;

@@ -7,14 +7,20 @@ use tensile_core::DataType;
 
 use super::input::Fragments;
 use super::output::ThreadResults;
-use super::plan::{KernelPlan, MacKind};
-use crate::capabilities::Encoding;
+use super::plan::{KernelPlan, MacKind, bf16_for_xf32};
+use crate::capabilities::{Capabilities, Encoding};
 use crate::emit::{KernelBuilder, RegPlace};
-use crate::isa::{Inst, MatrixInput, Op, Reg, RegFile};
+use crate::isa::{Inst, MatrixInput, MatrixOp, Op, Reg, RegFile};
 use crate::number::{Math, NumberRegs, Term};
 
 /// The `neg_lo` bits that mark both operands as signed bytes on gfx11 and gfx12.
 const SIGNED_BYTES: u8 = 0b011;
+
+/// The block scale that stands for 1.
+const UNIT_SCALE: u32 = 127;
+
+/// The selector of `v_perm_b32` that swaps a register's halves.
+const SWAP_HALVES: u32 = 0x0100_0302;
 
 /// The number of products at each level of the numbering.
 #[derive(Clone, Copy)]
@@ -55,7 +61,19 @@ impl Accumulators {
             let swapped = pairs.iter().flat_map(|pair| [pair.word(1), pair.word(0)]);
             return Accumulators(swapped.map(|acc| plan.math.number(acc, 0)).collect());
         }
-        let mut part = || b.registers(plan.accumulator_file(), words);
+        let mut taken = 0;
+        let mut part = || {
+            taken += words;
+            let is_full = taken > Capabilities::VECTOR_REGISTERS;
+            b.registers(
+                if is_full {
+                    RegFile::Vector
+                } else {
+                    plan.accumulator_file()
+                },
+                words,
+            )
+        };
         let complex = plan.math.data_type().is_complex();
         let number = |_| NumberRegs {
             real: part(),
@@ -105,13 +123,20 @@ struct MacOperand {
     byte: u32,
     /// Matrix instructions cannot negate, so complex products need a copy.
     negated_imaginary: Option<Reg>,
+    /// For B's split xf32, a copy in which each element's two parts have changed places.
+    crossed: Option<Reg>,
+    /// The block scale, if either input has one.
+    scale: Option<RegPlace>,
 }
 
 /// Emits an iteration's products, one at a time and in order.
 pub struct Multiply<'a> {
     plan: &'a KernelPlan<'a>,
     accumulators: &'a Accumulators,
-    fragments: [&'a Fragments; 2],
+    /// Those of each of the plan's inputs.
+    fragments: Vec<&'a Fragments>,
+    /// The scale 1, for an input without scales beside one that has them.
+    unit_scale: Option<Reg>,
     products: Products,
     operands: [Vec<MacOperand>; 2],
 }
@@ -120,13 +145,14 @@ impl<'a> Multiply<'a> {
     pub fn new(
         plan: &'a KernelPlan,
         accumulators: &'a Accumulators,
-        fragments: [&'a Fragments; 2],
+        fragments: Vec<&'a Fragments>,
     ) -> Self {
         Multiply {
             plan,
             accumulators,
             fragments,
             products: Products::of(plan),
+            unit_scale: None,
             operands: Default::default(),
         }
     }
@@ -135,6 +161,9 @@ impl<'a> Multiply<'a> {
         let (rows, columns) = (self.products.rows, self.products.columns);
         let per_step = self.products.per_step;
         let (step, along_k) = (number / per_step, number % per_step / (rows * columns));
+        if self.fragments.len() == 3 && self.unit_scale.is_none() {
+            self.unit_scale = Some(b.make(Op::Mov, UNIT_SCALE));
+        }
         let slots = [number % rows, number / rows % columns];
         if slots == [0, 0] {
             self.operands.iter_mut().for_each(Vec::clear);
@@ -160,7 +189,11 @@ impl<'a> Multiply<'a> {
         along_k: u32,
         slot: u32,
     ) -> MacOperand {
-        let (mac, k_layout, math) = (self.plan.mac, &self.plan.k_layout, self.plan.math);
+        let (mac, k_layout, math) = (
+            self.plan.mac,
+            &self.plan.inputs[input].k_layout,
+            self.plan.math,
+        );
         let data_type = self.plan.inputs[input].data_type;
         let taken = mac.fragments_per_product()[input];
         let ks = along_k * k_layout.per_product..(along_k + 1) * k_layout.per_product;
@@ -183,9 +216,22 @@ impl<'a> Multiply<'a> {
             .any(|term| term.negative && negated_input(term) == input);
         let needs_copy = negates && matches!(mac, MacKind::Matrix { .. });
         let imaginary = value.imaginary.filter(|_| needs_copy);
+        let crossed = (mac.splits_xf32() && input == 1).then(|| {
+            let (copy, selector) = (b.vector(value.real.words()), b.constant(SWAP_HALVES));
+            for (to, from) in copy.each().zip(value.real.each()) {
+                b.set(to, Op::Permute, (from, from, selector));
+            }
+            copy
+        });
+        let scales = self.fragments[2..]
+            .iter()
+            .find(|scales| scales.axis == input);
+        let scale = scales.map(|scales| scales.places(step, slot, 0..1)[0]);
         MacOperand {
             value,
             byte: places[0].byte,
+            crossed,
+            scale: scale.or(self.unit_scale.map(RegPlace::from)),
             negated_imaginary: imaginary.map(|part| negated(b, part)),
         }
     }
@@ -198,6 +244,9 @@ impl<'a> Multiply<'a> {
             MacKind::Square { op, .. } => return square(b, op, acc, sources),
             MacKind::PackedF16 => (Op::PackedFmaF16, false),
             MacKind::Dot { op, .. } => (op, has_signs && op == Op::DotI8),
+            MacKind::Matrix { op, tiling, .. } if self.plan.mac.splits_xf32() => {
+                return in_parts(b, op, acc, operands, tiling.source_swap);
+            }
             MacKind::Matrix { op, unit, tiling } => {
                 let input = negated_input(term);
                 sources[input] = operands[input]
@@ -211,6 +260,17 @@ impl<'a> Multiply<'a> {
         };
         let [x, y] = sources;
         let mut inst = Inst::new(op, Some(acc), &[x.into(), y.into(), acc.into()]);
+        if let ([Some(of_a), Some(of_b)], MacKind::Matrix { tiling, .. }) =
+            (operands.map(|it| it.scale), self.plan.mac)
+        {
+            let scales = if tiling.source_swap {
+                [of_b, of_a]
+            } else {
+                [of_a, of_b]
+            };
+            [inst.src[3], inst.src[4]] = scales.map(|scale| scale.reg.into());
+            inst.modifiers.scale_bytes = scales.map(|scale| scale.byte as u8);
+        }
         inst.modifiers.negate = if signed { SIGNED_BYTES } else { 0 };
         if op == Op::PackedFmaF16 {
             // Both rows take the same half of B's register.
@@ -235,6 +295,28 @@ impl<'a> Multiply<'a> {
                 }
             }
             _ => self.plan.math.multiply_add_part(b, acc, x, y, negative),
+        }
+    }
+}
+
+/// Multiplies xf32 that is split into two bf16: each part of A by each part of B, which is exact.
+fn in_parts(
+    b: &mut KernelBuilder,
+    op: MatrixOp,
+    acc: Reg,
+    [of_a, of_b]: [MacOperand; 2],
+    is_swapped: bool,
+) {
+    let part = bf16_for_xf32(op);
+    let words = u32::from(part.size) * u32::from(part.k) / 128;
+    for other in [of_b.value.real].into_iter().chain(of_b.crossed) {
+        for start in (0..other.words()).step_by(words as usize) {
+            let [x, y] = [of_a.value.real, other].map(|source| source.slice(start, words));
+            b.set(
+                acc,
+                Op::Matrix(part),
+                if is_swapped { (y, x, acc) } else { (x, y, acc) },
+            );
         }
     }
 }

@@ -118,6 +118,17 @@ impl Tile {
         }
     }
 
+    /// Returns the address of this tile's batch entry of an input's block scales.
+    pub fn block_scales(&self, b: &mut KernelBuilder, context: &Context, input: Operand) -> Reg {
+        let (arguments, matrix) = (&context.arguments, b.scalar(2));
+        let pointer = arguments.get(Argument::BlockScales(input));
+        match arguments.find(Argument::BlockScaleStride(input, 2)) {
+            Some(stride) => b.advance_pointer(matrix, pointer, self.batch.into(), stride.into(), 1),
+            None => b.copy(matrix, pointer),
+        }
+        matrix
+    }
+
     /// Returns the address of this tile's batch entry of a tensor. With pointer arrays it reads memory.
     pub fn matrix(
         &self,

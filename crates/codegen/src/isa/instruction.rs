@@ -93,12 +93,15 @@ pub struct Modifiers {
     pub long: bool,
     /// Negated sources. In VOP3P and WMMA it is `neg_lo`, which marks bytes as signed from gfx11 on.
     pub negate: u8,
-    /// `op_sel` of VOP3P: sources whose high half goes to the low result.
+    /// `op_sel`: sources whose high half goes to the low result. In a conversion, bit 3 picks the high
+    /// half of the destination.
     pub low_from_high: u8,
     /// The inverse of `op_sel_hi`: sources whose low half goes to the high result.
     pub high_from_low: u8,
     /// A VOP1 operation is encoded as SDWA, and reads this byte of its vector source.
     pub source_byte: Option<u8>,
+    /// The bytes of `src[3]` and `src[4]` that hold a scaled MFMA's scales.
+    pub scale_bytes: [u8; 2],
     /// The cache bits of a global access.
     pub cache: CachePolicy,
 }
@@ -120,7 +123,7 @@ impl Inst {
     /// A scaled MFMA has the most sources: A, B, the accumulator and two scales.
     pub const MAX_SOURCES: usize = 5;
     /// The bytes of the longest encoding.
-    pub(crate) const MAX_SIZE: u32 = 12;
+    pub(crate) const MAX_SIZE: u32 = 16;
 
     /// Returns an instruction without modifiers.
     pub fn new(op: Op, dst: Option<Reg>, sources: &[SourceOperand]) -> Inst {
@@ -143,6 +146,11 @@ impl Inst {
             Self::MAX_SOURCES
         };
         self.src[..count].iter().filter_map(|source| source.reg())
+    }
+
+    /// Whether it is an MFMA with block scales.
+    pub fn has_scales(&self) -> bool {
+        self.src[3] != SourceOperand::None
     }
 
     /// Returns the carry register that the instruction writes besides `dst`, in a wave of 64 lanes.
@@ -187,6 +195,7 @@ impl Inst {
             Vop1 if self.modifiers.source_byte.is_some() => 8,
             Sop1 | Sop2 | Sopc | Vop1 | Vop2 | Vopc if !self.modifiers.long => 4 + literal,
             Global if encoding >= Encoding::Gfx12 => 12,
+            Matrix if self.has_scales() => 16,
             _ => 8 + literal,
         }
     }

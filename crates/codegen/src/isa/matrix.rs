@@ -19,6 +19,29 @@ pub enum MatrixInput {
     I8,
     /// The processor's 8-bit floats, accumulated in f32. Each flag says that its source is bf8.
     Float8([bool; 2]),
+    /// Floats of 8, 6 or 4 bits, which may have block scales: gfx950's `f8f6f4`.
+    Narrow([NarrowFloat; 2]),
+}
+
+/// The type of a source of an `f8f6f4` instruction. Its discriminant is its code there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "these are the data types of the same names")]
+pub enum NarrowFloat {
+    F8,
+    Bf8,
+    F6,
+    Bf6,
+    F4,
+}
+
+impl NarrowFloat {
+    /// Every type.
+    pub const ALL: [Self; 5] = [Self::F8, Self::Bf8, Self::F6, Self::Bf6, Self::F4];
+
+    /// Returns the bits of an element.
+    pub fn bits(self) -> u32 {
+        [8, 8, 6, 6, 4][self as usize]
+    }
 }
 
 /// An instruction that computes `blocks` products of `size` × `k` by `k` × `size`.
@@ -67,6 +90,7 @@ impl MatrixOp {
                 (I8, 256) => multiple || unit <= Mfma2,
                 (I8 | Float8(_), 512) => single && unit >= Mfma3,
                 (Xf32, 128) => single && unit == Mfma3,
+                (F16 | Bf16, 512) | (I8, 1024) | (Narrow(_), 2048) => single && unit == Mfma4,
                 _ => false,
             }
     }
@@ -86,6 +110,7 @@ impl MatrixOp {
             Float8([false, true]) => ("f32", "fp8_bf8"),
             Float8([true, false]) => ("f32", "bf8_fp8"),
             Float8([true, true]) => ("f32", "bf8_bf8"),
+            Narrow(_) => ("f32", "f8f6f4"),
         };
         let (size, k, blocks) = (self.size, self.k, self.blocks);
         let stem = format!("{output}_{size}x{size}x{k}");

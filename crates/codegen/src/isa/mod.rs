@@ -8,7 +8,7 @@ mod print;
 mod register;
 
 pub use instruction::{CachePolicy, Inst, Label, Modifiers, SourceOperand, WaitCounts};
-pub use matrix::{MatrixInput, MatrixOp};
+pub use matrix::{MatrixInput, MatrixOp, NarrowFloat};
 pub use op::{Op, OpFormat};
 pub use print::Printer;
 pub use register::{Reg, RegFile};

@@ -40,7 +40,7 @@ pub enum OpFormat {
     /// LDS at `src[0] + offset`: reads to `dst`, or writes `src[1]`.
     Ds,
     /// Memory at `src[0] + offset`, plus the scalar base `src[2]` if there is one: loads to `dst`
-    /// and stores `src[1]`. These are `flat_*` on gfx8.
+    /// and stores `src[1]`. These are `flat_*` on gfx8. A load to LDS has no `dst`, and reads `m0`.
     Global,
 }
 
@@ -149,6 +149,8 @@ operations! {
         F32ToF16 "v_cvt_f16_f32";
         F8ToF32 "v_cvt_f32_fp8";
         Bf8ToF32 "v_cvt_f32_bf8";
+        F8PairToF32 "v_cvt_pk_f32_fp8";
+        Bf8PairToF32 "v_cvt_pk_f32_bf8";
     }
     Vop2 {
         Add "v_add_u32", Gfx10 "v_add_nc_u32";
@@ -202,6 +204,13 @@ operations! {
         PackBf8 "v_cvt_pk_bf8_f32";
         StochasticF8 "v_cvt_sr_fp8_f32";
         StochasticBf8 "v_cvt_sr_bf8_f32";
+        PackF16 "v_cvt_pk_f16_f32";
+        PackBf16 "v_cvt_pk_bf16_f32";
+        TruncateToF16Pair "v_cvt_pkrtz_f16_f32", Gfx11 "v_cvt_pk_rtz_f16_f32_e64", Gfx10 "v_cvt_pkrtz_f16_f32_e64";
+        F8PairToF16 "v_cvt_scalef32_pk_f16_fp8";
+        Bf8PairToF16 "v_cvt_scalef32_pk_f16_bf8";
+        F8PairToBf16 "v_cvt_scalef32_pk_bf16_fp8";
+        Bf8PairToBf16 "v_cvt_scalef32_pk_bf16_bf8";
     }
     Vop3Carry {
         AddCarryOut "v_add_u32", Gfx9 "v_add_co_u32";
@@ -227,6 +236,8 @@ operations! {
         LdsRead32 "ds_read_b32", Gfx11 "ds_load_b32";
         LdsRead64 "ds_read_b64", Gfx11 "ds_load_b64";
         LdsRead128 "ds_read_b128", Gfx11 "ds_load_b128";
+        LdsReadTransposed8 "ds_read_b64_tr_b8";
+        LdsReadTransposed16 "ds_read_b64_tr_b16";
         ReadOtherLane "ds_bpermute_b32";
         LdsWrite8 "ds_write_b8", Gfx11 "ds_store_b8";
         LdsWrite16 "ds_write_b16", Gfx11 "ds_store_b16";
@@ -242,6 +253,9 @@ operations! {
         Load32 "load_dword", Gfx11 "load_b32";
         Load64 "load_dwordx2", Gfx11 "load_b64";
         Load128 "load_dwordx4", Gfx11 "load_b128";
+        LoadToLds "load_lds_dwordx4";
+        LoadTransposed8 "load_tr_b64";
+        LoadTransposed16 "load_tr_b128";
         Store8 "store_byte", Gfx11 "store_b8";
         Store16 "store_short", Gfx11 "store_b16";
         Store32 "store_dword", Gfx11 "store_b32";

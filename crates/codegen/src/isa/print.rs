@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Inst, Op, OpFormat, Reg, RegFile, SourceOperand};
+use super::{Inst, MatrixInput, MatrixOp, Op, OpFormat, Reg, RegFile, SourceOperand};
 use crate::capabilities::{Capabilities, Encoding};
 
 /// Prints the instructions of one kernel.
@@ -68,7 +68,12 @@ impl Printer<'_> {
     fn mnemonic(&self, out: &mut String, inst: &Inst) -> fmt::Result {
         let (encoding, matrix) = (self.capabilities.encoding, self.capabilities.matrix);
         if let (Op::Matrix(op), Some(unit)) = (inst.op, matrix) {
-            return out.write_str(&op.name(unit));
+            let stem = if inst.has_scales() {
+                "mfma_scale"
+            } else {
+                "mfma"
+            };
+            return out.write_str(&op.name(unit).replace("mfma", stem));
         }
         let (prefix, suffix) = match inst.op.format() {
             OpFormat::Global if encoding == Encoding::Gfx8 => ("flat_", ""),
@@ -115,14 +120,47 @@ impl Printer<'_> {
             out.push_str(", off");
         }
         if let Some(byte) = modifiers.source_byte {
-            write!(out, " src0_sel:BYTE_{byte}")?;
+            match inst.op {
+                Op::F8PairToF32 | Op::Bf8PairToF32 => write!(out, " src0_sel:WORD_{}", byte / 2)?,
+                _ => write!(out, " src0_sel:BYTE_{byte}")?,
+            }
         }
         if format == OpFormat::Smem {
             write!(out, ", {:#x}", modifiers.offset)?;
         } else if modifiers.offset != 0 {
             write!(out, " offset:{}", modifiers.offset)?;
         }
-        if matches!(format, OpFormat::Vop3p | OpFormat::Matrix) {
+        if let Op::Matrix(MatrixOp {
+            input: MatrixInput::Narrow(formats),
+            ..
+        }) = inst.op
+        {
+            let [first, second] = modifiers.scale_bytes;
+            mask(out, "op_sel", first & 1 | (second & 1) << 1, 0)?;
+            mask(
+                out,
+                "op_sel_hi",
+                first >> 1 | second & 2,
+                if inst.has_scales() { 7 } else { 0 },
+            )?;
+            for (name, code) in ["cbsz", "blgp"]
+                .into_iter()
+                .zip(formats.map(|x| x as u8))
+                .filter(|x| x.1 > 0)
+            {
+                write!(out, " {name}:{code}")?;
+            }
+        } else if format == OpFormat::Vop1 && modifiers.low_from_high != 0 {
+            out.push_str(" op_sel:[1,0]");
+        } else if format == OpFormat::Vop3 {
+            // Conversions have two sources, so the destination's bit comes third.
+            mask(
+                out,
+                "op_sel",
+                modifiers.low_from_high & 3 | (modifiers.low_from_high >> 3) << 2,
+                0,
+            )?;
+        } else if matches!(format, OpFormat::Vop3p | OpFormat::Matrix) {
             mask(out, "op_sel", modifiers.low_from_high, 0)?;
             mask(out, "op_sel_hi", !modifiers.high_from_low & 7, 7)?;
             mask(out, "neg_lo", modifiers.negate, 0)?;

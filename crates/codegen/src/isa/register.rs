@@ -27,7 +27,7 @@ impl Reg {
     pub const VCC: u32 = 106;
     /// The scalar number of `ttmp0`, the first of the trap handler's 16 registers.
     pub const TRAP: u32 = 108;
-    /// The scalar number of `m0` up to gfx10. The generator uses it on gfx8 only.
+    /// The scalar number of `m0` up to gfx10. It bounds LDS on gfx8, and addresses loads to LDS.
     pub const M0: u32 = 124;
     /// The scalar number of `exec_lo`.
     pub const EXEC: u32 = 126;

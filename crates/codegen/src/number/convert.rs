@@ -94,22 +94,33 @@ pub fn narrow(
     rounding: Rounding,
 ) -> RegPlace {
     match data_type {
+        DataType::Bf16 if b.capabilities.is_cdna4() => b.make(Op::PackBf16, (value, value)).into(),
         DataType::Bf16 => {
+            // The comparison comes first, since its mask takes some time to reach the selection.
+            b.set(b.vcc(), Op::CmpUnordered, (value, value));
             let odd = b.make(Op::Field, (value, 16, 1));
             let sum = b.make(Op::Add, (value, odd));
             b.set(sum, Op::Add, (ALMOST_HALF, sum));
             let quiet = b.make(Op::Or, (0x40_0000, value));
             RegPlace {
-                reg: b.select(Op::CmpUnordered, (value, value), quiet, sum),
+                reg: b.make(Op::Select, (sum, quiet, b.vcc())),
                 byte: 2,
             }
         }
-        DataType::F8 => float8(b, value, 240.0, [Op::PackF8, Op::StochasticF8], rounding),
-        DataType::F8Ocp => float8(b, value, 448.0, [Op::PackF8, Op::StochasticF8], rounding),
-        DataType::Bf8 | DataType::Bf8Ocp => {
-            let ops = [Op::PackBf8, Op::StochasticBf8];
-            float8(b, value, 57344.0, ops, rounding)
-        }
+        DataType::F8 | DataType::F8Ocp => float8(
+            b,
+            value,
+            data_type,
+            [Op::PackF8, Op::StochasticF8],
+            rounding,
+        ),
+        DataType::Bf8 | DataType::Bf8Ocp => float8(
+            b,
+            value,
+            data_type,
+            [Op::PackBf8, Op::StochasticBf8],
+            rounding,
+        ),
         DataType::I8 => {
             let [lowest, highest] = [i8::MIN, i8::MAX].map(|it| b.constant(i32::from(it) as u32));
             b.make(Op::MedianSigned, (value, lowest, highest)).into()
@@ -123,20 +134,28 @@ pub fn narrow(
     }
 }
 
-/// Rounds to an 8-bit float. Finite values saturate at `largest`; others become NaN, or infinity if
-/// it exists.
+/// Clamps a finite value to the range of an 8-bit float. Others will become NaN, or infinity if it exists.
+pub(super) fn saturated(b: &mut KernelBuilder, value: Reg, data_type: DataType) -> Reg {
+    let largest: f32 = match data_type {
+        DataType::F8 => 240.0,
+        DataType::F8Ocp => 448.0,
+        _ => 57344.0,
+    };
+    let not_finite = b.constant(NOT_FINITE);
+    b.set(b.vcc(), Op::CmpClass, (value, not_finite));
+    let [lowest, highest] = [-largest, largest].map(|limit| b.constant(limit.to_bits()));
+    let clamped = b.make(Op::MedianF32, (value, lowest, highest));
+    b.make(Op::Select, (clamped, value, b.vcc()))
+}
+
 fn float8(
     b: &mut KernelBuilder,
     value: Reg,
-    largest: f32,
+    data_type: DataType,
     [nearest, stochastic]: [Op; 2],
     rounding: Rounding,
 ) -> RegPlace {
-    let lowest = b.constant((-largest).to_bits());
-    let highest = b.constant(largest.to_bits());
-    let clamped = b.make(Op::MedianF32, (value, lowest, highest));
-    let not_finite = b.constant(NOT_FINITE);
-    let value = b.select(Op::CmpClass, (value, not_finite), value, clamped);
+    let value = saturated(b, value, data_type);
     match rounding {
         Rounding::Nearest => b.set(value, nearest, (value, value)),
         Rounding::Stochastic { salt, element } => {

@@ -4,10 +4,12 @@
 
 mod activation;
 mod convert;
+mod pairs;
 mod real;
 
 pub use activation::ActivationEmitter;
 pub use convert::{Rounding, narrow, narrow_inputs};
+pub use pairs::{narrow_pairs, narrows_pairs, split_xf32, widen_f4, widen_pair_to_halves};
 
 use tensile_core::DataType;
 use tensile_core::arguments::Argument;
@@ -230,6 +232,18 @@ impl Math {
     ) -> Reg {
         if data_type.size() >= 4 {
             return block;
+        }
+        if block.words() > 1 && matches!(rounding, Rounding::Nearest) && narrows_pairs(b, data_type)
+        {
+            let values = Vec::from_iter(block.each());
+            let packed = b.vector(data_type.bytes(block.words()).div_ceil(4));
+            for (word, values) in packed
+                .each()
+                .zip(values.chunks(4 / data_type.size() as usize))
+            {
+                narrow_pairs(b, word, values, data_type);
+            }
+            return packed;
         }
         let narrow = |(index, value)| convert::narrow(b, value, data_type, rounding.skip(index));
         let elements: Vec<RegPlace> = (0..).zip(block.each()).map(narrow).collect();

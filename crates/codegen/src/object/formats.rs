@@ -1,7 +1,9 @@
 //! Encodes the bit fields of each instruction format, for each generation.
 
 use crate::capabilities::{Capabilities, Encoding};
-use crate::isa::{Inst, Op, OpFormat, Reg, RegFile, SourceOperand, WaitCounts};
+use crate::isa::{
+    Inst, MatrixInput, MatrixOp, Op, OpFormat, Reg, RegFile, SourceOperand, WaitCounts,
+};
 
 /// The source code point that says that a literal follows the instruction.
 const LITERAL: u32 = 255;
@@ -33,6 +35,9 @@ pub fn append(words: &mut Vec<u32>, inst: &Inst, opcode: u32, target: &Capabilit
     };
     if inst.op.format() == OpFormat::Global && target.encoding >= Encoding::Gfx12 {
         return words.extend(fields.long_global());
+    }
+    if inst.has_scales() {
+        words.extend(fields.scales());
     }
     let (first, second) = fields.words();
     words.push(first);
@@ -178,7 +183,9 @@ impl InstFields<'_> {
         } else {
             0xd000_0000
         };
-        let first = format | (first_opcode + self.opcode) << 16 | carry << 8 | self.dst;
+        let halves = u32::from(self.inst.modifiers.low_from_high);
+        let first =
+            format | (first_opcode + self.opcode) << 16 | halves << 11 | carry << 8 | self.dst;
         (first, Some(self.three_sources()))
     }
 
@@ -187,7 +194,11 @@ impl InstFields<'_> {
         const SDWA: u32 = 249;
         const WHOLE_RESULT: u32 = 6 << 8;
         let first = 0x7e00_0000 | self.dst << 17 | self.opcode << 9 | SDWA;
-        (first, Some(byte << 16 | WHOLE_RESULT | self.vector(0)))
+        let part = match self.inst.op {
+            Op::F8PairToF32 | Op::Bf8PairToF32 => 4 + byte / 2,
+            _ => byte,
+        };
+        (first, Some(part << 16 | WHOLE_RESULT | self.vector(0)))
     }
 
     fn packed(&self) -> Words {
@@ -217,8 +228,30 @@ impl InstFields<'_> {
         let acc_bit =
             is_accumulation(self.inst.dst) & u32::from(self.target.has_unified_registers());
         let [a, b] = [0, 1].map(|index| is_accumulation(self.inst.src[index].reg()));
-        let first = 0xd380_0000 | self.opcode << 16 | acc_bit << 15 | self.dst;
-        (first, Some(b << 28 | a << 27 | self.three_sources()))
+        let [cbsz, blgp] = match self.inst.op {
+            Op::Matrix(MatrixOp {
+                input: MatrixInput::Narrow(formats),
+                ..
+            }) => formats.map(|format| format as u32),
+            _ => [0; 2],
+        };
+        let abid = u32::from(self.inst.has_scales());
+        let first =
+            0xd380_0000 | self.opcode << 16 | acc_bit << 15 | abid << 11 | cbsz << 8 | self.dst;
+        (
+            first,
+            Some(blgp << 29 | b << 28 | a << 27 | self.three_sources()),
+        )
+    }
+
+    /// Encodes the two words that precede a scaled MFMA.
+    fn scales(&self) -> [u32; 2] {
+        let [first, second] = [3, 4].map(|index| source(self.inst.src[index], &mut None));
+        let [x, y] = self.inst.modifiers.scale_bytes.map(u32::from);
+        [
+            0xd3ac_0000 | (y & 1) << 12 | (x & 1) << 11,
+            (y >> 1) << 28 | (x >> 1) << 27 | second << 9 | first,
+        ]
     }
 
     fn scalar_load(&self) -> Words {

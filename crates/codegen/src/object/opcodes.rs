@@ -18,9 +18,10 @@ pub fn opcode(op: Op, target: &Capabilities) -> Option<u32> {
         ShortDotF16 | ShortDotI8 => target.has_short_dot_products(),
         PackedFmaF32 => target.has_unified_registers(),
         ReadAccumulator | WriteAccumulator => target.matrix.is_some_and(|unit| !unit.is_wmma()),
-        F8ToF32 | Bf8ToF32 | PackF8 | PackBf8 | StochasticF8 | StochasticBf8 => {
-            target.float8().is_some()
-        }
+        PackF16 | PackBf16 | F8PairToF16 | Bf8PairToF16 | F8PairToBf16 | Bf8PairToBf16
+        | LdsReadTransposed8 | LdsReadTransposed16 | LoadToLds => target.is_cdna4(),
+        F8PairToF32 | Bf8PairToF32 | F8ToF32 | Bf8ToF32 | PackF8 | PackBf8 | StochasticF8
+        | StochasticBf8 => target.float8().is_some(),
         _ => true,
     };
     let opcode = row(op)[target.encoding as usize];
@@ -89,6 +90,8 @@ const fn row(op: Op) -> [u16; 5] {
         F32ToF16         => [0x00a, 0x00a, 0x00a, 0x00a, 0x00a],
         F8ToF32          => [__,    0x054, __,    __,    0x06c],
         Bf8ToF32         => [__,    0x055, __,    __,    0x06d],
+        F8PairToF32      => [__,    0x056, __,    __,    0x06e],
+        Bf8PairToF32     => [__,    0x057, __,    __,    0x06f],
 
         Add              => [__,    0x034, 0x025, 0x025, 0x025],
         Sub              => [__,    0x035, 0x026, 0x026, 0x026],
@@ -139,6 +142,13 @@ const fn row(op: Op) -> [u16; 5] {
         PackBf8          => [__,    0x2a3, __,    __,    0x36a],
         StochasticF8     => [__,    0x2a4, __,    __,    0x36b],
         StochasticBf8    => [__,    0x2a5, __,    __,    0x36c],
+        PackF16          => [__,    0x267, __,    __,    __   ],
+        PackBf16         => [__,    0x268, __,    __,    __   ],
+        TruncateToF16Pair => [0x296, 0x296, 0x12f, 0x12f, 0x12f],
+        F8PairToF16      => [__,    0x248, __,    __,    __   ],
+        Bf8PairToF16     => [__,    0x249, __,    __,    __   ],
+        F8PairToBf16     => [__,    0x269, __,    __,    __   ],
+        Bf8PairToBf16    => [__,    0x26a, __,    __,    __   ],
 
         AddCarryOut      => [0x119, 0x119, 0x30f, 0x300, 0x300],
         SubCarryOut      => [0x11a, 0x11a, 0x310, 0x301, 0x301],
@@ -160,6 +170,8 @@ const fn row(op: Op) -> [u16; 5] {
         LdsRead32        => [0x036; 5],
         LdsRead64        => [0x076; 5],
         LdsRead128       => [0x0ff; 5],
+        LdsReadTransposed8 => [__,    0x0e2, __,    __,    __   ],
+        LdsReadTransposed16 => [__,    0x0e3, __,    __,    __   ],
         ReadOtherLane    => [0x03f, 0x03f, 0x0b3, 0x0b3, 0x0b3],
         LdsWrite8        => [0x01e; 5],
         LdsWrite16       => [0x01f; 5],
@@ -174,6 +186,9 @@ const fn row(op: Op) -> [u16; 5] {
         Load32           => [0x014, 0x014, 0x00c, 0x014, 0x014],
         Load64           => [0x015, 0x015, 0x00d, 0x015, 0x015],
         Load128          => [0x017, 0x017, 0x00e, 0x017, 0x017],
+        LoadToLds        => [__,    0x07d, __,    __,    __   ],
+        LoadTransposed8  => [__,    __,    __,    __,    0x058],
+        LoadTransposed16 => [__,    __,    __,    __,    0x057],
         Store8           => [0x018, 0x018, 0x018, 0x018, 0x018],
         Store16          => [0x01a, 0x01a, 0x01a, 0x019, 0x019],
         Store32          => [0x01c, 0x01c, 0x01c, 0x01a, 0x01a],
@@ -203,6 +218,10 @@ fn matrix_opcode(op: MatrixOp, unit: MatrixUnit) -> Option<u32> {
         (F32, _) => [0x40, 0x41, 0x42, 0x44, 0x45, __],
         (Xf32, _) => [__, __, __, 0x3f, 0x3e, __],
         (F64, _) => [__, __, __, __, 0x6e, 0x6f],
+        (Narrow(_), _) => [__, __, __, 0x2e, 0x2d, __],
+        (F16, 8) => [__, __, __, 0x55, 0x54, __],
+        (Bf16, 8) => [__, __, __, 0x37, 0x35, __],
+        (I8, 16) => [__, __, __, 0x38, 0x36, __],
         (F16, _) => [0x48, 0x49, 0x4a, 0x4c, 0x4d, __],
         (Bf16, 2) => [0x68, 0x69, 0x6b, 0x6c, 0x6d, __],
         (Bf16, _) if unit == MatrixUnit::Mfma2 => [0x63, 0x64, 0x65, 0x66, 0x67, __],

@@ -14,6 +14,8 @@ const OTHER_LATENCY: u8 = 5;
 /// Wait states in one `s_nop`.
 const LONGEST_NOP: u8 = 8;
 
+const M0: Reg = Reg::new(RegFile::Scalar, Reg::M0, 1);
+
 /// Registers that an instruction wrote, or that a store still reads.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Effect {
@@ -30,6 +32,9 @@ pub struct WaitStates<'a>(pub &'a Capabilities);
 impl WaitStates<'_> {
     /// Returns the wait states that must lie between an effect and `inst`.
     fn distance(&self, Effect { op, reg }: Effect, inst: &Inst, after_f64_product: bool) -> u8 {
+        if reg == M0 {
+            return u8::from(inst.op == Op::LoadToLds);
+        }
         let reads = inst.sources().any(|source| source.overlaps(reg));
         let writes = inst.dst.is_some_and(|dst| dst.overlaps(reg));
         if !reads && !writes {
@@ -82,7 +87,7 @@ impl WaitStates<'_> {
         let mut note = |reg: Reg| recent.0.push((Effect { op: inst.op, reg }, 0));
         match (inst.op.format(), inst.dst, inst.src[1].reg()) {
             (OpFormat::Global, _, Some(data)) if data.words() > 2 => note(data),
-            (OpFormat::Matrix, Some(dst), _) => note(dst),
+            (OpFormat::Matrix, Some(dst), _) | (OpFormat::Sop2, Some(dst @ M0), _) => note(dst),
             (_, Some(dst), _) if inst.op.is_vector_alu() => {
                 if dst.file == RegFile::Scalar || self.0.matrix.is_some() {
                     note(dst);
@@ -113,6 +118,10 @@ fn forwards_late(op: Op) -> bool {
             | PackBf8
             | StochasticF8
             | StochasticBf8
+            | F8PairToF16
+            | Bf8PairToF16
+            | F8PairToBf16
+            | Bf8PairToBf16
     )
 }
 
@@ -133,6 +142,11 @@ impl Pass for WaitStates<'_> {
         let used = inst
             .sources()
             .fold(inst.dst.map_or(0, mask), |used, reg| used | mask(reg));
+        let used = if inst.op == Op::LoadToLds {
+            used | mask(M0)
+        } else {
+            used
+        };
         let near = recent
             .0
             .iter()

@@ -21,6 +21,8 @@ enum AccessQueue {
 struct Access {
     queue: AccessQueue,
     dst: Option<Reg>,
+    /// Whether it is a load to LDS.
+    fills_lds: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -132,7 +134,7 @@ impl Pass for Waits<'_> {
     fn step(&self, pending: &mut PendingAccesses, inst: &Inst, out: &mut Vec<Inst>) {
         let touched = || inst.sources().chain(inst.dst);
         let wait = if matches!(inst.op, Op::Barrier | Op::SignalBarrier) {
-            pending.wait_for(|access| access.queue == AccessQueue::Lds)
+            pending.wait_for(|access| access.queue == AccessQueue::Lds || access.fills_lds)
         } else if touched().any(|reg| pending.filter[reg.file as usize] & bits(reg) != 0) {
             pending.wait_for(|access| {
                 access
@@ -148,15 +150,23 @@ impl Pass for Waits<'_> {
         out.push(*inst);
 
         let [memory, lds] = self.0.max_wait_counts();
+        let fills_lds = inst.op == Op::LoadToLds;
         let (queue, no_wait) = match inst.op.format() {
             OpFormat::Smem => (AccessQueue::Scalar, lds),
             OpFormat::Ds => (AccessQueue::Lds, lds),
-            OpFormat::Global if inst.dst.is_none() => return,
+            OpFormat::Global if inst.dst.is_none() && !fills_lds => return,
             OpFormat::Global if self.0.has_global_instructions() => (AccessQueue::Memory, memory),
             OpFormat::Global => (AccessQueue::Flat, memory),
             _ => return,
         };
         let dst = inst.dst;
-        pending.issue(Access { queue, dst }, no_wait - 1);
+        pending.issue(
+            Access {
+                queue,
+                dst,
+                fills_lds,
+            },
+            no_wait - 1,
+        );
     }
 }

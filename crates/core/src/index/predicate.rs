@@ -57,10 +57,12 @@ pub enum Predicate {
     Fp16AltImplRound,
     /// Batches are strided, or arrays of pointers.
     StridedBatched { value: bool },
-    /// Alpha and beta have this type. This and the next three are our own.
+    /// Alpha and beta have this type. This and the next four are our own.
     ComputeType { value: DataType },
     /// The caller has A and B converted to these types, or to none.
     InputsRoundedTo { value: Option<[DataType; 2]> },
+    /// A and B are stored so. Solutions for plain matrices leave it out.
+    InputStorage { value: [crate::InputStorage; 2] },
     /// The caller's epilogue needs only features of `value`.
     Epilogue { value: Box<EpilogueType> },
     /// The kernel supports grouped GEMM, or the problem is not part of a group.

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::TypeName;
-use crate::{Batching, DataType, ElementTypes, EpilogueType, InputRounding, ProblemType};
+use crate::{
+    Batching, DataType, ElementTypes, EpilogueType, InputRounding, InputStorage, ProblemType,
+};
 
 /// A [`ProblemType`] as the index stores it: without the narrowing of f16, which only the rows
 /// above a solution record. The fields from `compute_type` on are our own, and left out if unused.
@@ -51,6 +53,9 @@ pub struct SolutionType {
     /// See [`ProblemType::grouped`].
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub grouped_gemm: bool,
+    /// See [`ProblemType::storage`].
+    #[serde(default, skip_serializing_if = "InputStorage::are_plain")]
+    pub storage: [InputStorage; 2],
 }
 
 fn yes() -> bool {
@@ -73,6 +78,7 @@ impl From<&ProblemType> for SolutionType {
             },
             epilogue: problem.epilogue.clone(),
             grouped_gemm: problem.grouped,
+            storage: problem.storage,
             operation_identifier: problem.operation(),
             a_type: problem.types.a.into(),
             b_type: problem.types.b.into(),
@@ -130,6 +136,7 @@ impl SolutionType {
         }
         problem.epilogue = self.epilogue.clone();
         problem.grouped = self.grouped_gemm;
+        problem.storage = self.storage;
         (self.c_type == self.d_type).then_some(problem)
     }
 }

@@ -54,4 +54,7 @@ type_names! {
     BFloat8 Bf8,
     Float8Ocp F8Ocp,
     BFloat8Ocp Bf8Ocp,
+    Float6 F6,
+    BFloat6 Bf6,
+    Float4 F4,
 }

@@ -5,7 +5,7 @@ use tensile_core::{
     WorkDistribution, XcdMapping,
 };
 
-use crate::card::{UnitResources, matrix_depth};
+use crate::card::{UnitResources, matrix_depth, wide_matrix_depth};
 
 /// The shape of a default kernel. It serves every type of one kind of unit, and every transpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +34,13 @@ impl DefaultTile {
         let wave_size = UnitResources::of(processor).wave_size;
         let ([along_m, along_n, slices], size) = (self.grid, self.instruction);
         let is_xf32 = problem.input_rounding == tensile_core::InputRounding::Xf32;
-        let matrix = matrix_depth(processor, operand)
+        let wide = wide_matrix_depth(processor, operand);
+        // gfx950's LDS holds two K tiles of twice the depth.
+        let is_largest = wide.is_some() && self.extent == [256; 2];
+        let depth_bytes = self.depth_bytes << u32::from(is_largest);
+        // The deeper instruction must not make the K tile deeper.
+        let fits = |k: &u32| k * 16 / size.max(1) * slices * operand.bits() <= depth_bytes * 8;
+        let matrix = (wide.filter(fits).or(matrix_depth(processor, operand)))
             .map(|k| k << u32::from(is_xf32))
             .filter(|_| size > 0)
             .map(|k| MatrixTiling {
@@ -51,7 +57,7 @@ impl DefaultTile {
             ),
             None => (self.grid, (32 / operand.bits()).max(1)),
         };
-        let depth_u = (self.depth_bytes * 8 / operand.bits()).max(step * slices);
+        let depth_u = (depth_bytes * 8 / operand.bits()).max(step * slices);
         let mut kernel = KernelParameters::new(problem.clone(), work_group, self.extent, depth_u);
         let along_tile = problem.tile_is_fastest();
         let stored = [problem.types.a, problem.types.b];
@@ -73,6 +79,10 @@ impl DefaultTile {
         kernel.vector_width = (128 / problem.types.output.bits()).min(1 << rows.trailing_zeros());
         (kernel.matrix, kernel.wave_size) = (matrix, wave_size);
         kernel.narrow_offsets = !self.any_stride;
+        kernel.transposing_reads = wide.is_some() && along_tile.contains(&true);
+        // Loads to LDS are only one K tile ahead. In the detailed model they gain only where nothing else does.
+        let is_copied = is_largest && along_tile == [true; 2] && operand.bits() == 16;
+        kernel.direct_to_lds = [is_copied; 2];
         (kernel.global_prefetch, kernel.local_prefetch) = (2, 1);
         kernel.abi = abi;
         if abi != Abi::Rocblas {

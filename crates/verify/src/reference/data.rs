@@ -8,7 +8,7 @@ use num_complex::Complex64;
 use tensile_core::{Axis, DataType, Family, InputRounding, Operand, ProblemType, ScaleShape};
 use tensile_rt::{Epilogue, Extra};
 
-use super::{Reference, activation};
+use super::{Reference, activation, storage};
 use crate::Failure;
 use crate::bound::{Arithmetic, ErrorBound, draw};
 use crate::case::{Case, ScalarKind};
@@ -28,7 +28,12 @@ impl<'a> Reference<'a> {
         allocated: usize,
         max_bytes: usize,
     ) -> Result<Self, Failure> {
+        let plain = storage::plain(problem, case);
         let tensor = |operand| {
+            let (problem, case) = match &plain {
+                Some((plain, dense)) if storage::is_special(problem, operand) => (plain, dense),
+                _ => (problem, case),
+            };
             let number = Number::require(problem.types.of(operand))?;
             let mut tensor = HostTensor::operand(problem, case, operand, number, max_bytes);
             if (operand as usize) < allocated {
@@ -53,6 +58,7 @@ impl<'a> Reference<'a> {
             compute,
             extras: Vec::new(),
             tensors,
+            stored: [None, None],
             alpha: Complex64::ZERO,
             beta: Complex64::ZERO,
             bound,
@@ -76,6 +82,7 @@ impl<'a> Reference<'a> {
         reference.extras = extras(&case.epilogue, compute, extents)?;
         reference.fill_operands(case, &mut rng);
         reference.fill_extras(&mut rng);
+        reference.store_inputs(case, true, &mut rng)?;
         if case.alpha == ScalarKind::Random {
             reference.alpha *= reference.alpha_gain();
         }

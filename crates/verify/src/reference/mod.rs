@@ -7,6 +7,7 @@ mod comparison;
 mod data;
 mod epilogue;
 mod sample;
+mod storage;
 
 use comparison::Comparison;
 pub use comparison::Mismatch;
@@ -28,6 +29,8 @@ pub(super) struct Reference<'a> {
     compute: Number,
     /// A, B, C and D before the call. In place, D is a copy of C.
     pub tensors: [HostTensor; 4],
+    /// The bytes of a packed, scaled or swizzled A or B. `tensors` then has the values that they mean.
+    stored: [Option<HostTensor>; 2],
     /// The epilogue tensors before the call.
     pub extras: Vec<(Extra, HostTensor)>,
     pub alpha: Complex64,

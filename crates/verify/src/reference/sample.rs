@@ -45,10 +45,16 @@ impl<'a> Reference<'a> {
     ) -> Result<(Self, OutputSample), Failure> {
         let mut reference = Self::poisoned(problem, case, family, 1, 3, usize::MAX)?;
         [reference.alpha, reference.beta] = init.scalars.map(Complex64::from);
+        let plain = super::storage::plain(problem, case);
         let (bits, mut rng) = (reference.bound.input_bits, Rng::with_seed(init.seed));
         for (operand, fill) in Operand::ALL.into_iter().zip(init.fills) {
             let tensor = &mut reference.tensors[operand as usize];
-            let mut dimensions = case.dimensions(problem, operand);
+            let mut dimensions = match &plain {
+                Some((plain, dense)) if super::storage::is_special(problem, operand) => {
+                    dense.dimensions(plain, operand)
+                }
+                _ => case.dimensions(problem, operand),
+            };
             // Zero padding shifts the elements, so any address may hold one.
             if case
                 .in_memory
@@ -59,6 +65,7 @@ impl<'a> Reference<'a> {
             }
             fill.write(tensor, &dimensions, bits, &mut rng);
         }
+        reference.store_inputs(case, init.fills[..2] == [Fill::Random; 2], &mut rng)?;
         let sample = OutputSample {
             elements: reference.sample_elements(init.samples, &mut rng),
             output: reference.tensors[3].number,

@@ -3,6 +3,7 @@
 //! A scalar pointer moves from one K tile to the next. Each lane's offset from it is the same in
 //! every iteration, and is clamped so that it stays within the tile's rows.
 
+use tensile_core::InputStorage;
 use tensile_core::arguments::Argument;
 
 use super::Staging;
@@ -24,6 +25,8 @@ pub struct Loader<'a> {
     origin: Reg,
     /// The address of that row in the current K tile.
     k_tile: Reg,
+    /// The last row that a load may start at.
+    last_row: Reg,
     /// Elements between rows, and between neighbours along k.
     strides: [SourceOperand; 2],
     offsets: Offsets,
@@ -40,9 +43,9 @@ enum Offsets {
         limit: Reg,
         byte_strides: [SourceOperand; 2],
     },
-    Wide {
-        last_row: Reg,
-    },
+    Wide,
+    /// The bytes from one strip of a swizzled input to the next.
+    Strips(SourceOperand),
 }
 
 impl<'a> Loader<'a> {
@@ -51,26 +54,50 @@ impl<'a> Loader<'a> {
         let input = &plan.inputs[index];
         let (loads, size) = (&input.loads, input.stored.size());
         let arguments = &context.arguments;
-        let mut strides = [0, 1].map(|dim| arguments.stride(Argument::Stride(input.operand, dim)));
+        let mut strides = match input.is_scale {
+            true => [
+                1.into(),
+                arguments.stride(Argument::BlockScaleStride(input.operand, 1)),
+            ],
+            false => [0, 1].map(|dim| arguments.stride(Argument::Stride(input.operand, dim))),
+        };
         strides.rotate_left(input.k_first.into());
-        let origin = tile.matrix(b, context, input.operand, size);
-        b.advance_pointer(origin, origin, tile.origin[index], strides[0], size);
+        if input.is_swizzled {
+            strides[1] = InputStorage::STRIP.into();
+        }
+        let origin = match input.is_scale {
+            true => tile.block_scales(b, context, input.operand),
+            false => tile.matrix(b, context, input.operand, size),
+        };
+        let in_bytes =
+            |b: &mut KernelBuilder, op, rows: SourceOperand| match (input.has_packed_rows(), op) {
+                (false, _) => rows,
+                (true, Op::SShiftRight) => b.make(op, (rows, 1)).into(),
+                (true, _) => b.make(op, (1, rows)).into(),
+            };
+        let first_row = in_bytes(b, Op::SShiftRight, tile.origin[input.axis]);
+        b.advance_pointer(origin, origin, first_row, strides[0], size);
         if tile.first_k != SourceOperand::Imm(0) {
-            b.advance_pointer(origin, origin, tile.first_k, strides[1], size);
+            let first_k = input.emit_elements(b, tile.first_k);
+            b.advance_pointer(origin, origin, first_k, strides[1], size);
         }
 
         let (row, k) = (loads.first_row.emit(b), loads.first_k.emit(b));
-        let last_row = b.make(Op::SSub, (tile.extent[index], 1));
+        let last_row = b.make(Op::SSub, (tile.extent[input.axis], 1));
         if !input.k_first && loads.width > 1 {
             b.set(last_row, Op::SAnd, (last_row, !(loads.width - 1)));
         }
         let offsets = if plan.wide_addresses {
-            Offsets::Wide { last_row }
+            Offsets::Wide
+        } else if input.is_swizzled {
+            Offsets::Strips(b.scalar_product(strides[0], InputStorage::STRIP * size))
         } else {
             let byte_strides = strides.map(|stride| b.scalar_product(stride, size));
+            let own = in_bytes(b, Op::ShiftRight, row.into()).reg().unwrap_or(row);
             let (along_k, along_rows) =
-                (b.times(k, byte_strides[1]), b.times(row, byte_strides[0]));
-            let last = b.scalar_product(last_row, byte_strides[0]);
+                (b.times(k, byte_strides[1]), b.times(own, byte_strides[0]));
+            let last = in_bytes(b, Op::SShiftRight, last_row.into());
+            let last = b.scalar_product(last, byte_strides[0]);
             Offsets::Narrow {
                 first: b.plus(along_k, along_rows),
                 limit: b.plus(along_k, last),
@@ -80,7 +107,7 @@ impl<'a> Loader<'a> {
         let partial_lanes = loads
             .partial
             .map(|(_, end)| b.make(Op::CmpLt, (if input.k_first { row } else { k }, end)));
-        let cache = b.cache_policy(plan.solution.inputs[index].non_temporal);
+        let cache = b.cache_policy(plan.solution.inputs[input.axis].non_temporal);
         let mut loader = Loader {
             input,
             row,
@@ -89,6 +116,7 @@ impl<'a> Loader<'a> {
             cache,
             origin,
             k_tile: b.scalar(2),
+            last_row,
             strides,
             offsets,
             kept: Vec::new(),
@@ -104,8 +132,9 @@ impl<'a> Loader<'a> {
     pub fn seek(&self, b: &mut KernelBuilder, k: SourceOperand) {
         let (stride, size) = match self.offsets {
             Offsets::Narrow { byte_strides, .. } => (byte_strides[1], 1),
-            Offsets::Wide { .. } => (self.strides[1], self.input.stored.size()),
+            Offsets::Wide | Offsets::Strips(_) => (self.strides[1], self.input.stored.size()),
         };
+        let k = self.input.emit_elements(b, k);
         b.advance_pointer(self.k_tile, self.origin, k, stride, size);
     }
 
@@ -119,7 +148,12 @@ impl<'a> Loader<'a> {
         let address = self.address(b, vector);
         let bytes = self.input.load_bytes();
         b.masked(self.lanes(vector), |b| {
-            b.load(staging.vectors[vector], bytes, address, self.cache)
+            b.load(
+                staging.vectors[vector].slice(0, bytes.div_ceil(4)),
+                bytes,
+                address,
+                self.cache,
+            )
         });
     }
 
@@ -133,13 +167,45 @@ impl<'a> Loader<'a> {
         let (element, bytes) = self.input.start(vector);
         let offset = self.offset(b, element);
         match self.offsets {
-            Offsets::Narrow { .. } => Address {
-                lane: offset,
-                base: Some(self.k_tile),
-                offset: bytes,
-            },
-            Offsets::Wide { .. } => Address::wide(b.wide_sum(offset, self.k_tile)).plus(bytes),
+            Offsets::Wide => Address::wide(b.wide_sum(offset, self.k_tile)).plus(bytes),
+            _ => self.in_k_tile(offset).plus(bytes),
         }
+    }
+
+    pub(super) fn in_k_tile(&self, offset: Reg) -> Address {
+        Address {
+            lane: offset,
+            base: Some(self.k_tile),
+            offset: 0,
+        }
+    }
+
+    /// Returns the narrow offset of each lane's element at a row and a k.
+    pub(super) fn offset_of(&self, b: &mut KernelBuilder, [row, k]: [Reg; 2]) -> Reg {
+        const STRIP: u32 = InputStorage::STRIP;
+        let row = b.make(Op::Min, (self.last_row, row));
+        let terms = match self.offsets {
+            Offsets::Narrow { byte_strides, .. } => {
+                [b.times(row, byte_strides[0]), b.times(k, byte_strides[1])]
+            }
+            Offsets::Strips(strip_bytes) => {
+                let split = |b: &mut KernelBuilder, x| {
+                    [
+                        b.make(Op::ShiftRight, (STRIP.ilog2(), x)),
+                        b.make(Op::And, (STRIP - 1, x)),
+                    ]
+                };
+                let bytes = b.times(k, self.input.stored.size());
+                let ([strip, row], [chunk, byte]) = (split(b, row), split(b, bytes));
+                let place = b.small_multiply_add(chunk, STRIP, Some(row));
+                [
+                    b.times(strip, strip_bytes),
+                    b.small_multiply_add(place, STRIP, Some(byte)),
+                ]
+            }
+            Offsets::Wide => unreachable!("the plan gives this input narrow offsets"),
+        };
+        b.plus(terms[0], terms[1])
     }
 
     fn offset(&self, b: &mut KernelBuilder, element: TileCoord) -> Reg {
@@ -157,13 +223,18 @@ impl<'a> Loader<'a> {
                 limit,
                 byte_strides,
             } => {
-                let rows = b.scalar_product(element.row, byte_strides[0]);
+                let rows = element.row >> u32::from(self.input.has_packed_rows());
+                let rows = b.scalar_product(rows, byte_strides[0]);
                 let unclamped = b.plus(first, rows);
                 b.make(Op::Min, (unclamped, limit))
             }
-            Offsets::Wide { last_row } => {
+            Offsets::Strips(_) => {
+                let start = [b.plus(self.row, element.row), b.plus(self.k, element.k)];
+                self.offset_of(b, start)
+            }
+            Offsets::Wide => {
                 let unclamped = b.plus(self.row, element.row);
-                let row = b.make(Op::Min, (last_row, unclamped));
+                let row = b.make(Op::Min, (self.last_row, unclamped));
                 let k = b.plus(self.k, element.k);
                 let terms = [(row, self.strides[0]), (k, self.strides[1])];
                 b.wide_offset(&terms, self.input.stored.size())

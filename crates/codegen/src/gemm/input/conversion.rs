@@ -53,10 +53,14 @@ impl Conversion {
     /// Converts and packs elements, whose count is a power of two.
     pub fn gather(&self, b: &mut KernelBuilder, elements: &[RegPlace]) -> RegPlace {
         let (math, size) = (Math::of(self.from), self.to.size());
+        let widen = |b: &mut KernelBuilder, place| {
+            let value = math.widen(b, place, self.from);
+            self.scale.inspect(|&scale| math.scale(b, value, scale));
+            value
+        };
         let convert = |b: &mut KernelBuilder, elements: &[RegPlace]| {
             let one = |(i, &place): (u32, &RegPlace)| {
-                let value = math.widen(b, place, self.from);
-                self.scale.inspect(|&scale| math.scale(b, value, scale));
+                let value = widen(b, place);
                 number::narrow(b, value, self.to, self.rounding.skip(i))
             };
             let places = Vec::from_iter((0..).zip(elements).map(one));
@@ -66,11 +70,25 @@ impl Conversion {
         if elements.len() == 1 {
             return convert(b, elements)[0];
         }
+        if self.from.is_float8() && size == 2 {
+            let result = b.vector(elements.len() as u32 / 2);
+            for (word, pair) in result.each().zip(elements.chunks(2)) {
+                let bytes = b.gather(pair, 1);
+                number::widen_pair_to_halves(b, word, bytes, self.from, self.to);
+            }
+            return result.into();
+        }
+        let is_nearest = matches!(self.rounding, Rounding::Nearest);
         // Converting one register at a time keeps few wide values live.
         let result = b.vector((elements.len() as u32 * size).div_ceil(4));
         for (word, elements) in result.each().zip(elements.chunks(4 / size as usize)) {
-            let places = convert(b, elements);
-            b.gather_into(word, &places, size);
+            if is_nearest && number::narrows_pairs(b, self.to) {
+                let values = Vec::from_iter(elements.iter().map(|&place| widen(b, place)));
+                number::narrow_pairs(b, word, &values, self.to);
+            } else {
+                let places = convert(b, elements);
+                b.gather_into(word, &places, size);
+            }
         }
         result.into()
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{LdsAddress, Staging};
 use crate::emit::{KernelBuilder, RegPlace};
-use crate::gemm::plan::{Grouping, KernelPlan, LdsTile, TileCoord};
+use crate::gemm::plan::{Grouping, KernelPlan, LdsOrder, LdsTile, TileCoord};
 use crate::isa::Reg;
 
 /// One of the LDS reads that every step performs.
@@ -18,11 +18,16 @@ pub struct FragmentRead {
 }
 
 pub struct Fragments {
+    /// 0 for rows, and 1 for columns.
+    pub axis: usize,
     /// For each buffer, each element's place: fragment by fragment, and along k within each.
     places: Vec<Vec<RegPlace>>,
     run: u32,
     pub reads: Vec<FragmentRead>,
     read_bytes: u32,
+    /// Elements from one step to the next.
+    step: u32,
+    element_size: u32,
     /// For each buffer, each read's registers.
     targets: Vec<Vec<Reg>>,
 }
@@ -35,10 +40,16 @@ impl Fragments {
         input: usize,
         tile: &LdsTile,
     ) -> Self {
-        let (axis, k_layout) = (&plan.axes[input], &plan.k_layout);
-        let size = plan.inputs[input].data_type.size();
+        let input = &plan.inputs[input];
+        let (axis, k_layout, size) = (
+            &plan.axes[input.axis],
+            &input.k_layout,
+            input.data_type.size(),
+        );
         // A block is a vector of fragments for one span along k. No instruction reads across blocks.
-        let Grouping { group, per_read } = tile.grouping;
+        let Grouping {
+            group, per_read, ..
+        } = tile.grouping;
         let span = group.max(k_layout.per_product);
         let read_words = (per_read * size).div_ceil(4);
         let reads_per_block = axis.width * span / per_read;
@@ -55,7 +66,7 @@ impl Fragments {
             let (first, k) = element(block, i * per_read);
             let (last, last_k) = element(block, (i + 1) * per_read - 1);
             FragmentRead {
-                start: TileCoord::new(axis.offset(first), k),
+                start: TileCoord::new(axis.offset(first), k_layout.offset(0, k)),
                 fragments: first..last + 1,
                 last_product: last_k / k_layout.per_product,
             }
@@ -64,6 +75,9 @@ impl Fragments {
             .flat_map(|block| (0..reads_per_block).map(move |i| read(block, i)))
             .collect();
         let mut fragments = Fragments {
+            axis: input.axis,
+            step: k_layout.step,
+            element_size: size,
             places: Vec::new(),
             run: k_layout.run,
             reads,
@@ -92,16 +106,20 @@ impl Fragments {
 
     /// Uses the staging registers of an input that bypasses LDS. Each step has its own.
     pub fn from_staging(plan: &KernelPlan, input: usize, staging: &Staging) -> Self {
-        let k_layout = &plan.k_layout;
+        let input = &plan.inputs[input];
+        let k_layout = &input.k_layout;
         let mut elements: Vec<_> = (0..staging.vectors.len())
             .flat_map(|vector| staging.elements(vector))
             .collect();
         elements.sort_by_key(|(element, _)| (element.k / k_layout.step, element.row, element.k));
-        let steps = elements.chunks((plan.axes[input].fragments * k_layout.run) as usize);
+        let steps = elements.chunks((plan.axes[input.axis].fragments * k_layout.run) as usize);
         let places = steps
             .map(|step| step.iter().map(|&(_, place)| place).collect())
             .collect();
         Fragments {
+            axis: input.axis,
+            step: k_layout.step,
+            element_size: input.data_type.size(),
             places,
             run: k_layout.run,
             reads: Vec::new(),
@@ -117,17 +135,16 @@ impl Fragments {
             [start + ks.start as usize..start + ks.end as usize]
     }
 
-    pub fn read(
-        &self,
-        b: &mut KernelBuilder,
-        plan: &KernelPlan,
-        address: &LdsAddress,
-        step: u32,
-        index: usize,
-    ) {
+    pub fn read(&self, b: &mut KernelBuilder, address: &LdsAddress, step: u32, index: usize) {
         let TileCoord { row, k } = self.reads[index].start;
-        let (address, offset) = address.of(b, TileCoord::new(row, step * plan.k_layout.step + k));
+        let order = address.tile.grouping.order;
+        let (address, offset) = address.of(b, TileCoord::new(row, step * self.step + k));
         let target = self.targets[step as usize % self.targets.len()][index];
-        b.read_lds(target, self.read_bytes, address, offset);
+        match order {
+            LdsOrder::Transposed => {
+                b.read_lds_transposed(target, self.element_size, address, offset)
+            }
+            _ => b.read_lds(target, self.read_bytes, address, offset),
+        }
     }
 }

@@ -39,8 +39,8 @@ impl Loader<'_> {
 
     /// Loads each vector in pieces of `piece` elements, none of which the bounds cut.
     fn load_pieces(&self, b: &mut KernelBuilder, staging: &Staging, bounds: Bounds, piece: u32) {
-        let (width, size) = (self.input.loads.width, self.input.stored.size());
-        let piece_bytes = piece * size;
+        let width = self.input.loads.width;
+        let piece_bytes = piece * self.input.load_bytes() / width;
         let is_loose = piece_bytes < 4 && piece < width;
 
         let mut loose: Vec<(Reg, Vec<RegPlace>)> = Vec::new();

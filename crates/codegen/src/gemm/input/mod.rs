@@ -5,6 +5,7 @@
 
 mod addresses;
 mod conversion;
+mod copier;
 mod fragments;
 mod guarded;
 mod lds_address;
@@ -13,6 +14,7 @@ mod staging;
 
 pub use addresses::Loader;
 pub use conversion::Conversion;
+pub use copier::LdsCopier;
 pub use fragments::Fragments;
 pub use guarded::Bounds;
 pub use lds_address::LdsAddress;

@@ -5,13 +5,14 @@ use tensile_core::InputRounding;
 use crate::emit::{KernelBuilder, RegPlace};
 use crate::gemm::plan::{InputPlan, KernelPlan, TileCoord};
 use crate::isa::Reg;
-use crate::number::narrow_inputs;
+use crate::number::{narrow_inputs, split_xf32, widen_f4};
 
 pub struct Staging<'a> {
     pub input: &'a InputPlan,
     /// One range for each load.
     pub vectors: Vec<Reg>,
     rounding: Option<InputRounding>,
+    splits_xf32: bool,
 }
 
 impl<'a> Staging<'a> {
@@ -23,6 +24,7 @@ impl<'a> Staging<'a> {
             input,
             vectors: vectors.collect(),
             rounding: plan.mac.input_rounding(plan.solution),
+            splits_xf32: plan.mac.splits_xf32(),
         }
     }
 
@@ -43,10 +45,16 @@ impl<'a> Staging<'a> {
         })
     }
 
-    /// Rounds one register of a load, if the problem type asks for it. Call this once after each load.
+    /// Rounds, splits or widens one register of a load, if need be. Call this once after each load.
     pub fn round(&self, b: &mut KernelBuilder, vector: usize, word: u32) {
-        if let Some(rounding) = self.rounding {
-            narrow_inputs(b, self.vectors[vector].word(word), rounding);
+        let registers = self.vectors[vector];
+        if self.input.has_packed_rows() && word == 0 {
+            widen_f4(b, registers);
+        }
+        self.rounding
+            .inspect(|&rounding| narrow_inputs(b, registers.word(word), rounding));
+        if self.splits_xf32 {
+            split_xf32(b, registers.word(word));
         }
     }
 }

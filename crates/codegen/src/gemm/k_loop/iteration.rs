@@ -17,7 +17,7 @@ pub struct KLoop<'a> {
     pub plan: &'a KernelPlan<'a>,
     pub k_tiles: &'a KTiles,
     pub accumulators: &'a Accumulators,
-    pub inputs: [InputRegisters<'a>; 2],
+    pub inputs: Vec<InputRegisters<'a>>,
     /// With two LDS buffers, the bytes from the one that is read to the other.
     pub other_buffer: Option<Reg>,
 }
@@ -30,10 +30,13 @@ impl<'a> KLoop<'a> {
 
     /// Emits an iteration that also writes the next K tile to LDS.
     pub fn multiply_and_fetch(&self, b: &mut KernelBuilder, loads: Loads) {
-        let inputs = self.inputs.each_ref();
-        let writers = inputs.map(|regs| regs.lds.as_ref().map(|lds| &lds.writer));
+        let staged = self
+            .inputs
+            .iter()
+            .map(|regs| regs.lds.as_ref().filter(|lds| lds.copier.is_none()));
+        let writers = Vec::from_iter(staged.map(|lds| lds.map(|lds| &lds.writer)));
         let timeline = Timeline::new(self.plan, self.fragments());
-        self.iteration(b, timeline.with_prefetch(writers, loads), None);
+        self.iteration(b, timeline.with_prefetch(&writers, loads), None);
     }
 
     fn iteration(&self, b: &mut KernelBuilder, timeline: Timeline, length: Option<Reg>) {
@@ -78,10 +81,7 @@ impl<'a> KLoop<'a> {
                 loader.seek(b, self.k_tiles.cursor.into());
             }
             LoopEvent::Advance => self.k_tiles.advance(b),
-            LoopEvent::Load { input, vector } => {
-                let regs = &self.inputs[input];
-                regs.loader.load(b, &regs.staging, vector);
-            }
+            LoopEvent::Load { input, vector } => self.inputs[input].load(b, vector),
             LoopEvent::Round {
                 input,
                 vector,
@@ -105,7 +105,7 @@ impl<'a> KLoop<'a> {
             LoopEvent::Read { input, step, index } => {
                 let InputRegisters { fragments, lds, .. } = &self.inputs[input];
                 lds.iter()
-                    .for_each(|lds| fragments.read(b, self.plan, &lds.read_address, step, index));
+                    .for_each(|lds| fragments.read(b, &lds.read_address, step, index));
             }
             LoopEvent::Release => b.barrier(),
             LoopEvent::Publish => {
@@ -123,7 +123,7 @@ impl<'a> KLoop<'a> {
             .for_each(|(_, lds)| lds.read_address.advance(b, other));
         b.set(other, Op::SSub, (0, other));
         self.staged()
-            .for_each(|(_, lds)| lds.writer.address.advance(b, other));
+            .for_each(|(_, lds)| lds.advance_writes(b, other));
     }
 
     pub fn write_k_tile(&self, b: &mut KernelBuilder) {
@@ -133,7 +133,7 @@ impl<'a> KLoop<'a> {
 
     pub fn read_first_step(&self, b: &mut KernelBuilder) {
         let step = 0;
-        for (input, index) in first_use_order(self.fragments()) {
+        for (input, index) in first_use_order(&self.fragments()) {
             self.issue(b, LoopEvent::Read { input, step, index });
         }
         self.forget_addresses();
@@ -145,7 +145,7 @@ impl<'a> KLoop<'a> {
             .filter_map(|regs| Some((regs, regs.lds.as_ref()?)))
     }
 
-    fn fragments(&self) -> [&Fragments; 2] {
-        self.inputs.each_ref().map(|regs| &regs.fragments)
+    fn fragments(&self) -> Vec<&Fragments> {
+        self.inputs.iter().map(|regs| &regs.fragments).collect()
     }
 }

@@ -98,10 +98,13 @@ impl KTiles {
 fn overhang(b: &mut KernelBuilder, context: &Context, tile: &Tile) -> Option<Reg> {
     let plan = context.plan;
     let mut any = None;
-    for (i, input) in plan.inputs.iter().enumerate() {
-        let (multiple, width) = (plan.solution.size_multiples[i].max(1), input.loads.width);
+    for input in &plan.inputs {
+        let (multiple, width) = (
+            plan.solution.size_multiples[input.axis].max(1),
+            input.loads.width,
+        );
         if !input.k_first && !multiple.is_multiple_of(width) {
-            let cut = b.make(Op::SAnd, (tile.extent[i], width - 1));
+            let cut = b.make(Op::SAnd, (tile.extent[input.axis], width - 1));
             any = Some(any.map_or(cut, |any: Reg| b.make(Op::SOr, (any, cut))));
         }
     }

@@ -22,19 +22,21 @@ pub fn emit(b: &mut KernelBuilder, context: &Context, tile: &Tile) -> Accumulato
     let k_tiles = &KTiles::new(b, context, tile);
     let accumulators = Accumulators::new(b, plan);
     let empty = (k_tiles.count, 0);
-    let [of_a, of_b] = b.unless(Op::SCmpEq, empty, |b| {
-        let loads = [0, 1].map(|input| {
+    let loads = b.unless(Op::SCmpEq, empty, |b| {
+        let loads = Vec::from_iter((0..plan.inputs.len()).map(|input| {
             let loader = Loader::new(b, context, tile, input);
             (loader, Staging::new(b, plan, input))
-        });
+        }));
         load_first_k_tile(b, plan, tile, k_tiles, &loads);
         loads
     });
     // The latency of the first loads hides everything from here to the first LDS write.
     accumulators.clear(b);
     b.unless(Op::SCmpEq, empty, |b| {
-        let inputs = [(0, of_a), (1, of_b)]
-            .map(|(input, loads)| InputRegisters::new(b, context, tile, input, loads));
+        let inputs = Vec::from_iter(
+            (loads.into_iter().enumerate())
+                .map(|(input, loads)| InputRegisters::new(b, context, tile, input, loads)),
+        );
         let other_buffer = plan.lds.second_buffer.map(|bytes| b.make(Op::SMov, bytes));
         let k_loop = KLoop {
             plan,
@@ -58,7 +60,7 @@ fn load_first_k_tile(
     plan: &KernelPlan,
     tile: &Tile,
     k_tiles: &KTiles,
-    loads: &[(Loader, Staging); 2],
+    loads: &[(Loader, Staging)],
 ) {
     let whole = |b: &mut KernelBuilder| {
         for (loader, staging) in loads {
@@ -70,13 +72,20 @@ fn load_first_k_tile(
         return whole(b);
     };
     let guarded = |b: &mut KernelBuilder| {
-        for (input, (loader, staging)) in loads.iter().enumerate() {
-            let multiple =
-                plan.solution.size_multiples[if loader.input.k_first { 2 } else { input }];
+        for (loader, staging) in loads {
+            let (input, multiples) = (loader.input, plan.solution.size_multiples);
+            let multiple = if input.k_first {
+                input.elements(multiples[2])
+            } else {
+                multiples[input.axis]
+            };
             loader.seek(b, k_tiles.end);
             let bounds = Bounds {
-                rows: tile.extent[input],
-                k: length,
+                rows: tile.extent[input.axis],
+                k: input
+                    .emit_elements(b, length.into())
+                    .reg()
+                    .unwrap_or(length),
                 multiple,
                 // These few kernels serve every size, while those of logic are many and must be small.
                 has_fast_path: plan.solution.adaptive,

@@ -9,13 +9,14 @@ use crate::gemm::input::Staging;
 use crate::isa::Op;
 
 /// Loads the K tile at the cursor.
-fn load_k_tile<'a>(
+fn load_k_tile<'a, 'p: 'a>(
     b: &mut KernelBuilder,
     k_tiles: &KTiles,
-    inputs: impl IntoIterator<Item = &'a InputRegisters<'a>>,
+    inputs: impl IntoIterator<Item = &'a InputRegisters<'p>>,
 ) {
     for regs in inputs {
-        regs.loader.load_k_tile(b, &regs.staging, k_tiles.cursor);
+        regs.loader.seek(b, k_tiles.cursor.into());
+        (0..regs.staging.vectors.len()).for_each(|vector| regs.load(b, vector));
     }
 }
 
@@ -50,14 +51,22 @@ impl<'a> KLoop<'a> {
         let last_length = self.k_tiles.last_length(b, self.plan.solution.depth_u);
         if let Some(other) = self.other_buffer {
             self.staged()
-                .for_each(|(_, lds)| lds.writer.address.advance(b, other));
+                .for_each(|(_, lds)| lds.advance_writes(b, other));
         }
-        if ahead == 2 {
-            b.unless(Op::SCmpEq, (count, 1), |b| {
-                load_k_tile(b, self.k_tiles, self.staged().map(|(regs, _)| regs))
-            });
-        }
+        let load_second = |b: &mut KernelBuilder, is_copied: bool| {
+            let staged = self.staged().map(|(regs, _)| regs);
+            let inputs =
+                Vec::from_iter(staged.filter(|regs| regs.loader.input.is_copied == is_copied));
+            if ahead == 2 && !inputs.is_empty() {
+                b.unless(Op::SCmpEq, (count, 1), |b| {
+                    load_k_tile(b, self.k_tiles, inputs)
+                });
+            }
+        };
+        load_second(b, false);
         b.barrier();
+        // A barrier would wait for these.
+        load_second(b, true);
         self.read_first_step(b);
         b.unless(Op::SCmpEq, (count, 1), |b| {
             if ahead == 1 {
@@ -76,7 +85,8 @@ impl<'a> KLoop<'a> {
     /// this loop, the loads of the next K tile are in flight to the first buffer.
     fn run_further_ahead(&mut self, b: &mut KernelBuilder) {
         let count = self.k_tiles.count;
-        let mut idle = [0, 1].map(|input| Staging::new(b, self.plan, input));
+        let mut idle =
+            Vec::from_iter((0..self.inputs.len()).map(|input| Staging::new(b, self.plan, input)));
         self.k_tiles.advance(b);
         for (regs, staging) in self.inputs.iter().zip(&idle) {
             regs.loader.load_k_tile(b, staging, self.k_tiles.cursor);
@@ -96,7 +106,7 @@ impl<'a> KLoop<'a> {
         in_second_set(self, b, Loads::None);
     }
 
-    fn swap_staging(&mut self, others: &mut [Staging<'a>; 2]) {
+    fn swap_staging(&mut self, others: &mut [Staging<'a>]) {
         for (regs, other) in self.inputs.iter_mut().zip(others) {
             std::mem::swap(&mut regs.staging, other);
         }

@@ -60,7 +60,7 @@ type Timed = Vec<(u32, LoopEvent)>;
 
 pub struct Timeline<'a> {
     plan: &'a KernelPlan<'a>,
-    fragments: [&'a Fragments; 2],
+    fragments: Vec<&'a Fragments>,
     products: Products,
     events: Timed,
 }
@@ -72,7 +72,7 @@ fn spread(start: u32, end: u32, index: usize, count: usize) -> u32 {
 
 impl<'a> Timeline<'a> {
     /// Schedules an iteration that only multiplies: the LDS reads of every step but the first.
-    pub fn new(plan: &'a KernelPlan, fragments: [&'a Fragments; 2]) -> Self {
+    pub fn new(plan: &'a KernelPlan, fragments: Vec<&'a Fragments>) -> Self {
         let mut timeline = Timeline {
             plan,
             fragments,
@@ -81,7 +81,7 @@ impl<'a> Timeline<'a> {
         };
         let (per_step, buffers) = (timeline.products.per_step, plan.fragment_buffers);
         for step in 1..plan.k_layout.steps {
-            let reads = first_use_order(fragments);
+            let reads = first_use_order(&timeline.fragments);
             let (start, end) = ((step - 1) * per_step / 2, step * per_step / 2);
             for (order, &(input, index)) in reads.iter().enumerate() {
                 let at = match step.checked_sub(buffers) {
@@ -102,7 +102,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// Adds the loads, writes and barriers that bring in the next K tile.
-    pub fn with_prefetch(mut self, writers: [Option<&LdsWriter>; 2], loads: Loads) -> Self {
+    pub fn with_prefetch(mut self, writers: &[Option<&LdsWriter>], loads: Loads) -> Self {
         let (release, publish) = self.barriers();
         let start = match loads {
             Loads::Next => publish - publish / 4,
@@ -123,7 +123,13 @@ impl<'a> Timeline<'a> {
             Loads::AfterNext => fetches.extend(self.paced(freed)),
             Loads::None => {}
         }
-        self.seek(loads, fetches.iter().map(|&(at, _)| at).min().unwrap_or(0));
+        let copies = if loads == Loads::AfterNext {
+            self.copies(publish)
+        } else {
+            Vec::new()
+        };
+        let first_load = fetches.iter().chain(&copies).map(|&(at, _)| at).min();
+        self.seek(loads, first_load.unwrap_or(0));
         self.events
             .extend(release.map(|at| (at, LoopEvent::Release)));
         match loads {
@@ -132,7 +138,23 @@ impl<'a> Timeline<'a> {
         }
         self.events.push((publish, LoopEvent::Publish));
         self.read_next_k_tile(publish);
+        self.events.extend(copies);
         self
+    }
+
+    /// Returns the loads straight to LDS. They fill the buffer that the publishing barrier has freed.
+    fn copies(&self, publish: u32) -> Timed {
+        let copied = self
+            .plan
+            .inputs
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.is_copied);
+        let loads = copied.flat_map(|(input, it)| {
+            (0..it.loads.vectors.len())
+                .map(move |vector| (publish, LoopEvent::Load { input, vector }))
+        });
+        self.paced(loads.collect())
     }
 
     /// Spaces loads out to the cache's bandwidth. A burst would fill its queue and stall the products.
@@ -157,7 +179,8 @@ impl<'a> Timeline<'a> {
     fn seek(&mut self, loads: Loads, first_load: u32) {
         let plan = self.plan;
         let seeks = |direct: bool| {
-            let inputs = (0..2).filter(move |&input| plan.inputs[input].direct == direct);
+            let inputs =
+                (0..plan.inputs.len()).filter(move |&input| plan.inputs[input].direct == direct);
             inputs.map(|input| LoopEvent::Seek { input })
         };
         let mut events: Vec<LoopEvent> = seeks(true).collect();
@@ -174,13 +197,14 @@ impl<'a> Timeline<'a> {
     /// the product by which its registers are free.
     fn writes(
         &self,
-        writers: [Option<&LdsWriter>; 2],
+        writers: &[Option<&LdsWriter>],
         loads: Loads,
         start: u32,
         end: u32,
     ) -> (Timed, Timed) {
         let (mut writes, mut freed, mut cost) = (Vec::new(), Vec::new(), 0);
-        for (input, writer) in (0..2).filter_map(|input| Some((input, writers[input]?))) {
+        for (input, writer) in (0..writers.len()).filter_map(|input| Some((input, writers[input]?)))
+        {
             // Gathering all that shares its loads at once frees their registers soonest.
             let is_eager =
                 loads == Loads::AfterNext && writer.transposes && !self.plan.saves_registers;
@@ -223,7 +247,7 @@ impl<'a> Timeline<'a> {
     fn read_next_k_tile(&mut self, publish: u32) {
         let buffers = self.plan.fragment_buffers;
         let last_in_first_buffer = (self.plan.k_layout.steps - 1) / buffers * buffers;
-        let (reads, step) = (first_use_order(self.fragments), 0);
+        let (reads, step) = (first_use_order(&self.fragments), 0);
         let end = publish + (self.products.per_iteration - publish) / 2;
         for (order, &(input, index)) in reads.iter().enumerate() {
             let freed = self.freed(input, index, last_in_first_buffer);
@@ -267,9 +291,10 @@ impl<'a> Timeline<'a> {
     fn freed(&self, input: usize, index: usize, step: u32) -> u32 {
         let (rows, columns) = (self.products.rows, self.products.columns);
         let read = &self.fragments[input].reads[index];
-        let taken = self.plan.mac.fragments_per_product()[input];
+        let axis = self.fragments[input].axis;
+        let taken = self.plan.mac.fragments_per_product()[axis];
         let end = read.fragments.end.div_ceil(taken);
-        let within = match input {
+        let within = match axis {
             0 => (columns - 1) * rows + end,
             _ => end * rows,
         };
@@ -279,7 +304,8 @@ impl<'a> Timeline<'a> {
     /// Returns the events that round a load, if the problem type asks for rounding.
     fn rounds(&self, input: usize, vector: usize) -> impl Iterator<Item = LoopEvent> + use<> {
         let rounding = self.plan.mac.input_rounding(self.plan.solution);
-        let words = rounding.map_or(0, |_| self.plan.inputs[input].load_words());
+        let is_rounded = rounding.is_some() || self.plan.inputs[input].has_packed_rows();
+        let words = u32::from(is_rounded) * self.plan.inputs[input].load_words();
         (0..words).map(move |word| LoopEvent::Round {
             input,
             vector,
@@ -301,14 +327,18 @@ impl<'a> Timeline<'a> {
     }
 }
 
-/// Returns both inputs' reads of one step, in the order in which the products need them.
-pub fn first_use_order(fragments: [&Fragments; 2]) -> Vec<(usize, usize)> {
+/// Returns all inputs' reads of one step, in the order in which the products need them.
+pub fn first_use_order(fragments: &[&Fragments]) -> Vec<(usize, usize)> {
     let of_input =
         |input: usize| (0..fragments[input].reads.len()).map(move |index| (input, index));
-    let mut reads: Vec<_> = of_input(1).chain(of_input(0)).collect();
+    let mut reads: Vec<_> = (0..fragments.len()).rev().flat_map(of_input).collect();
     reads.sort_by_key(|&(input, index)| {
         let read = &fragments[input].reads[index];
-        let column = if input == 1 { read.fragments.start } else { 0 };
+        let column = if fragments[input].axis == 1 {
+            read.fragments.start
+        } else {
+            0
+        };
         (read.last_product, column)
     });
     reads

@@ -2,7 +2,7 @@
 
 use tensile_core::KernelParameters;
 
-use super::{MacKind, common_power_of_two};
+use super::{InputTensor, MacKind, common_power_of_two};
 use crate::emit::MAX_ACCESS;
 use crate::gemm::lanes::PerThread;
 
@@ -18,16 +18,21 @@ pub struct KLayout {
     pub per_product: u32,
     /// The k at which a thread's first run starts.
     pub first: PerThread,
+    /// The elements of a run that are consecutive. The rest follow those of all the other lanes.
+    consecutive: u32,
 }
 
 impl KLayout {
     /// With `long_runs`, a fragment serves several instructions, so that one wide read fetches it.
+    /// With a `tensor`, the layout counts its elements instead of k.
     pub(super) fn new(
         solution: &KernelParameters,
         mac: MacKind,
         wave_size: u32,
         long_runs: bool,
+        tensor: Option<&InputTensor>,
     ) -> KLayout {
+        let elements = |k| tensor.map_or(k, |tensor| tensor.elements(k));
         let slices = solution.work_group[2];
         let slice_k = solution.depth_u / slices;
         let per_product = mac.k_per_lane(wave_size);
@@ -38,17 +43,27 @@ impl KLayout {
         } else {
             1
         };
-        let run = per_product * products;
-        let slice = PerThread::digit(solution.threads() / slices, slices, slice_k);
-        let first = slice.and(wave_size / lane_groups, lane_groups, run);
+        let run = elements(per_product * products);
+        // `f8f6f4` has half of a lane's 8-bit floats in each half of its k.
+        let is_halved =
+            mac.takes_narrow_floats() && tensor.is_some_and(|x| x.data_type.is_float8());
+        let consecutive = run >> u32::from(is_halved);
+        let slice = PerThread::digit(solution.threads() / slices, slices, elements(slice_k));
         KLayout {
             slices,
-            steps: slice_k / (run * lane_groups),
+            steps: elements(slice_k) / (run * lane_groups),
             step: run * lane_groups,
             run,
-            per_product,
-            first,
+            per_product: elements(per_product),
+            first: slice.and(wave_size / lane_groups, lane_groups, consecutive),
+            consecutive,
         }
+    }
+
+    /// Returns the distance of a fragment's `nth` element in a step from the thread's first.
+    pub fn offset(&self, step: u32, nth: u32) -> u32 {
+        let others = self.step / self.run * self.consecutive;
+        step * self.step + nth / self.consecutive * others + nth % self.consecutive
     }
 
     /// The number of a fragment's elements that should be contiguous in LDS.

@@ -2,7 +2,7 @@
 
 use tensile_core::{DataType, KernelParameters};
 
-use super::{Grouping, KLayout, TileAxis, common_power_of_two};
+use super::{Grouping, InputTensor, KLayout, TileAxis, common_power_of_two};
 use crate::capabilities::BANKS_BYTES;
 use crate::emit::MAX_ACCESS;
 use crate::gemm::lanes::PerThread;
@@ -69,17 +69,17 @@ fn greatest_common_divisor(a: u32, b: u32) -> u32 {
 }
 
 /// Returns the widest load that the solution allows and that divides `extent`.
-fn load_width(solution: &KernelParameters, input: usize, k_first: bool, extent: u32) -> u32 {
+fn load_width(solution: &KernelParameters, tensor: &InputTensor, extent: u32) -> u32 {
     let problem = &solution.problem;
     // A vector that overhangs an edge must end within the next column. The library's predicates
     // ensure that by rejecting columns shorter than a vector, except for packed bytes.
-    let stored = [problem.types.a, problem.types.b][input];
+    let (stored, asked) = (tensor.stored, tensor.load_width);
     let guaranteed = match stored {
         _ if problem.initial_strides_ab => 1,
-        DataType::I8x4 if !k_first => solution.size_multiples[input],
+        DataType::I8x4 if !tensor.k_first => solution.size_multiples[tensor.axis],
         _ => extent,
     };
-    let asked = solution.inputs[input].load_width.max(1);
+
     common_power_of_two(&[asked, extent, guaranteed, MAX_ACCESS * 8 / stored.bits()])
 }
 
@@ -138,18 +138,28 @@ impl ThreadGrid {
 /// second. Where writes are narrower than reads, only lanes along the second can use the banks in
 /// between.
 fn lanes_in_a_run(
-    solution: &KernelParameters,
+    tensor: &InputTensor,
     grouping: Grouping,
-    k_first: bool,
     [width, block]: [u32; 2],
 ) -> Option<u32> {
-    let (size, Grouping { group, per_read }) = (solution.operand_size(), grouping);
+    let (size, k_first) = (tensor.data_type.size(), tensor.k_first);
+    let (group, per_read) = (grouping.interleaved(), grouping.per_read);
     let reads = BANKS_BYTES / (per_read * size).max(4);
     let lanes = match k_first {
         true => (per_read > group).then(|| reads * group.div_ceil(width)),
         false => (block < group).then_some(reads),
     };
     lanes.map(|lanes| lanes.max(COALESCED_BYTES / (width * size)))
+}
+
+/// Returns a K tile's elements along memory's first and second dimension.
+fn extents(solution: &KernelParameters, tensor: &InputTensor) -> [u32; 2] {
+    let mut extents = [
+        solution.macro_tile[tensor.axis],
+        tensor.elements(solution.depth_u),
+    ];
+    extents.rotate_left(tensor.k_first.into());
+    extents
 }
 
 impl LoadPlan {
@@ -163,15 +173,13 @@ impl LoadPlan {
     /// it can, a thread loads a whole `group` along k, which it can then write to LDS at once.
     pub fn shared(
         solution: &KernelParameters,
-        input: usize,
-        k_first: bool,
+        tensor: &InputTensor,
         grouping: Grouping,
     ) -> LoadPlan {
-        let group = grouping.group;
-        let threads = solution.threads();
-        let mut extents = [solution.macro_tile[input], solution.depth_u];
-        extents.rotate_left(k_first.into());
-        let width = load_width(solution, input, k_first, extents[0]);
+        let (group, k_first, threads) =
+            (grouping.interleaved(), tensor.k_first, solution.threads());
+        let extents = extents(solution, tensor);
+        let width = load_width(solution, tensor, extents[0]);
         let vectors = extents[0] / width;
         let grid = ThreadGrid::new(threads, [vectors, extents[1]], k_first, group);
         let ThreadGrid {
@@ -189,7 +197,7 @@ impl LoadPlan {
         }
         let last_round = starts.len() / rounds as usize * (rounds as usize - 1);
         let left = extents[1] - (rounds - 1) * across * block;
-        let run = lanes_in_a_run(solution, grouping, k_first, [width, block]);
+        let run = lanes_in_a_run(tensor, grouping, [width, block]);
         let (run, stacked) = match run
             .filter(|&run| run < along && along.is_multiple_of(run) && along * across == threads)
         {
@@ -221,23 +229,56 @@ impl LoadPlan {
         }
     }
 
+    /// Plans loads of 16 bytes in which the threads take the K tile in memory's order, whole lines at a
+    /// time. There is no such plan if that would leave a thread out.
+    pub fn linear(solution: &KernelParameters, tensor: &InputTensor) -> Option<LoadPlan> {
+        let ([length, lines], k_first) = (extents(solution, tensor), tensor.k_first);
+        let width = load_width(solution, tensor, length);
+        let (along, threads) = (length / width, solution.threads());
+        let across = threads / along;
+        let fits = tensor.stored.bytes(width) == MAX_ACCESS
+            && along.is_power_of_two()
+            && along * across == threads
+            && lines.is_multiple_of(across);
+        fits.then(|| {
+            let mut firsts = [
+                PerThread::digit(1, along, width),
+                PerThread::digit(along, across, 1),
+            ];
+            firsts.rotate_left(k_first.into());
+            let [first_row, first_k] = firsts;
+            let starts = (0..lines).step_by(across as usize);
+            LoadPlan {
+                width,
+                k_first,
+                lds_contiguous: width,
+                first_row,
+                first_k,
+                vectors: starts
+                    .map(|line| TileCoord::in_memory(k_first, 0, line))
+                    .collect(),
+                partial: None,
+            }
+        })
+    }
+
     /// Plans loads that bypass LDS: each thread loads its own fragments, step by step.
     pub fn direct(
         solution: &KernelParameters,
-        input: usize,
-        k_first: bool,
+        tensor: &InputTensor,
         axis: &TileAxis,
         k_layout: &KLayout,
     ) -> LoadPlan {
+        let k_first = tensor.k_first;
         let extent = if k_first { k_layout.run } else { axis.width };
-        let width = load_width(solution, input, k_first, extent);
+        let width = load_width(solution, tensor, extent);
         let [row_step, k_step] =
             if k_first { [1, width] } else { [width, 1] }.map(|step| step as usize);
         let mut vectors = Vec::new();
         for step in 0..k_layout.steps {
             for fragment in (0..axis.fragments).step_by(row_step) {
                 let (row, ks) = (axis.offset(fragment), (0..k_layout.run).step_by(k_step));
-                vectors.extend(ks.map(|k| TileCoord::new(row, step * k_layout.step + k)));
+                vectors.extend(ks.map(|k| TileCoord::new(row, k_layout.offset(step, k))));
             }
         }
         LoadPlan {

@@ -5,8 +5,32 @@ use tensile_core::{Abi, DataType, InputRounding, KernelParameters, MatrixTiling,
 use crate::Error;
 use crate::capabilities::{Capabilities, Encoding, MatrixUnit};
 use crate::error::ensure;
-use crate::isa::{MatrixInput, MatrixOp, Op};
+use crate::isa::{MatrixInput, MatrixOp, NarrowFloat, Op};
 use crate::number::Math;
+
+/// The elements of each source of an `f8f6f4` instruction.
+const NARROW_ELEMENTS: u32 = 2048;
+
+fn narrow_float(data_type: DataType) -> Option<NarrowFloat> {
+    use DataType::*;
+    let position = [F8Ocp, Bf8Ocp, F6, Bf6, F4]
+        .iter()
+        .position(|&x| x == data_type)?;
+    Some(NarrowFloat::ALL[position])
+}
+
+/// Returns the bf16 instruction that multiplies xf32 of this shape in parts. It takes an element's
+/// two parts for two k.
+pub fn bf16_for_xf32(op: MatrixOp) -> MatrixOp {
+    MatrixOp {
+        input: MatrixInput::Bf16,
+        k: op
+            .k
+            .saturating_mul(2)
+            .min((512 / u32::from(op.size.max(16))) as u8),
+        ..op
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MacKind {
@@ -104,7 +128,14 @@ impl MacKind {
                 "{rows}x{columns}x{k}x{blocks} matrix instruction for {what}"
             ))
         };
+        let narrow =
+            [Operand::A, Operand::B].map(|x| narrow_float(MacKind::Single.input_type(solution, x)));
         let input = match (operands[0].component(), problem.input_rounding) {
+            _ if rows.saturating_mul(k) == NARROW_ELEMENTS && !narrow.contains(&None) => {
+                let mut formats = narrow.map(|format| format.unwrap_or(NarrowFloat::F8));
+                formats.rotate_left(tiling.source_swap.into());
+                MatrixInput::Narrow(formats)
+            }
             (DataType::F32, InputRounding::Xf32) => MatrixInput::Xf32,
             (DataType::F32, _) => MatrixInput::F32,
             (DataType::F64, _) => MatrixInput::F64,
@@ -129,20 +160,35 @@ impl MacKind {
             k: byte(k),
             blocks: byte(blocks),
         };
+        let is_split = input == MatrixInput::Xf32
+            && capabilities.is_cdna4()
+            && blocks == 1
+            && matches!(rows.saturating_mul(k), 128 | 256 | 512);
+        let exists = capabilities.has_matrix_op(if is_split { bf16_for_xf32(op) } else { op });
         match capabilities.matrix {
-            Some(unit) if rows == columns && capabilities.has_matrix_op(op) => {
-                Ok(MacKind::Matrix { op, unit, tiling })
-            }
+            Some(unit) if rows == columns && exists => Ok(MacKind::Matrix { op, unit, tiling }),
             _ if input == MatrixInput::Xf32 => Err(unsupported("xf32".into())),
             _ => Err(unsupported(operands[0].to_string())),
         }
+    }
+
+    /// Whether each xf32 is multiplied as two bf16, whose sum it is, because the card has no instruction.
+    pub fn splits_xf32(self) -> bool {
+        matches!(self, MacKind::Matrix { op, unit: MatrixUnit::Mfma4, .. } if op.input == MatrixInput::Xf32)
+    }
+
+    /// Whether the instruction is `f8f6f4`.
+    pub fn takes_narrow_floats(self) -> bool {
+        matches!(self, MacKind::Matrix { op, .. } if matches!(op.input, MatrixInput::Narrow(_)))
     }
 
     /// Returns the rounding that the kernel must apply to inputs before this instruction, if any.
     pub fn input_rounding(self, solution: &KernelParameters) -> Option<InputRounding> {
         match solution.problem.input_rounding {
             // The xf32 matrix instructions truncate their inputs themselves.
-            InputRounding::Xf32 if self == MacKind::Single => Some(InputRounding::Xf32),
+            InputRounding::Xf32 if self == MacKind::Single || self.splits_xf32() => {
+                Some(InputRounding::Xf32)
+            }
             to_bf16 @ (InputRounding::Bf16Truncated | InputRounding::Bf16Rounded) => Some(to_bf16),
             _ => None,
         }
@@ -152,6 +198,11 @@ impl MacKind {
     pub fn input_type(self, solution: &KernelParameters, operand: Operand) -> DataType {
         match solution.problem.math_types()[usize::from(operand == Operand::B)] {
             DataType::F16 if self.input_rounding(solution).is_some() => DataType::Bf16,
+            DataType::F4
+                if solution.problem.tile_is_fastest()[usize::from(operand == Operand::B)] =>
+            {
+                DataType::F8Ocp
+            }
             math_type => math_type,
         }
     }

@@ -13,21 +13,25 @@ mod mac;
 mod mapping;
 mod register_saving;
 mod registers;
+mod tensor;
 mod validate;
 
 pub use input::InputPlan;
 pub use k_layout::KLayout;
-pub use lds::{Grouping, LdsDirection, LdsPlan, LdsTile};
+pub use lds::{Grouping, LdsDirection, LdsOrder, LdsPlan, LdsTile};
 pub use loads::{LoadPlan, TileCoord};
-pub use mac::MacKind;
+pub use mac::{MacKind, bf16_for_xf32};
 pub use mapping::{OutputAxis, TileAxis};
 pub use register_saving::RegisterSavingLevel;
+pub use tensor::InputTensor;
 
 use tensile_core::{KernelParameters, Language};
 
 use crate::Error;
 use crate::capabilities::Capabilities;
+use crate::emit::MAX_ACCESS;
 use crate::number::Math;
+use input::InputRoute;
 
 pub struct KernelPlan<'a> {
     pub solution: &'a KernelParameters,
@@ -42,7 +46,8 @@ pub struct KernelPlan<'a> {
     pub k_layout: KLayout,
     /// m and n.
     pub axes: [TileAxis; 2],
-    pub inputs: [InputPlan; 2],
+    /// A, B, and then their block scales.
+    pub inputs: Vec<InputPlan>,
     pub lds: LdsPlan,
     /// The number of K tiles by which global loads run ahead.
     pub global_prefetch: u32,
@@ -75,17 +80,24 @@ impl<'a> KernelPlan<'a> {
         } else {
             solution.wave_size
         };
-        let shape = validate::solution(solution, &capabilities, wave_size)?;
+        validate::solution(solution, &capabilities, wave_size)?;
         let mac = MacKind::choose(solution, &capabilities, wave_size)?;
         validate::size(solution, &capabilities, mac)?;
 
-        let k_first = [shape.transposed[0], !shape.transposed[1]];
-        let direct = input::direct(solution, saving);
-        let long_runs = |i: usize| k_first[i] && (direct[i] || solution.inputs[i].unroll_major_lds);
+        let tensors = InputTensor::all(solution, mac);
+        let routes = InputRoute::of_each(solution, &capabilities, mac, &tensors, saving);
+        let long_runs = |i: usize| {
+            tensors[i].k_first && (routes[i].direct || solution.inputs[i].unroll_major_lds)
+        };
         let long_runs = saving < RegisterSavingLevel::ShortRuns && (long_runs(0) || long_runs(1));
-        let k_layout = KLayout::new(solution, mac, wave_size, long_runs);
+        let layout = |tensor| KLayout::new(solution, mac, wave_size, long_runs, tensor);
+        let k_layout = layout(None);
         let axes = [0, 1].map(|axis| {
-            let run = k_layout.contiguous(k_first[axis]);
+            let run = match routes[axis].may_transpose {
+                // A transposing read gives a lane no adjacent rows.
+                true => MAX_ACCESS,
+                false => k_layout.contiguous(tensors[axis].k_first),
+            };
             TileAxis::new(solution, mac, wave_size, axis, run)
         });
 
@@ -94,25 +106,22 @@ impl<'a> KernelPlan<'a> {
             || !solution.narrow_offsets
             || problem.initial_strides_ab
             || !capabilities.has_global_instructions();
-        let groupings = [0, 1].map(|i| {
-            (!direct[i]).then(|| Grouping::new(solution, &k_layout, &axes[i], k_first[i]))
-        });
-        let inputs = [0, 1].map(|i| {
-            let loads = match groupings[i] {
-                Some(grouping) => LoadPlan::shared(solution, i, k_first[i], grouping),
-                None => LoadPlan::direct(solution, i, k_first[i], &axes[i], &k_layout),
-            };
-            let mut input = InputPlan::new(solution, mac, i, direct[i], loads);
+        let inputs = Vec::from_iter(tensors.iter().zip(routes).map(|(tensor, route)| {
+            let mut input = InputPlan::new(
+                solution,
+                *tensor,
+                route,
+                layout(Some(tensor)),
+                &axes[tensor.axis],
+            );
             input.keep_offsets(saving, wide_addresses);
             input
-        });
-        let staged = [0, 1].map(|i| Some((groupings[i]?, &inputs[i].loads)));
+        }));
         let lds = LdsPlan::new(
             solution,
             &capabilities,
-            &k_layout,
             &axes,
-            staged,
+            &inputs,
             global_prefetch,
             mac,
         )?;
@@ -149,7 +158,8 @@ impl<'a> KernelPlan<'a> {
             )
         };
         let same_way = |(own, other): (&InputPlan, &InputPlan)| {
-            own.direct == other.direct && own.kept_offsets == other.kept_offsets
+            (own.direct, own.is_copied) == (other.direct, other.is_copied)
+                && own.kept_offsets == other.kept_offsets
         };
         choices(self) == choices(other) && self.inputs.iter().zip(&other.inputs).all(same_way)
     }

@@ -45,13 +45,18 @@ impl KernelPlan<'_> {
     pub fn has_second_staging(&self) -> bool {
         self.global_prefetch == 2
             && !self.saves_registers
-            && self.inputs.iter().all(|input| !input.direct)
+            && self
+                .inputs
+                .iter()
+                .all(|input| !input.direct && !input.is_copied)
             && Products::of(self).per_iteration * self.product_cycles() <= SHORT_ITERATION
     }
 
     /// Estimates the cycles that one product takes.
     pub fn product_cycles(&self) -> u32 {
-        self.mac.cycles(&self.capabilities) * self.math.terms([false; 2]).count() as u32
+        self.mac.cycles(&self.capabilities)
+            * if self.mac.splits_xf32() { 4 } else { 1 }
+            * self.math.terms([false; 2]).count() as u32
     }
 
     /// Returns the waves on a SIMD, if each has this many registers.
@@ -64,7 +69,7 @@ impl KernelPlan<'_> {
     pub fn spare_registers(&self, taken: u32) -> u32 {
         let accumulators = self.accumulator_vgprs();
         self.register_goal()
-            .min(Capabilities::VECTOR_REGISTERS + accumulators)
+            .min(Capabilities::VECTOR_REGISTERS + accumulators.min(Capabilities::VECTOR_REGISTERS))
             .saturating_sub(accumulators + taken)
     }
 
@@ -72,17 +77,16 @@ impl KernelPlan<'_> {
     /// allow. The solution was tuned at that occupancy, so addresses and temporaries must not lower
     /// it.
     pub fn register_goal(&self) -> u32 {
-        let size = self.solution.operand_size();
         // Logic for the vector ALU may have been tuned without dot products.
-        let run = if self.solution.matrix.is_some() || self.capabilities.has_wave32() {
-            self.k_layout.run
-        } else {
-            1
-        };
+        let has_runs = self.solution.matrix.is_some() || self.capabilities.has_wave32();
         let buffers = (1 + self.solution.local_prefetch.min(1)).min(self.k_layout.steps);
         let (mut fragments, mut staging) = (0, 0);
-        for (input, axis) in self.inputs.iter().zip(&self.axes) {
-            staging += input.loads.vectors.len() as u32 * input.load_words();
+        for input in &self.inputs {
+            let (axis, size) = (&self.axes[input.axis], input.data_type.size());
+            let run = if has_runs { input.k_layout.run } else { 1 };
+            if !input.is_copied {
+                staging += input.loads.vectors.len() as u32 * input.load_words();
+            }
             if !input.direct {
                 fragments += buffers * (axis.fragments * run * size).div_ceil(4);
             }

@@ -1,6 +1,6 @@
 //! Rejects solutions for which no kernel can be generated. Errors name the logic file's keys.
 
-use tensile_core::{Batching, GemmShape, KernelParameters, MatrixTiling};
+use tensile_core::{Batching, KernelParameters, MatrixTiling};
 
 use super::MacKind;
 use crate::capabilities::Capabilities;
@@ -19,7 +19,7 @@ pub fn solution(
     solution: &KernelParameters,
     capabilities: &Capabilities,
     wave_size: u32,
-) -> Result<GemmShape, Error> {
+) -> Result<(), Error> {
     let problem = &solution.problem;
     let gemm = problem
         .as_gemm()
@@ -38,7 +38,7 @@ pub fn solution(
     if let Some(tiling) = solution.matrix {
         matrix_tiling(solution, tiling, wave_size)?;
     }
-    Ok(gemm)
+    Ok(())
 }
 
 fn waves(
@@ -91,7 +91,7 @@ pub fn size(
 ) -> Result<(), Error> {
     let ([rows, columns], depth_u) = (solution.macro_tile, solution.depth_u);
     let words = mac.accumulator_words(solution);
-    let available = Capabilities::VECTOR_REGISTERS;
+    let available = capabilities.accumulator_limit(solution.matrix.is_some());
     capabilities.require("registers for accumulators", words, available)?;
     let along_k = depth_u / solution.work_group[2] / mac.k();
     let products = words / mac.result_words(solution) * along_k;

@@ -1,7 +1,9 @@
 //! Generates a random instance of an operation, for each instruction format.
 
 use tensile_codegen::capabilities::{Encoding, MatrixUnit};
-use tensile_codegen::isa::{Inst, Label, MatrixInput, Op, OpFormat, Reg, RegFile, SourceOperand};
+use tensile_codegen::isa::{
+    Inst, Label, MatrixInput, NarrowFloat, Op, OpFormat, Reg, RegFile, SourceOperand,
+};
 
 use super::Sampler;
 
@@ -47,6 +49,15 @@ impl Sampler {
     }
 
     fn short_or_long(&mut self, op: Op) -> Inst {
+        if matches!(op, Op::F8PairToF32 | Op::Bf8PairToF32) {
+            let mut inst = Inst::new(op, Some(self.vector(2)), &[self.vector(1).into()]);
+            let (modifiers, half) = (&mut inst.modifiers, self.rng.u8(..2));
+            match self.target.encoding {
+                Encoding::Gfx9 => modifiers.source_byte = Some(2 * half),
+                _ => (modifiers.long, modifiers.low_from_high) = (true, half),
+            }
+            return inst;
+        }
         if op == Op::ReadFirstLane {
             return Inst::new(
                 op,
@@ -101,11 +112,21 @@ impl Sampler {
                     self.lane_mask(false).into(),
                 ],
             ),
+            F8PairToF16 | Bf8PairToF16 | F8PairToBf16 | Bf8PairToBf16 => {
+                (1, vec![self.vector(1).into(), self.scalar(1).into()])
+            }
+            TruncateToF16Pair => (1, self.sources(&[1, 1], false)),
             Mad64 => (2, self.sources(&[1, 1, 2], false)),
             ShiftLeft64 => (2, self.sources(&[1, 2], false)),
             _ => (width(op), self.sources(&[width(op); 3][..count], false)),
         };
         let mut inst = Inst::new(op, Some(self.vector(words)), &sources);
+        inst.modifiers.low_from_high = self.rng.u8(..)
+            & match op {
+                PackF8 | PackBf8 => 8,
+                F8PairToF16 | Bf8PairToF16 | F8PairToBf16 | Bf8PairToBf16 => 1,
+                _ => 0,
+            };
         if matches!(op, FmaF32 | MedianF32 | AddF64 | MulF64 | FmaF64) {
             let registers =
                 (0..count).map(|index| u8::from(sources[index].reg().is_some()) << index);
@@ -157,11 +178,12 @@ impl Sampler {
         let (Op::Matrix(matrix), Some(unit)) = (op, self.target.matrix) else {
             return Inst::new(op, None, &[]);
         };
-        let (input_bytes, sum_words) = match matrix.input {
-            MatrixInput::F64 => (8, 2),
-            MatrixInput::F32 | MatrixInput::Xf32 => (4, 1),
-            MatrixInput::F16 | MatrixInput::Bf16 => (2, 1),
-            MatrixInput::I8 | MatrixInput::Float8(_) => (1, 1),
+        let (input_bits, sum_words) = match matrix.input {
+            MatrixInput::F64 => ([64; 2], 2),
+            MatrixInput::F32 | MatrixInput::Xf32 => ([32; 2], 1),
+            MatrixInput::F16 | MatrixInput::Bf16 => ([16; 2], 1),
+            MatrixInput::I8 | MatrixInput::Float8(_) => ([8; 2], 1),
+            MatrixInput::Narrow(formats) => (formats.map(NarrowFloat::bits), 1),
         };
         let sums =
             u32::from(matrix.size).pow(2) * u32::from(matrix.blocks) * sum_words / self.wave_size;
@@ -170,8 +192,8 @@ impl Sampler {
         } else {
             self.data(sums)
         };
-        let [a, b] = [matrix.k_per_lane(unit, self.wave_size) * input_bytes / 4; 2]
-            .map(|words| self.data(words));
+        let [a, b] =
+            input_bits.map(|bits| self.data(matrix.k_per_lane(unit, self.wave_size) * bits / 32));
         let zero = unit != MatrixUnit::Mfma1 && self.rng.bool();
         let addend = if zero {
             SourceOperand::Imm(0)
@@ -179,6 +201,10 @@ impl Sampler {
             dst.into()
         };
         let mut inst = Inst::new(op, Some(dst), &[a.into(), b.into(), addend]);
+        if matches!(matrix.input, MatrixInput::Narrow(_)) && self.rng.bool() {
+            [inst.src[3], inst.src[4]] = [1; 2].map(|words| self.vector(words).into());
+            inst.modifiers.scale_bytes = [4; 2].map(|end| self.rng.u8(..end));
+        }
         if unit.is_wmma() && matrix.input == MatrixInput::I8 {
             inst.modifiers.negate = self.rng.u8(..4);
         }
@@ -189,14 +215,18 @@ impl Sampler {
         let (name, global) = (op.name(Encoding::Gfx11), op.format() == OpFormat::Global);
         let has_base = global && self.target.has_global_instructions() && self.rng.bool();
         let address = self.vector(if global && !has_base { 2 } else { 1 });
-        let data = self.data(width(op) * (1 + u32::from(name.contains("cmpswap"))));
+        let data = self.data(match op {
+            Op::LdsReadTransposed8 | Op::LdsReadTransposed16 => 2,
+            Op::LoadTransposed8 | Op::LoadTransposed16 => width(op) * 32 / self.wave_size,
+            _ => width(op) * (1 + u32::from(name.contains("cmpswap"))),
+        });
         let returns = name.contains("atomic") && self.rng.bool();
 
         let mut inst = Inst::new(op, None, &[address.into()]);
         if op == Op::ReadOtherLane {
             (inst.dst, inst.src[1]) = (Some(self.register(data.file, 1)), data.into());
-        } else if name.contains("load") {
-            inst.dst = Some(data);
+        } else if name.contains("load") || name.contains("read") {
+            inst.dst = (op != Op::LoadToLds).then_some(data);
         } else {
             inst.src[1] = data.into();
             inst.dst = returns.then(|| self.register(data.file, width(op)));

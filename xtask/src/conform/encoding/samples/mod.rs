@@ -5,7 +5,7 @@ mod operands;
 
 use fastrand::Rng;
 use tensile_codegen::capabilities::{Capabilities, Encoding};
-use tensile_codegen::isa::{Inst, Label, MatrixInput, MatrixOp, Op, OpFormat};
+use tensile_codegen::isa::{Inst, Label, MatrixInput, MatrixOp, NarrowFloat, Op, OpFormat};
 use tensile_codegen::{Kernel, Resources};
 use tensile_core::arguments::{Layout, Signature};
 use tensile_core::{DataType, ElementTypes, ProblemType};
@@ -26,9 +26,11 @@ pub fn operations(target: &Capabilities, wave_size: u32) -> Vec<Op> {
         .filter(|&op| !is_excluded(op))
         .filter(|&op| op != Op::Label && (op.format() != OpFormat::Vopd || wave_size == 32))
         .collect();
-    for input in [F32, Xf32, F64, F16, Bf16, I8].into_iter().chain(float8) {
+    let narrow = NarrowFloat::ALL.map(|a| NarrowFloat::ALL.map(|b| Narrow([a, b])));
+    let small = float8.into_iter().chain(narrow.into_iter().flatten());
+    for input in [F32, Xf32, F64, F16, Bf16, I8].into_iter().chain(small) {
         for (size, blocks) in [(32, 1), (32, 2), (16, 1), (16, 4), (4, 4), (4, 16)] {
-            let ops = [1, 2, 4, 8, 16, 32].map(|k| MatrixOp {
+            let ops = [1, 2, 4, 8, 16, 32, 64, 128].map(|k| MatrixOp {
                 input,
                 size,
                 k,
