@@ -37,6 +37,8 @@ impl Logic {
 
 /// Keeps the features that hipBLASLt's calls can combine. They may always leave the activation out.
 fn adapt(problem: &mut ProblemType) {
+    // No call can ask for it, and the host passes no seed.
+    problem.stochastic_rounding = false;
     let epilogue = &mut problem.epilogue;
     if matches!(epilogue.bias_gradient, Some(Operand::A | Operand::B)) {
         (epilogue.activations, epilogue.auxiliary, epilogue.gradient) = (Vec::new(), None, false);
@@ -84,6 +86,7 @@ impl LogicSolution {
         terms.retain_mut(|term| {
             match term {
                 Predicate::Epilogue { value } => **value = kernel.problem.epilogue.clone(),
+                Predicate::StochasticRounding { value } => *value = false,
                 Predicate::GlobalSplitUCheckMinK { value } => least_k = *value,
                 _ => {}
             }

@@ -37,7 +37,13 @@ const HIPBLASLT: TestSuite = TestSuite {
 };
 
 /// Tests that need what our library does not have: a part of their names, and the reason.
-const LACKS: &[(&str, &str)] = &[("swizzle", "we have no kernels for a pre-swizzled A or B")];
+const LACKS: &[(&str, &str)] = &[
+    ("swizzle", "we have no kernels for a pre-swizzled A or B"),
+    (
+        "_mx_",
+        "block scales need rocRoller, which Debian's hipBLASLt does not have",
+    ),
+];
 
 const DEFAULT_SAMPLE: usize = 3300;
 /// Tests in one process.
@@ -115,7 +121,7 @@ pub fn run(args: &HipblasltTestArgs) -> Result<CheckTally> {
                 comparison.ours.list(&empty, "MatrixTransform")?,
             ];
             let listed: Vec<_> = listed.into_iter().flat_map(|x| options.draw(x)).collect();
-            let names: Vec<_> = listed.iter().map(|x| x.0.as_str()).collect();
+            let names: Vec<_> = listed.iter().map(String::as_str).collect();
             tally = total(
                 names
                     .par_chunks(TESTS_AT_A_TIME)

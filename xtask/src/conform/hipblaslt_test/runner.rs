@@ -122,14 +122,14 @@ impl<'a> SuiteRunner<'a> {
         }
     }
 
-    /// Returns the names of the tests that match a pattern, each with its parameters.
-    pub fn list(&self, data: &[u8], pattern: &str) -> Result<Vec<(String, String)>> {
+    /// Returns the names of the tests that match a pattern.
+    pub fn list(&self, data: &[u8], pattern: &str) -> Result<Vec<String>> {
         let (log, mut suite, mut tests) = (self.log(data, "--gtest_list_tests")?, "", Vec::new());
         for line in log.lines() {
-            let (name, parameters) = line.split_once('#').unwrap_or((line, ""));
+            let name = line.split('#').next().unwrap_or_default();
             match name.strip_prefix("  ") {
                 Some(name) if suite.contains(pattern) => {
-                    tests.push((format!("{suite}{}", name.trim()), parameters.to_owned()))
+                    tests.push(format!("{suite}{}", name.trim()))
                 }
                 Some(_) => {}
                 None => suite = name.trim(),
