@@ -95,6 +95,8 @@ fn hipblaslt_types(problem: &ProblemType) -> String {
         (epilogue.input_scales == Some(ScaleShape::Vector), "_SABV"),
         (epilogue.output_scales, "_SCD"),
         (!epilogue.alpha_axes.is_empty(), "_SAV"),
+        (problem.storage[0].swizzled, "_STA"),
+        (problem.storage[1].swizzled, "_STB"),
         (problem.input_rounding == InputRounding::Xf32, "_MX"),
         (epilogue.bias_gradient == Some(Operand::A), "_BiasSrcA"),
         (epilogue.bias_gradient == Some(Operand::B), "_BiasSrcB"),

@@ -151,7 +151,8 @@ fn storage(capabilities: &Capabilities, solution: &KernelParameters) -> Result<(
         if !is_packed && storage == InputStorage::default() {
             continue;
         }
-        let is_plain = solution.abi == Abi::Native
+        // hipBLASLt's own check leaves only swizzled inputs.
+        let is_plain = solution.abi != Abi::Rocblas
             && solution.narrow_offsets
             && !problem.initial_strides_ab
             && !problem.grouped

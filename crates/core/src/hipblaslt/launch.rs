@@ -96,6 +96,9 @@ impl LtLaunch {
     /// The first of its 8 bits that hold `StaggerU`.
     pub const STAGGER_SHIFT: u32 = 16;
 
+    /// A swizzled input's rows are padded to a multiple of this many bytes, whatever its stride says.
+    pub const SWIZZLED_ROW: u32 = 64;
+
     /// Describes one of our kernels.
     pub fn of(kernel: &KernelParameters) -> Self {
         let narrow = |number: u32| number.min(u8::MAX.into()) as u8;
@@ -141,6 +144,7 @@ impl LtLaunch {
             (problem.stochastic_rounding, "stochastic rounding"),
             (!is_exact, "alternative f16"),
             (!all_types.all(names::has_type) || types.compute.is_complex(), "such types"),
+            (problem.storage.iter().any(|x| x.block_scales), "block scales in its libraries"),
             (epilogue.gate, "gate"),
             (!epilogue.activations.iter().copied().all(names::has_activation), "such activation"),
             (problem.grouped && has_reduction, "amax or bias gradient in a group"),

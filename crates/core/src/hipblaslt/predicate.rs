@@ -126,7 +126,7 @@ impl LtPredicate {
                 false
             }
             GroupedGemm { .. } | StochasticRounding { .. } | GlobalSplitUCheckMinK { .. } => false,
-            other => !matches!(other, ArithmeticUnitCompatible { .. }),
+            other => !matches!(other, ArithmeticUnitCompatible { .. } | InputStorage { .. }),
         };
         own.extend(
             terms
@@ -161,8 +161,8 @@ impl LtPredicate {
             Self::UseScaleCD { value: epilogue.output_scales },
             Self::UseScaleAlphaVec { value: axis_bits(&epilogue.alpha_axes) },
             Self::Sparse { value: 0 },
-            Self::SwizzleTensorA { value: false },
-            Self::SwizzleTensorB { value: false },
+            Self::SwizzleTensorA { value: problem.storage[0].swizzled },
+            Self::SwizzleTensorB { value: problem.storage[1].swizzled },
         ];
         terms
     }
@@ -214,6 +214,7 @@ fn problem_type(terms: &[&Predicate]) -> Option<ProblemType> {
             Predicate::InputsRoundedTo { value: Some(types) } => {
                 problem.input_rounding = InputRounding::To(types)
             }
+            Predicate::InputStorage { value } => problem.storage = value,
             Predicate::GroupedGemm { value } => problem.grouped = value,
             Predicate::Epilogue { ref value } => problem.epilogue = (**value).clone(),
             _ => {}

@@ -168,6 +168,8 @@ impl LtProblemType {
             f32_xdl_math_op: SolutionType::from(problem).f32_xdl_math_op,
             support_device_user_arguments: true,
             output_amax_d: epilogue.largest_magnitude,
+            swizzle_tensor_a: problem.storage[0].swizzled,
+            swizzle_tensor_b: problem.storage[1].swizzled,
             ..LtProblemType::default()
         })
     }

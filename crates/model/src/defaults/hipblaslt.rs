@@ -6,7 +6,7 @@
 use tensile_core::hipblaslt::{LtActivations, LtLaunch};
 use tensile_core::{
     Abi, Accumulation, Axis, DataType, ElementTypes, EpilogueType, Family, InputRounding,
-    KernelParameters, Operand, ProblemType, Processor, ScaleShape, WorkDistribution,
+    InputStorage, KernelParameters, Operand, ProblemType, Processor, ScaleShape, WorkDistribution,
 };
 
 use super::problems::float8_types;
@@ -30,6 +30,22 @@ pub(super) fn problems(processor: Processor, asked: &[ElementTypes]) -> Vec<Prob
                 problem.epilogue = epilogue.clone();
                 problems.push(problem);
             }
+        }
+        // hipBLASLt has swizzled inputs of these types, on these cards.
+        let is_narrow = matches!(
+            types.a,
+            DataType::F16 | DataType::Bf16 | DataType::F8 | DataType::F8Ocp
+        );
+        if processor.family() == Family::Cdna3
+            && is_narrow
+            && types.a == types.b
+            && input_rounding == InputRounding::Exact
+        {
+            problems.extend([0, 1].map(|input| {
+                let mut problem = ProblemType::gemm(types, true, false);
+                (problem.epilogue, problem.storage[input].swizzled) = (forward(types), true);
+                problem
+            }));
         }
     }
     problems
@@ -140,6 +156,7 @@ fn is_usual(problem: &ProblemType) -> bool {
     }
     epilogue == forward(types)
         && !problem.grouped
+        && InputStorage::are_plain(&problem.storage)
         && !matches!(problem.input_rounding, InputRounding::To(_))
         && types.a == types.b
         && !matches!(types.a, DataType::Bf8 | DataType::Bf8Ocp)
@@ -159,6 +176,7 @@ pub(super) fn kernels(problem: &ProblemType, processor: Processor) -> Vec<Kernel
         let few = FEW_EXTENTS.map(nearest);
         tiles.retain(|&tile| tile.any_stride || few.contains(&Some(tile)));
     }
+    tiles.retain(|tile| !tile.any_stride || InputStorage::are_plain(&problem.storage));
     let most = if LtLaunch::can_split(problem) {
         SPLITS.len()
     } else {

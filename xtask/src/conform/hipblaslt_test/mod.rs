@@ -37,13 +37,10 @@ const HIPBLASLT: TestSuite = TestSuite {
 };
 
 /// Tests that need what our library does not have: a part of their names, and the reason.
-const LACKS: &[(&str, &str)] = &[
-    ("swizzle", "we have no kernels for a pre-swizzled A or B"),
-    (
-        "_mx_",
-        "block scales need rocRoller, which Debian's hipBLASLt does not have",
-    ),
-];
+const LACKS: &[(&str, &str)] = &[(
+    "_mx_",
+    "block scales need rocRoller, which Debian's hipBLASLt does not have",
+)];
 
 const DEFAULT_SAMPLE: usize = 3300;
 /// Tests in one process.

@@ -41,6 +41,14 @@ pub fn for_each(
     for (axis, count) in (0..).zip(counts) {
         context.arguments.derive(Argument::Tiles(axis), count);
     }
+    for input in [Operand::A, Operand::B] {
+        if solution.problem.storage[input as usize].swizzled {
+            let unit = LtLaunch::SWIZZLED_ROW / solution.problem.types.of(input).size();
+            let units = tile_count(b, context.k_size, unit);
+            let stride = b.make(Op::SMul, (units, unit));
+            context.arguments.derive(Argument::Stride(input, 1), stride);
+        }
+    }
     let tiles = Tile::count(b, &context);
     let tiles = b.make(Op::SMov, tiles);
     let (splits, stores_partials) = splits(b, &context, header, tiles);
