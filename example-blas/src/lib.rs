@@ -44,4 +44,5 @@ struct Readme;
 /// So does the guide to the typed API.
 #[cfg(all(doctest, feature = "gfx1100"))]
 #[doc = include_str!("../../docs/matmul.md")]
+#[doc = include_str!("../../docs/weights.md")]
 struct MatmulGuide;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use tensile_codegen::CodeObjectVersion;
-use tensile_core::{Batching, ElementTypes, EpilogueType};
+use tensile_core::{Batching, ElementTypes, EpilogueType, WeightFormat};
 
 use crate::cargo;
 use crate::error::Error;
@@ -101,6 +101,21 @@ impl Builder {
     /// [`Builder::only_types`] does so too.
     pub fn add_types(&mut self, types: ElementTypes) -> &mut Self {
         self.settings.added_types.push(types);
+        self
+    }
+
+    /// Adds the kernels for quantised weights of this format, with f16 or bf16 activations. They
+    /// also route experts. [`Builder::only_types`] trims them by the activations' type, so
+    /// `ElementTypes::new(Bf16, F32, F32)` keeps those of bf16 with an output of f32.
+    pub fn weights(&mut self, format: WeightFormat) -> &mut Self {
+        self.settings.weights.push(format);
+        self
+    }
+
+    /// Whether the default kernels of plain types can route experts, which they cannot unless this
+    /// is called.
+    pub fn experts(&mut self, wanted: bool) -> &mut Self {
+        self.settings.experts = wanted;
         self
     }
 

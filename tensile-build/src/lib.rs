@@ -68,4 +68,5 @@ pub use settings::Backend;
 pub use tensile_codegen::CodeObjectVersion;
 pub use tensile_core::{
     ActivationKind, Axis, Batching, DataType, ElementTypes, EpilogueType, Operand, ScaleShape,
+    WeightFormat,
 };

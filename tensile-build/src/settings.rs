@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use tensile_codegen::CodeObjectVersion;
 use tensile_core::message::quote;
-use tensile_core::{Batching, ElementTypes, EpilogueType, ProblemType, Processor};
+use tensile_core::{Batching, ElementTypes, EpilogueType, ProblemType, Processor, WeightFormat};
 
 use crate::error::{Error, Result};
 use crate::loaded::LoadedLogic;
@@ -31,6 +31,10 @@ pub(crate) struct BuildSettings {
     pub defaults_of: Option<Processor>,
     /// Types that get default kernels besides the usual ones.
     pub added_types: Vec<ElementTypes>,
+    /// The formats of weights that get default kernels.
+    pub weights: Vec<WeightFormat>,
+    /// Whether the default kernels of plain types route experts.
+    pub experts: bool,
     /// Epilogues that get default kernels besides the usual one.
     pub added_epilogues: Vec<EpilogueType>,
     pub kernel_budget: Option<usize>,
@@ -98,7 +102,12 @@ impl ProblemFilter {
         fn allows<T: PartialEq>(list: &[T], value: T) -> bool {
             list.is_empty() || list.contains(&value)
         }
-        allows(&self.types, problem.types)
+        let mut unpacked = problem.types;
+        unpacked.a = unpacked
+            .a
+            .weight_format()
+            .map_or(unpacked.a, |_| unpacked.b);
+        (allows(&self.types, problem.types) || allows(&self.types, unpacked))
             && allows(
                 &self.transposes,
                 problem.as_gemm().map(|shape| shape.transposed),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use tensile_build::folder::{FolderOptions, IndexLayout};
-use tensile_build::{Backend, Builder};
+use tensile_build::{Backend, Builder, WeightFormat};
 use tensile_verify::gemm_option::GemmOption;
 
 use crate::console::Console;
@@ -32,6 +32,12 @@ pub struct BuildArgs {
     /// Adds default kernels for types that do not have them anyway.
     #[arg(long, value_name = "TYPES", value_delimiter = ',', value_parser = element_types)]
     add_types: Vec<tensile_build::ElementTypes>,
+    /// Adds kernels for weights in these formats, such as int4, q8_0 or mxfp4.
+    #[arg(long, value_name = "FORMATS", value_delimiter = ',')]
+    weights: Vec<WeightFormat>,
+    /// Adds kernels for experts with f16 and bf16 weights. Quantised weights have them anyway.
+    #[arg(long)]
+    experts: bool,
     /// Builds only the logic.
     #[arg(long, requires = "logic")]
     no_default_kernels: bool,
@@ -71,7 +77,10 @@ impl BuildArgs {
         builder
             .default_kernels(!self.no_default_kernels)
             .keep_going(self.keep_going);
-        builder.jobs(self.jobs.unwrap_or(0));
+        builder.jobs(self.jobs.unwrap_or(0)).experts(self.experts);
+        self.weights
+            .into_iter()
+            .fold(&mut builder, Builder::weights);
         self.target.iter().fold(&mut builder, Builder::target);
         self.logic.iter().fold(&mut builder, Builder::logic_dir);
         self.winners.iter().fold(&mut builder, Builder::winners);

@@ -4,8 +4,8 @@ use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Result, ensure};
-use tensile_rt::{Device, Epilogue, Library, Solution};
+use anyhow::{Error, Result, ensure};
+use tensile_rt::{Device, Epilogue, Library, Solution, WeightFormat};
 use tensile_verify::gemm_option::GemmOption;
 use tensile_verify::{Tally, TestPlan, Verdict, Verifier, epilogue_option};
 
@@ -28,6 +28,9 @@ pub struct VerifyArgs {
     gemm: Option<GemmOption>,
     #[arg(long, value_name = "PARTS", requires = "gemm", value_parser = epilogue_option::parse, help = epilogue_option::HELP)]
     epilogue: Option<Epilogue>,
+    /// Checks only the kernels for weights in this format. With --gemm, A has it.
+    #[arg(long, value_name = "FORMAT")]
+    weights: Option<WeightFormat>,
     /// How many cases each solution gets: spot, quick or thorough.
     #[arg(long, default_value = "thorough")]
     plan: TestPlan,
@@ -45,7 +48,8 @@ impl VerifyArgs {
         let library = Library::open(&self.library)?;
         let device = Device::open(&self.device)?;
         let mut tally = Tally::default();
-        if let Some(gemm) = &self.gemm {
+        if let Some(gemm) = self.gemm.clone() {
+            let gemm = &gemm.with_weights(self.weights).map_err(Error::msg)?;
             let verifier = Verifier::new(&device, self.plan, self.seed);
             let (solution, verdict) =
                 verifier.check_selected(&library, gemm, self.epilogue.unwrap_or_default())?;
@@ -57,6 +61,13 @@ impl VerifyArgs {
     }
 
     fn check_all(&self, mut solutions: Vec<Solution>, tally: &mut Tally) -> Result<()> {
+        if let Some(format) = self.weights {
+            solutions.retain(|x| x.problem_type().types.a.weight_format() == Some(format));
+            ensure!(
+                !solutions.is_empty(),
+                "the library has no kernels for {format} weights; build it with `--weights {format}`"
+            );
+        }
         if let Some(text) = &self.only {
             solutions.retain(|x| match text.parse::<u32>() {
                 Ok(index) => x.index() == index,

@@ -23,6 +23,9 @@
 //! transpose, slice and broadcast them for free, or borrow another crate's memory.
 //! [`Handle::matmul`] multiplies views, and [`Matmul`] has its options. [`Event`]s order streams.
 //!
+//! [`Handle::linear`] also takes a [`QuantisedArray`], whose bytes [`weights`] can make, and
+//! [`Handle::experts`] runs a mixture of experts that is routed on the device.
+//!
 //! # The lower layer
 //!
 //! Those calls are built on [`Problem`]s and [`Plan`]s, which take bytes and column-major matrices,
@@ -100,10 +103,11 @@ mod solution;
 mod store;
 #[doc(hidden)]
 pub mod tools;
+pub mod weights;
 
 pub use array::{
     BiasFor, DeviceArray, DeviceView, DeviceViewMut, Element, F8E4M3, F8E4M3Fnuz, F8E5M2,
-    F8E5M2Fnuz, MultipliesTo,
+    F8E5M2Fnuz, HalfFloat, MultipliesTo, QuantisedArray, WeightsView,
 };
 pub use device::{Batch, Buffer, Device, Event, Slice, Stream};
 pub use error::{Error, Lack, Mistake, Reason};
@@ -118,7 +122,8 @@ pub use problem::{
 pub use solution::Solution;
 pub use tensile_core::{
     ActivationKind, Axis, Batching, DataType, ElementTypes, EpilogueType, GemmShape, InputRounding,
-    InputStorage, Operand, ProblemType, Processor, ScaleShape, Target, TargetError, ZeroPad,
+    InputStorage, Operand, ProblemType, Processor, ScaleShape, Target, TargetError, WeightFormat,
+    ZeroPad,
 };
 
 /// Embeds the [`Library`] that `tensile_build::Builder::compile(name)` built in the build script.

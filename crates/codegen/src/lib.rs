@@ -2,6 +2,7 @@
 
 mod assembly;
 pub mod capabilities;
+mod chunk;
 mod emit;
 mod error;
 mod extension;

@@ -56,6 +56,66 @@ pub fn narrowing(problem: &ProblemType) -> Result<(), Error> {
     })
 }
 
+/// Checks a kernel with quantised weights, one that streams A, and one that routes experts. Both
+/// generators rely on it.
+pub fn weights(solution: &KernelParameters) -> Result<(), Error> {
+    let (problem, types) = (&solution.problem, solution.problem.types);
+    let is_split_k = solution.adaptive && solution.distribution == WorkDistribution::SplitK;
+    ensure(!solution.routes || is_split_k, || {
+        "only default kernels route experts".into()
+    })?;
+    let quantised = [types.a, types.b, types.output, types.compute].map(DataType::weight_format);
+    if quantised == [None; 4] && !solution.streams() {
+        return Ok(());
+    }
+    let is_source = solution.language == Language::Source;
+    let has_types = match quantised[0] {
+        Some(format) => ElementTypes::quantised(format).contains(&types),
+        None => is_source && types.a == types.b && types.a.bits() == 16,
+    };
+    let is_plain = problem
+        .as_gemm()
+        .is_some_and(|x| x.transposed == [true, false])
+        && problem.input_rounding == InputRounding::Exact
+        && problem.accumulator() == DataType::F32
+        && problem.epilogue.bias_gradient.is_none()
+        && !problem.initial_strides_ab;
+    ensure(has_types && is_plain && solution.abi == Abi::Native, || {
+        format!(
+            "no kernel multiplies {} by {} in this way; weights are A of a TN product with f16 or \
+             bf16, which sums in f32",
+            types.a, types.b
+        )
+    })?;
+    let (chunk, depth_u) = (solution.inputs[0].load_width, solution.depth_u);
+    let block = quantised[0].map_or(1, |format| format.block());
+    let has_chunks = matches!(chunk, 8 | 16 | 32)
+        && depth_u.is_power_of_two()
+        && depth_u >= chunk
+        && solution.size_multiples[2].is_multiple_of(block)
+        && (is_source || solution.narrow_offsets);
+    let ([waves, across, lanes], [rows, columns]) = (solution.work_group, solution.macro_tile);
+    let fits = match solution.streams() {
+        true => {
+            let counts = [waves, lanes, rows, columns];
+            (across, lanes.saturating_mul(chunk)) == (1, depth_u)
+                && counts.iter().all(|count| count.is_power_of_two())
+                && (2..=32).contains(&(rows / waves))
+                && (lanes == solution.wave_size || is_source && lanes >= 32)
+        }
+        false => solution
+            .threads()
+            .is_multiple_of((2 * depth_u / chunk.max(1)).max(1)),
+    };
+    ensure(has_chunks && fits, || {
+        format!(
+            "threads take weights in chunks of 8, 16 or 32, and k in whole blocks; chunks of \
+             {chunk} do not fit DepthU {depth_u} and WorkGroup {:?}",
+            solution.work_group
+        )
+    })
+}
+
 fn on_processor(capabilities: &Capabilities, data_type: DataType) -> Result<(), Error> {
     if data_type.is_float8() && !capabilities.has_float8(data_type) {
         let is_fnuz = matches!(data_type, DataType::F8 | DataType::Bf8);
@@ -126,6 +186,7 @@ pub fn solution(capabilities: &Capabilities, solution: &KernelParameters) -> Res
     )?;
     storage(capabilities, solution)?;
     narrowing(problem)?;
+    weights(solution)?;
     [a, b, x, y]
         .into_iter()
         .try_for_each(|it| on_processor(capabilities, it))?;

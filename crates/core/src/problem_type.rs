@@ -136,8 +136,11 @@ impl InputStorage {
     pub const STRIP: u32 = 16;
 
     /// Returns the elements of the stride that `size` along a dimension takes in memory: bytes for
-    /// floats of under 8 bits, and whole strips in a swizzled input.
+    /// floats of under 8 bits and for quantised weights, and whole strips in a swizzled input.
     pub fn stored_length(self, data_type: DataType, dimension: usize, size: u64) -> u64 {
+        if let (0, Some(format)) = (dimension, data_type.weight_format()) {
+            return format.row_bytes(size).unwrap_or(size);
+        }
         let strip = u64::from(if self.swizzled { Self::STRIP } else { 1 });
         let (length, unit) = match (dimension, data_type.packed_bits()) {
             (0, Some(bits)) => (size.saturating_mul(bits.into()).div_ceil(8), strip),

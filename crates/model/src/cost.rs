@@ -5,7 +5,7 @@
 //! one work-group's own latency. Memory bandwidth bounds the whole, and each launch adds its cost.
 
 use tensile_core::index::{KernelProfile, SizeMapping};
-use tensile_core::{Accumulation, ElementTypes, WorkDistribution};
+use tensile_core::{Accumulation, ElementTypes, WeightFormat, WorkDistribution};
 
 use crate::card::{CardCosts, SIMDS};
 
@@ -19,6 +19,8 @@ pub struct Workload {
     pub sizes: [u64; 4],
     /// The bytes of an element of A, of B, of D and of a partial sum in the workspace.
     pub element_bytes: [u32; 4],
+    /// The format of A, if it is quantised.
+    pub weights: Option<WeightFormat>,
     /// Whether C is read.
     pub reads_c: bool,
     /// The most bytes of partial sums that a split may take.
@@ -35,9 +37,22 @@ impl Workload {
         Workload {
             sizes,
             element_bytes: [a, b, output, compute.max(4)],
+            weights: types.a.weight_format(),
             reads_c: false,
             workspace_limit,
             splits: None,
+        }
+    }
+
+    /// Returns the mean bytes of an element of A or B.
+    pub(crate) fn input_bytes(&self, input: usize) -> f64 {
+        match self
+            .weights
+            .filter(|_| input == 0)
+            .map(WeightFormat::layout)
+        {
+            Some(block) => f64::from(block.bytes) / f64::from(block.weights),
+            None => self.element_bytes[input].into(),
         }
     }
 }
@@ -126,7 +141,8 @@ pub fn lower_bound(
 
 /// Returns the share of a K tile that is multiplied. If the only one is short, its zeros are skipped.
 fn multiplied_depth(mapping: &SizeMapping, work: &Workload) -> f64 {
-    (work.sizes[3] as f64 / f64::from(mapping.depth_u)).clamp(0.125, 1.0)
+    let least = if mapping.streams { 1.0 } else { 0.125 };
+    (work.sizes[3] as f64 / f64::from(mapping.depth_u)).clamp(least, 1.0)
 }
 
 pub(crate) fn faster(one: Estimate, other: Estimate) -> Estimate {
@@ -169,7 +185,10 @@ impl<'a> KernelCall<'a> {
         work: &'a Workload,
     ) -> Self {
         let [m, n, batch, k] = work.sizes.map(|size| size as f64);
-        let [a, b, d, _] = work.element_bytes.map(f64::from);
+        let ([a, b], d) = (
+            [0, 1].map(|x| work.input_bytes(x)),
+            f64::from(work.element_bytes[2]),
+        );
         let [tile_m, tile_n, _] = mapping.macro_tile.map(f64::from);
         let [across, down] = [0, 1].map(|x| work.sizes[x].div_ceil(mapping.macro_tile[x].into()));
         let (rows, columns) = (tile_m.min(m), tile_n.min(n));

@@ -11,6 +11,7 @@ mod cost;
 mod cuda;
 mod defaults;
 mod profile;
+mod weights;
 
 pub use card::CardCosts;
 pub use cost::{Estimate, Workload, estimate, lower_bound};

@@ -7,6 +7,7 @@ use tensile_core::index::KernelProfile;
 use tensile_core::{Abi, DataType, Family, KernelParameters, Language, Processor};
 
 use crate::card::{CardCosts, SIMDS, UnitResources, matrix_cycles, vector_rate};
+use crate::weights::{ChunkCosts, streaming_profile};
 
 /// The bytes of the widest access to LDS or memory.
 const WIDEST: u32 = 16;
@@ -44,6 +45,9 @@ const LOOPED_STORE: SetupCosts = SetupCosts {
 
 /// Returns the profile of a kernel on a processor.
 pub fn profile(kernel: &KernelParameters, processor: Processor) -> KernelProfile {
+    if kernel.streams() {
+        return streaming_profile(kernel, processor);
+    }
     if processor.is_cuda() {
         return crate::cuda::profile(kernel, processor);
     }
@@ -284,7 +288,24 @@ impl IterationCounts {
                 (false, false) => f64::from(kernel.depth_u * size),
             };
             let lookups = (4.0 * moved / f64::from(unit.line)).max(load_bytes / run_bytes);
-            counts.l1 += loads * lanes * lookups;
+            match kernel
+                .problem
+                .types
+                .a
+                .weight_format()
+                .filter(|_| input == 0)
+            {
+                None => counts.l1 += loads * lanes * lookups,
+                Some(_) => {
+                    // Each load of a chunk touches a line for each row.
+                    let (chunk, width) = (ChunkCosts::of(kernel), f64::from(path.load_width));
+                    let (chunks, rows) =
+                        (elements / width, lanes * width / f64::from(kernel.depth_u));
+                    counts.l1 += chunks * (chunk.loads[0] + chunk.loads[1]) * rows;
+                    counts.vector_others += 1.5 * chunks * chunk.for_lds(kernel);
+                    counts.others += 0.6 * chunks * chunk.for_lds(kernel);
+                }
+            }
             counts.loads += loads;
             counts.loaded_elements += elements;
             counts.staging_words += loads * (if is_copied { 0.0 } else { load_words } + 1.0);

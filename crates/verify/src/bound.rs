@@ -3,7 +3,8 @@
 //! The data and the bound are designed together. Every input has a magnitude from 1/2 up to 1 and a
 //! random sign, so each step of k moves the sum by at least 1/4. The bound must stay below that. For a
 //! small k it does, with inputs of full precision. For a large k the inputs get fewer bits, so that the
-//! accumulator holds every partial sum exactly, in any order.
+//! accumulator holds every partial sum exactly, in any order. Quantised weights allow no such choice,
+//! so for a large k their roundings are bounded as a random walk.
 
 use fastrand::Rng;
 
@@ -21,6 +22,8 @@ pub struct Arithmetic {
     pub splits: usize,
     /// Whether the adder errs even where a sum is representable, as gfx11's does for 16-bit floats.
     pub is_inexact: bool,
+    /// Whether A is quantised weights, whose bits and magnitudes cannot be chosen, but are below 1.
+    pub is_quantised: bool,
 }
 
 /// The error allowed in one number of D.
@@ -101,6 +104,8 @@ impl ErrorBound {
         let all_bits = Number::F64.precision();
         let (input_bits, roundings) = if (terms * epsilon + adder) * max_terms <= MAX_SUM_ERROR {
             (all_bits, terms)
+        } else if arithmetic.is_quantised {
+            (all_bits, max_terms)
         } else {
             let exact = (1..precision / 2).rev().find(sums_exactly);
             exact.map_or((1, terms), |bits| (bits, 0.0))
@@ -167,6 +172,7 @@ mod tests {
                     terms: terms.min(longest),
                     splits: 1,
                     is_inexact: true,
+                    is_quantised: false,
                 });
                 assert!(
                     bound.sum_error * bound.largest_sum <= MAX_SUM_ERROR,

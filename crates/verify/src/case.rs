@@ -49,6 +49,8 @@ pub struct Case {
     pub epilogue: Epilogue,
     /// The further problems of a grouped GEMM. If there are none, the case is launched alone.
     pub group: Vec<Case>,
+    /// If the batch entries are experts: the end of each one's columns. The last is n.
+    pub ends: Vec<i32>,
 }
 
 impl Case {
@@ -71,6 +73,7 @@ impl Case {
             splits: None,
             epilogue: epilogues::least(&problem.epilogue),
             group: Vec::new(),
+            ends: Vec::new(),
         };
         for operand in Operand::ALL {
             case.lay_out(problem, operand, 0, &[]);
@@ -103,6 +106,8 @@ impl Case {
             Operand::A | Operand::B => problem.initial_strides_ab,
             Operand::C | Operand::D => problem.initial_strides_cd,
         };
+        let format = problem.types.of(operand).weight_format();
+        let gap = gap.next_multiple_of(format.map_or(1, |x| x.alignment() as usize));
         let extents = self.extents(problem, operand);
         let fixed = |dim: usize| match dim {
             0 if !has_initial_stride => Some(1),
@@ -130,6 +135,9 @@ impl Case {
         let problem = Problem::new(problem_type, &wide(&self.sizes))?;
         let mut problem = problem.in_place(self.in_place).epilogue(self.epilogue);
         problem = self.splits.map_or(problem, |splits| problem.splits(splits));
+        if !self.ends.is_empty() {
+            problem = problem.experts(self.ends.len() as u64, 0);
+        }
         for (operand, strides) in Operand::ALL.into_iter().zip(&self.strides) {
             problem = problem.strides(operand, &wide(strides))?;
         }
@@ -160,6 +168,19 @@ impl Case {
             let size = self.sizes[usize::from(index)] as u64;
             storage.stored_length(problem.types.of(operand), dimension, size) as usize
         }))
+    }
+
+    /// Makes a GEMM of one batch entry a mixture of experts, whose columns have these ends.
+    pub(crate) fn route(&mut self, ends: Vec<i32>) {
+        (self.sizes[2], self.splits) = (ends.len(), None);
+        for strides in &mut self.strides[1..] {
+            strides[2] = 0;
+        }
+        let epilogue = &mut self.epilogue;
+        let leading = epilogue.auxiliary_strides.map(|[leading, _]| leading);
+        let leading = leading.unwrap_or(self.sizes[0] as u64);
+        epilogue.auxiliary_strides = epilogue.auxiliary.map(|_| [leading, 0]);
+        (epilogue.bias_gradient, self.ends) = (None, ends);
     }
 
     /// Returns the extent and the stride of each dimension of a tensor.
@@ -195,6 +216,9 @@ impl fmt::Display for Case {
         f.write_str(if self.in_place { ", in place" } else { "" })?;
         if let Some(splits) = self.splits {
             write!(f, ", k split {splits} ways")?;
+        }
+        if !self.ends.is_empty() {
+            write!(f, ", experts that end at {:?}", self.ends)?;
         }
         if let Some(units) = self.compute_units {
             write!(f, ", on {units} compute units")?;

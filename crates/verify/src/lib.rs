@@ -37,6 +37,7 @@ mod template;
 mod tensor;
 mod tuned;
 mod verdict;
+mod weights;
 
 pub use case::{Case, ScalarKind};
 pub use fill::Fill;
@@ -217,7 +218,8 @@ fn prepare<'a>(
     let (problem_type, mapping) = (solution.problem_type(), solution.size_mapping());
     let seed = case.sizes.iter().fold(seed, |x, &size| mix(x, size as u64));
     let splits = mapping.global_split_u as usize;
-    let reference = Reference::new(problem_type, case, family, splits, seed)?;
+    let mut reference = Reference::new(problem_type, case, family, splits, seed)?;
+    reference.exact_weights = mapping.streams;
     let mut problem = case
         .problem(problem_type)?
         .alpha([reference.alpha.re, reference.alpha.im])

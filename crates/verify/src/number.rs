@@ -37,6 +37,8 @@ impl Number {
             DataType::Bf8Ocp => Self::Bf8Ocp,
             DataType::I8 | DataType::I8x4 => Self::I8,
             DataType::I32 => Self::I32,
+            // Only its size matters, and its poison, which is a NaN in every scale.
+            DataType::Quantised(_) => Self::F8Ocp,
             _ => return None,
         })
     }

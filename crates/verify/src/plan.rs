@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use tensile_core::WorkDistribution;
 use tensile_core::index::{Predicate, SizeMapping};
-use tensile_core::{Operand, ProblemType};
+use tensile_core::{Batching, Operand, ProblemType};
 
 use super::case::{Case, ScalarKind};
 use super::constraints::{AllowedSizes, CaseConstraints};
@@ -15,7 +15,8 @@ use super::template::{CaseTemplate, PartialTile, templates};
 pub enum TestPlan {
     /// One random case of the thorough plan, for sweeps over very many kernels.
     Spot,
-    /// Three cases: ragged and staggered, a partial band of tiles, and aligned.
+    /// Three cases: ragged and staggered, a partial band of tiles, and aligned. A kernel that
+    /// routes gets a fourth, with experts.
     Quick,
     /// The quick cases, seven edge cases of the K loop, and one case for each form of the epilogue.
     Thorough,
@@ -40,12 +41,16 @@ const MAX_WORK: usize = 1 << 36;
 /// The loop iterations that a problem needs before the runtime distributes it by Stream-K.
 const STREAM_K_ITERATIONS: usize = 30;
 
+/// More than the lanes of two waves, which share the search for a tile's expert.
+const MANY_EXPERTS: usize = 131;
+
 impl TestPlan {
     /// Returns a case for the fix-up of HIP source, whose threads share an element of many splits.
     pub(super) fn many_splits(self, problem: &ProblemType, mapping: &SizeMapping) -> Option<Case> {
         const SPLITS: u32 = 37;
         let [rows, columns, _] = mapping.macro_tile.map(|edge| edge.min(21) as usize);
-        let k = (SPLITS * mapping.depth_u - 1) as usize;
+        let block = problem.types.a.weight_format().map_or(1, |x| x.block());
+        let k = (SPLITS * mapping.depth_u.max(block) - block) as usize;
         (self == TestPlan::Thorough && mapping.adaptive && mapping.source_kernel).then(|| Case {
             purpose: "many splits",
             splits: Some(SPLITS),
@@ -87,10 +92,24 @@ impl TestPlan {
                 (template.features, template.extra_problems) = (EpilogueFeatures::Drawn(0.9), 1);
             }
         }
+        let routes = mapping.routes && problem.batching == Batching::Strided;
+        let first = templates.first().copied().filter(|_| routes);
         let cases = templates
             .into_iter()
             .filter_map(|x| planner.launch(x, &mut rng));
-        cases.take(count).collect()
+        let mut cases = Vec::from_iter(cases.take(count));
+        let experts: &[usize] = match self {
+            TestPlan::Spot if first.is_none() || rng.bool() => &[],
+            TestPlan::Thorough => &[4, 1, MANY_EXPERTS],
+            _ => &[4],
+        };
+        for &count in experts {
+            cases.extend(first.and_then(|x| planner.routed(x, count, &mut rng)));
+        }
+        if self == TestPlan::Spot {
+            cases.drain(..cases.len().saturating_sub(1));
+        }
+        cases
     }
 }
 
@@ -153,6 +172,26 @@ impl CasePlanner<'_> {
                 tiles => 4 * tiles + 1,
             });
         }
+        Some(case)
+    }
+
+    /// Generates a case whose columns belong to `count` experts, of which some have none.
+    fn routed(&self, template: CaseTemplate, count: usize, rng: &mut Rng) -> Option<Case> {
+        let is_many = count == MANY_EXPERTS;
+        let template = CaseTemplate {
+            purpose: "experts",
+            tiles: [1 + usize::from(!is_many), 3],
+            batch: 1,
+            iterations: usize::from(!is_many),
+            ..template
+        };
+        let mut case = self.case(template, rng)?;
+        let n = case.sizes[1] as i32;
+        let cuts = [0; 3].map(|_| rng.i32(0..=n));
+        let mut ends = Vec::from_iter((1..count).map(|_| cuts[rng.usize(..cuts.len())]));
+        ends.push(n);
+        ends.sort_unstable();
+        case.route(ends);
         Some(case)
     }
 

@@ -202,10 +202,9 @@ impl ResidentProblem {
         for (start, bytes) in &mut ranges {
             d.buffer.read(d.start + *start as u64, bytes)?;
         }
-        let splits = plan
-            .solution()
-            .map_or(1, |x| x.size_mapping().global_split_u as usize);
-        self.sample.compare(splits, |byte| {
+        let mapping = plan.solution().map(|x| x.size_mapping());
+        let (splits, streams) = mapping.map_or((1, false), |x| (x.global_split_u, x.streams));
+        self.sample.compare(splits as usize, streams, |byte| {
             let (start, bytes) = &ranges[ranges.partition_point(|range| range.0 <= byte) - 1];
             &bytes[byte - start..]
         })

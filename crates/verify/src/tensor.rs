@@ -113,6 +113,18 @@ impl HostTensor {
         self.number.read(&bytes[byte + lane * self.number.size()..])
     }
 
+    /// Returns the bytes of a row, whose elements must be bytes that lie together.
+    pub fn row(&self, row: usize, entry: usize) -> &[u8] {
+        let start = self.byte_of([row, 0, entry]).unwrap_or_default();
+        &self.allocations[self.allocation_of(entry)][start..][..self.extents[1]]
+    }
+
+    pub fn row_mut(&mut self, row: usize, entry: usize) -> &mut [u8] {
+        let start = self.byte_of([row, 0, entry]).unwrap_or_default();
+        let allocation = self.allocation_of(entry);
+        &mut self.allocations[allocation][start..][..self.extents[1]]
+    }
+
     fn allocation_of(&self, entry: usize) -> usize {
         entry.min(self.allocations.len() - 1)
     }

@@ -1,6 +1,6 @@
 //! Presents the default kernels of a processor as logic, with one file for each problem type.
 
-use tensile_core::{Abi, Batching, DataType, InputRounding, ProblemType, Processor};
+use tensile_core::{Abi, Batching, DataType, ElementTypes, InputRounding, ProblemType, Processor};
 use tensile_logic::{Logic, LogicSolution, PerfMetric, Variant};
 use tensile_model::{default_kernels, default_problems};
 
@@ -35,7 +35,8 @@ pub(super) fn logic(
             ),
             rounded_f16: problem.input_rounding == InputRounding::Bf16Rounded,
         };
-        let kernels = default_kernels(&problem, owner, abi);
+        let mut kernels = default_kernels(&problem, owner, abi);
+        (kernels.iter_mut()).for_each(|x| x.routes |= settings.experts && x.adaptive);
         for (batching, suffix) in [(Batching::Strided, ""), (Batching::Pointers, "_GB")] {
             problem.batching = batching;
             let is_launched = abi != Abi::Hipblaslt || batching == Batching::Strided;
@@ -69,9 +70,17 @@ pub(super) fn logic(
 }
 
 fn problems(settings: &BuildSettings, processor: Processor, abi: Abi) -> Vec<ProblemType> {
-    let asked = [&settings.added_types[..], &settings.filter.types].concat();
+    let mut asked = [&settings.added_types[..], &settings.filter.types].concat();
+    asked.extend(
+        settings
+            .weights
+            .iter()
+            .copied()
+            .flat_map(ElementTypes::quantised),
+    );
     let mut problems = default_problems(processor, abi, &asked);
-    let usual = problems.clone();
+    let mut usual = problems.clone();
+    usual.retain(|problem| problem.types.a.weight_format().is_none());
     for epilogue in settings
         .added_epilogues
         .iter()

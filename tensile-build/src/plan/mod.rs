@@ -60,6 +60,13 @@ impl LogicFiles {
                 "there are no default kernels and no logic; call `.logic_dir(\"logic\")`",
             ));
         }
+        if (settings.experts || !settings.weights.is_empty())
+            && (consumer, has_defaults) != (Consumer::Runtime, true)
+        {
+            return Err(Error::settings(
+                "quantised weights and experts need the default kernels, in a library for tensile-rt",
+            ));
+        }
         let mut files = tensile_logic::find(roots)?;
         files.extend(loaded.iter().map(|logic| LogicPath::from(&*logic.0)));
         let logic_targets: BTreeSet<_> = files.iter().map(|file| file.target.clone()).collect();

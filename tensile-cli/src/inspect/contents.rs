@@ -43,6 +43,8 @@ struct ProblemTypeName {
     r#type: String,
     /// The transposes of a batched GEMM, or else the operation's name.
     operation: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    weights: Option<&'static str>,
     /// The supported epilogue, as `--epilogue` names its features.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     epilogue: Vec<String>,
@@ -92,6 +94,7 @@ impl ProblemTypeName {
         ProblemTypeName {
             r#type: type_name(problem),
             operation: letters.unwrap_or_else(|| problem.operation()),
+            weights: problem.types.a.weight_format().map(|format| format.name()),
             epilogue: epilogue_option::describe(&problem.epilogue),
             grouped: problem.grouped,
         }
@@ -124,6 +127,9 @@ impl fmt::Display for ProcessorReport {
                 "{:9} {:7} {pointers:9}{grouped}",
                 row.assembly, row.source
             )?;
+            if let Some(format) = name.weights {
+                writeln!(f, "    weights: {format}")?;
+            }
             if !name.epilogue.is_empty() {
                 writeln!(f, "    epilogue: {}", name.epilogue.join(","))?;
             }

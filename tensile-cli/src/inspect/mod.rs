@@ -20,7 +20,9 @@ use kernel::KernelReport;
 use serde::Serialize;
 use solution::SolutionReport;
 use tensile_rt::tools::survey;
-use tensile_rt::{Device, Epilogue, Library, Metric, Problem, Selection, Solution, Target};
+use tensile_rt::{
+    Device, Epilogue, Library, Metric, Problem, Selection, Solution, Target, WeightFormat,
+};
 use tensile_verify::gemm_option::GemmOption;
 use tensile_verify::{cost, epilogue_option, epilogues};
 
@@ -65,6 +67,9 @@ struct GemmArguments {
     beta: f64,
     #[arg(long, value_name = "PARTS", value_parser = epilogue_option::parse, help = epilogue_option::HELP)]
     epilogue: Option<Epilogue>,
+    /// A is quantised weights in this format.
+    #[arg(long, value_name = "FORMAT")]
+    weights: Option<WeightFormat>,
     /// C is D.
     #[arg(long)]
     in_place: bool,
@@ -179,6 +184,8 @@ fn find(library: &Library, target: Target, text: &str) -> Result<Solution> {
 
 impl GemmArguments {
     fn problem(&self, gemm: &GemmOption) -> Result<Problem> {
+        let gemm = gemm.clone().with_weights(self.weights);
+        let gemm = gemm.map_err(anyhow::Error::msg)?;
         let sizes = gemm.sizes.map(u64::from);
         let mut problem = Problem::new(&gemm.problem_type, &sizes)?
             .alpha(self.alpha)

@@ -115,3 +115,30 @@ fn inspect_does_not_count_the_launches_of_a_product_that_no_card_holds() {
     let arguments = "inspect out --gemm s,NN,4000000000,4000000000,1";
     library().fails(arguments, &["which no card has"]);
 }
+
+#[test]
+fn weights_choose_the_kernels_of_a_format() {
+    let folder = Folder::new();
+    folder.succeeds("build out --target gfx1100 --only-types hhs --weights q4_0");
+    for (options, status, words) in [
+        ("q4_0 --sample 3 --plan spot", 0, "3 passed, 0 failed"),
+        ("q4_0 --gemm hhs,TN,33,2,96", 0, "q4_0"),
+        ("q4_0 --gemm hhs,TN,33,2,100", 1, "32"),
+        (
+            "q4_0 --gemm s,NN,33,2,96",
+            1,
+            "go with hhs, hss, bbs or bss",
+        ),
+        ("q8_0", 1, "build it with `--weights q8_0`"),
+        ("q3", 2, "q6_k"),
+    ] {
+        let found = verify(
+            &folder,
+            &format!("--device sim:gfx1100 --weights {options}"),
+        );
+        assert!(
+            found.0 == Some(status) && found.1.contains(words),
+            "{options}: {found:?}"
+        );
+    }
+}

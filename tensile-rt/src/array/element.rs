@@ -35,6 +35,15 @@ pub trait MultipliesTo<O: Element>: Element {
 #[diagnostic::on_unimplemented(message = "a product of `{T}` into `{O}` takes no bias of `{Self}`")]
 pub trait BiasFor<T, O>: Element {}
 
+/// `f16` and `bf16`, the activations that quantised weights multiply.
+#[diagnostic::on_unimplemented(
+    message = "quantised weights multiply `f16` or `bf16`, not `{Self}`"
+)]
+pub trait HalfFloat: Element {}
+
+impl HalfFloat for f16 {}
+impl HalfFloat for bf16 {}
+
 macro_rules! elements {
     ($($rust:ty = $name:ident),*) => {$(
         impl sealed::PlainData for $rust {}
@@ -77,6 +86,8 @@ elements!(
     f16 = F16,
     bf16 = Bf16,
     i8 = I8,
+    // The bytes of quantised weights, which multiply nothing as they are.
+    u8 = I8,
     i32 = I32
 );
 products! {

@@ -94,6 +94,12 @@ impl ViewLayout {
         Ok(shape[axis])
     }
 
+    /// Resizes the last axis, for quantised weights, whose row has other bytes than weights.
+    pub fn with_last_size(mut self, size: usize) -> Self {
+        self.shape[self.rank - 1] = size;
+        self
+    }
+
     /// Exchanges the last two axes, if there are two.
     #[inline]
     pub fn transposed(mut self) -> Self {

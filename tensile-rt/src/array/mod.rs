@@ -8,9 +8,13 @@ mod owned;
 mod raw_view;
 mod transfer;
 mod view;
+mod weights;
 
-pub use element::{BiasFor, Element, F8E4M3, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz, MultipliesTo};
+pub use element::{
+    BiasFor, Element, F8E4M3, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz, HalfFloat, MultipliesTo,
+};
 pub(crate) use layout::{MAX_AXES, ViewLayout};
 pub use owned::DeviceArray;
 pub(crate) use raw_view::{RawView, ViewStart};
 pub use view::{DeviceView, DeviceViewMut};
+pub use weights::{QuantisedArray, WeightsView};

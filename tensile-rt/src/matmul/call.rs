@@ -43,7 +43,14 @@ impl<'a> ProductCall<'a> {
     pub fn add_extra(&mut self, extra: Extra, view: RawView<'a>) -> Result<(), Reason<Mistake>> {
         let (name, layout) = (name(extra), &view.layout);
         let (shape, strides) = (layout.shape(), layout.strides());
-        let is_vector = shape.iter().filter(|&&size| size != 1).count() <= 1;
+        if let (Extra::Bias, Some((_, Axis::N)), &[2..=usize::MAX, outputs]) =
+            (extra, self.epilogue.bias, shape)
+            && self.has_experts()
+        {
+            self.epilogue.bias_stride = outputs as u64;
+        }
+        let of_each_expert = extra == Extra::Bias && self.epilogue.bias_stride != 0;
+        let is_vector = of_each_expert || shape.iter().filter(|&&size| size != 1).count() <= 1;
         if extra != Extra::Auxiliary && !(is_vector && layout.is_row_major()) {
             let why = format!(
                 "{name} must be a dense vector, but has the shape {shape:?} and the strides {strides:?}"
@@ -51,6 +58,7 @@ impl<'a> ProductCall<'a> {
             return Err(Reason::new(Mistake::Layout, why));
         }
         let axis = match extra {
+            _ if of_each_expert => None,
             Extra::Bias => self.epilogue.bias.map(|(_, axis)| axis),
             Extra::AlphaVector => self.epilogue.alpha_vector,
             _ => None,
@@ -75,7 +83,9 @@ impl<'a> ProductCall<'a> {
         let problem = self.problem()?;
         match self.handle.library.plan(hardware, &problem) {
             // Only a gate can keep a product of views from folding into a GEMM.
-            Err(Error::NoSolution(_)) if FoldedForm::as_gemm(&problem.shape).is_none() => {
+            Err(Error::NoSolution(_))
+                if !self.is_layer() && FoldedForm::as_gemm(&problem.shape).is_none() =>
+            {
                 let [b, output] = [&self.b, &self.output].map(|x| x.layout.strides());
                 let reason = format!(
                     "a gate needs an output with contiguous rows, and a `b` with contiguous rows or columns, but their strides are {output:?} and {b:?}"
@@ -101,12 +111,27 @@ impl<'a> ProductCall<'a> {
                 pointers = pointers.with(extra, start.address_on(stream, name(extra))?);
             }
         }
+        if self.is_layer() {
+            pointers.swap_inputs();
+        }
         // SAFETY: the problem has the sizes and strides of views, which lie in the device's memory.
         // That is not freed before the stream's work has ended.
         unsafe { self.handle.launch(&plan, pointers) }
     }
 
     fn problem(&self) -> Result<Problem, Error> {
+        let mut problem = match self.is_layer() {
+            true => self.layer_problem()?,
+            false => self.contraction()?,
+        };
+        problem.shape.workspace_limit = self.handle.workspace_size;
+        problem.shape.in_place = self.addend.is_none();
+        self.check_extras(&problem)?;
+        let beta = self.beta.unwrap_or(i32::from(self.addend.is_some()).into());
+        Ok(problem.alpha(self.alpha).beta(beta))
+    }
+
+    fn contraction(&self) -> Result<Problem, Error> {
         let (mut all, count, sum) = self.axes()?;
         let axes = &mut all[..count];
         // The output's fastest axis is index 0. A gate's single pair may have any stride.
@@ -137,11 +162,8 @@ impl<'a> ProductCall<'a> {
             problem.shape.strides[operand][..MAX_AXES].copy_from_slice(&strides[operand]);
         }
         problem.shape.epilogue = self.epilogue.0;
-        problem.shape.workspace_limit = self.handle.workspace_size;
-        problem.shape.in_place = self.addend.is_none();
-        self.check_extras(&problem, axes)?;
-        let beta = self.beta.unwrap_or(i32::from(self.addend.is_some()).into());
-        Ok(problem.alpha(self.alpha).beta(beta))
+        self.check_pre_activation(&problem, axes)?;
+        Ok(problem)
     }
 
     /// Returns the output's axes without batch axes of size 1, their number, and the summed axis.
@@ -232,37 +254,45 @@ impl<'a> ProductCall<'a> {
         .contains(&Some(axis))
     }
 
-    fn check_extras(&self, problem: &Problem, axes: &[ProductAxis]) -> Result<(), Error> {
+    fn check_extras(&self, problem: &Problem) -> Result<(), Error> {
         for (&extra, given) in Extra::ALL.iter().zip(&self.extras) {
-            let Some(((_, len), needed)) =
-                given.and_then(|x| Some((x, problem.shape.extra(extra)?)))
-            else {
-                continue;
+            let Some((_, len)) = given else { continue };
+            let own = match extra {
+                Extra::ScaleA if self.is_layer() => Extra::ScaleB,
+                Extra::ScaleB if self.is_layer() => Extra::ScaleA,
+                same => same,
             };
-            let (name, span) = (name(extra), needed.span);
+            let (name, span) = (name(extra), problem.shape.extra(own).map_or(0, |x| x.span));
             require!(
                 Shape,
-                len as u64 == span,
+                *len as u64 == span,
                 "{name} must have {span} elements, but has {len}"
             );
-            if let Some(layout) = self
-                .pre_activation
-                .filter(|_| extra == Extra::Auxiliary && span > 0)
-            {
-                let agrees = |(axis, &stride): (&ProductAxis, &u64)| {
-                    layout.shape()[axis.position] == axis.size
-                        && (axis.size == 1 || layout.strides()[axis.position] as u64 == stride)
-                };
-                let has_rank = layout.shape().len() == self.output.layout.shape().len();
-                require!(
-                    Layout,
-                    has_rank && axes.iter().zip(&needed.strides).all(agrees),
-                    "{name} must have the product's shape and be dense, with its axes in the output's order, but it has the shape {:?} and the strides {:?}",
-                    layout.shape(),
-                    layout.strides()
-                );
-            }
         }
+        Ok(())
+    }
+
+    /// Checks its layout. A wrong length is left to `check_extras`.
+    fn check_pre_activation(&self, problem: &Problem, axes: &[ProductAxis]) -> Result<(), Error> {
+        let both =
+            (self.pre_activation).and_then(|x| Some((x, problem.shape.extra(Extra::Auxiliary)?)));
+        let Some((layout, needed)) =
+            both.filter(|(x, needed)| needed.span > 0 && x.len() as u64 == needed.span)
+        else {
+            return Ok(());
+        };
+        let agrees = |(axis, &stride): (&ProductAxis, &u64)| {
+            layout.shape()[axis.position] == axis.size
+                && (axis.size == 1 || layout.strides()[axis.position] as u64 == stride)
+        };
+        let has_rank = layout.shape().len() == self.output.layout.shape().len();
+        require!(
+            Layout,
+            has_rank && axes.iter().zip(&needed.strides).all(agrees),
+            "the pre-activation must have the product's shape and be dense, with its axes in the output's order, but it has the shape {:?} and the strides {:?}",
+            layout.shape(),
+            layout.strides()
+        );
         Ok(())
     }
 }
@@ -276,6 +306,7 @@ fn name(extra: Extra) -> &'static str {
         Extra::AlphaVector => "the vector of scales",
         Extra::Bias => "the bias",
         Extra::Auxiliary => "the pre-activation",
+        Extra::ExpertEnds => "`ends`",
         _ => "amax",
     }
 }

@@ -2,6 +2,7 @@
 
 mod call;
 mod handle;
+mod layer;
 mod options;
 
 pub use handle::Handle;

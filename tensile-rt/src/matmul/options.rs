@@ -97,11 +97,18 @@ impl Handle<'_> {
         b: impl Into<DeviceView<'a, T>>,
         output: impl Into<DeviceViewMut<'a, O>>,
     ) -> Matmul<'a, T, O> {
+        Matmul::new(self, [a.into().raw, b.into().raw, output.into().raw])
+    }
+}
+
+impl<'a, T: MultipliesTo<O>, O: Element> Matmul<'a, T, O> {
+    #[inline]
+    pub(super) fn new(handle: &'a Handle<'a>, [a, b, output]: [RawView<'a>; 3]) -> Self {
         let call = ProductCall {
-            handle: self,
-            a: a.into().raw,
-            b: b.into().raw,
-            output: output.into().raw,
+            handle,
+            a,
+            b,
+            output,
             addend: None,
             pre_activation: None,
             compute: T::Compute::TYPE,
@@ -116,9 +123,7 @@ impl Handle<'_> {
             types: PhantomData,
         }
     }
-}
 
-impl<'a, T: MultipliesTo<O>, O: Element> Matmul<'a, T, O> {
     /// Scales the product. If alpha is 0, the inputs are not read.
     pub fn alpha(mut self, alpha: impl Into<Scalar>) -> Self {
         self.call.alpha = alpha.into();
@@ -245,7 +250,7 @@ impl<'a, T: MultipliesTo<O>, O: Element> Matmul<'a, T, O> {
     }
 
     #[inline]
-    fn with(
+    pub(super) fn with(
         mut self,
         extra: Extra,
         view: RawView<'a>,

@@ -168,6 +168,11 @@ fn shapes(problems: &[Problem]) -> Result<Vec<Shape>, Error> {
             "the problems of a group need the same types and transposes, \
              but problem 0 is {first} and problem {number} is {problem}"
         );
+        require!(
+            Group,
+            !problem.shape.routed,
+            "problem {number} has experts, which make a group of their own"
+        );
         let mut shape = problem.shape.for_selection();
         shape.group_offsets = Some(GroupTileOffsets::default());
         Ok(shape)

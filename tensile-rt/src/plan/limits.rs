@@ -113,6 +113,15 @@ pub(super) fn for_solution(shape: &Shape, solution: &Solution) -> Option<Cut> {
     if mapping.native_abi {
         // The grid has one dimension, which covers all tiles.
         let most = u64::from(u32::MAX) / threads.max(4);
+        if shape.routed {
+            // Only m can be cut, so the planner refuses the other cut.
+            let fits = tiles_n <= width.min(most) && tiles_n.saturating_mul(tile_n) <= MAX_SIZE;
+            let columns = (!fits).then_some(Cut {
+                index: 1,
+                length: 1,
+            });
+            return columns.or_else(|| along(0, width.min(most / tiles_n)).or(too_long(0)));
+        }
         return (along(0, width.min(most)))
             .or_else(|| along(1, width.min(most / tiles_m)))
             .or_else(|| batches(most / (tiles_m * tiles_n)))
@@ -165,11 +174,12 @@ pub(super) fn shrink_unused_strides(shape: &Shape) -> Option<Shape> {
     for operand in Operand::ALL.into_iter().filter(is_huge) {
         let mut dimensions = shape.dimensions(operand);
         let (rows, columns) = (dimensions.next()?, dimensions.next()?);
+        let length = shape.stored_length(operand, rows.index, rows.size);
         let leading = &mut shrunk.strides[operand as usize][1];
         if !shape.uses(operand) {
             *leading = 1;
         } else if columns.size == 1 {
-            *leading = rows.size.saturating_mul(rows.stride).min(columns.stride);
+            *leading = length.saturating_mul(rows.stride).min(columns.stride);
         }
     }
     let [leading, batch] = shape.auxiliary_strides();

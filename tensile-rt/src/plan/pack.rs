@@ -191,6 +191,7 @@ impl PlannedPiece {
             (BiasGradient, _) => extra(Extra::BiasGradient),
             (Bias, _) => extra(Extra::Bias),
             (Auxiliary, _) => extra(Extra::Auxiliary),
+            (ExpertEnds, _) => extra(Extra::ExpertEnds),
             (Amax, _) => extra(Extra::LargestMagnitude),
             _ => 0,
         }

@@ -50,6 +50,13 @@ impl Pointers {
         self
     }
 
+    /// Exchanges A and B, with their scales.
+    #[inline]
+    pub(crate) fn swap_inputs(&mut self) {
+        self.tensors.swap(0, 1);
+        (self.extras).swap(Extra::ScaleA as usize, Extra::ScaleB as usize);
+    }
+
     pub(super) fn advance(&mut self, strides: &Pointers, by: u64) {
         let places = self.tensors.iter_mut().chain(&mut self.offsets);
         let steps = strides.tensors.iter().chain(&strides.offsets);
@@ -69,7 +76,12 @@ impl Pointers {
             let address = self.tensors[operand as usize];
             require!(Tensor, address != 0, "{operand:?} is null, but is needed");
             match shape.kind.batching {
-                Batching::Pointers => check_alignment(operand, address, POINTER_SIZE)?,
+                Batching::Pointers => {
+                    check_alignment(operand, address, POINTER_SIZE)?;
+                    let offset =
+                        self.offsets[operand as usize].wrapping_mul(shape.element_size(operand));
+                    check_alignment(operand, offset, alignment(shape, operand))?;
+                }
                 Batching::Strided => {
                     check_alignment(operand, address, alignment(shape, operand))?;
                     let offset = self.offsets[operand as usize];
@@ -86,7 +98,11 @@ impl Pointers {
             !shape.in_place || !shape.uses(Operand::C) || self.c_is_d(shape),
             "the problem is in place, but C and D differ in their address or strides"
         );
-        if !shape.epilogue.is_empty() || self.extras != [0; EXTRAS] || shape.has_special_inputs() {
+        if !shape.epilogue.is_empty()
+            || shape.routed
+            || self.extras != [0; EXTRAS]
+            || shape.has_special_inputs()
+        {
             self.check_extras(shape)?;
         }
         let given = self.workspace_size * u64::from(self.workspace != 0);
@@ -139,7 +155,9 @@ impl Pointers {
 }
 
 pub(super) fn alignment(shape: &Shape, operand: Operand) -> u64 {
-    shape.kind.types.of(operand).component().size().into()
+    let element = shape.kind.types.of(operand);
+    let of_weights = element.weight_format().map(|format| format.alignment());
+    of_weights.unwrap_or(element.component().size()).into()
 }
 
 pub(super) fn check_alignment(operand: Operand, address: u64, bytes: u64) -> Result<(), Error> {

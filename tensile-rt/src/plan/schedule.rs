@@ -70,7 +70,8 @@ impl Schedule {
         // As in rocBLAS, a BLAS call runs with the transposes that it names.
         // So does any GEMM with a bias gradient, which is summed even from inputs that go unused.
         let is_summed = shape.epilogue.bias_gradient.is_some() && shape.kind.operation.is_gemm();
-        let stays = shape.blas || shape.group_offsets.is_some() || is_summed;
+        let is_layer = shape.routed || shape.weight_format().is_some();
+        let stays = shape.blas || is_layer || shape.group_offsets.is_some() || is_summed;
         let (form, step) = match (shape.uses(Operand::D), stays) {
             (false, _) => (given, None),
             (true, true) => {
@@ -171,8 +172,7 @@ impl Schedule {
     ) -> Result<(), E> {
         let mut pointers = *pointers;
         if self.form.swapped {
-            pointers.tensors.swap(0, 1);
-            (pointers.extras).swap(Extra::ScaleA as usize, Extra::ScaleB as usize);
+            pointers.swap_inputs();
         }
         let [before, after] = &self.reductions;
         before.iter().try_for_each(|x| visit(x, &pointers))?;
@@ -273,12 +273,22 @@ impl ScheduleBuilder<'_> {
             !shape.has_special_inputs(),
             "it is too large for one launch, and a packed, scaled or swizzled input cannot be cut; split the problem"
         );
+        require!(
+            TooLarge,
+            !shape.routed || index == 0,
+            "its experts, columns or strides are too large for one launch; split the problem"
+        );
         let size = shape.sizes[index];
         let is_sum = shape.kind.operation.is(index, Role::Sum);
         require!(
             TooLarge,
             shape.group_offsets.is_none(),
             "its sizes or strides are too large for a group's one launch; plan it alone"
+        );
+        require!(
+            TooLarge,
+            !is_sum || shape.weight_format().is_none(),
+            "quantised weights cannot be cut along k, and B's stride along it is too large"
         );
         require!(
             TooLarge,

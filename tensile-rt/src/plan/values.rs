@@ -6,6 +6,7 @@ use super::geometry::GridGeometry;
 use super::stage::LaunchStage;
 use crate::problem::{Role, Shape};
 use crate::solution::late;
+use crate::solution::tiles::expert_slots;
 use crate::{Batching, Operand, Scalar, Solution};
 
 /// Returns an argument's value. Late arguments and those of grouped GEMM are 0 for now.
@@ -25,7 +26,6 @@ pub(super) fn planned(
     let level = |nth: u8| &shape.levels[usize::from(nth)];
     match argument {
         late!() | Padding | Problems | ProblemCount | FirstWorkGroup => 0,
-        ExpertEnds | SlotShift => 0,
         // These are hipBLASLt's, whose launches have a planner of their own.
         ProblemsInfo | SplitsAndStagger | TileMapping | LaunchedGroups | IterationsMagic => 0,
         IterationsShift | TotalIterations | StreamKTiles | BiasTypeCode | ActivationCode => 0,
@@ -77,6 +77,7 @@ pub(super) fn planned(
         LevelShift(nth) => reciprocal(level(nth).entries).1,
         HasEpilogue if epilogue.gate.is_some() => Argument::GATED.into(),
         HasEpilogue => (!epilogue.is_empty()).into(),
+        SlotShift => expert_slots(shape, solution.size_mapping()).1.into(),
         BandShift => split.band.ilog2().into(),
 
         BiasType => {

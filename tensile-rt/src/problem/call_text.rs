@@ -9,7 +9,8 @@ impl Shape {
     /// Returns `None` unless it is one GEMM that multiplies something, with contiguous columns.
     pub fn call_text(&self) -> Option<String> {
         let problem_type = self.kind.to_problem_type();
-        let is_plain = problem_type.as_gemm()?.batched && self.group_offsets.is_none();
+        let is_plain =
+            problem_type.as_gemm()?.batched && self.group_offsets.is_none() && !self.routed;
         let has_columns = self.strides.iter().all(|strides| strides[0] == 1);
         (is_plain && has_columns && !self.has_special_inputs() && self.uses(Operand::A))
             .then_some(())?;

@@ -39,6 +39,9 @@ impl fmt::Display for Shape {
                 write!(f, ", {name} swizzled")?;
             }
         }
+        if self.routed {
+            f.write_str(" of experts")?;
+        }
         if self.group_offsets.is_some() {
             f.write_str(" in a group")?;
         }

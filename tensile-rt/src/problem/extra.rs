@@ -34,6 +34,8 @@ pub enum Extra {
     BlockScalesA,
     /// The block scales of B.
     BlockScalesB,
+    /// For [`Problem::experts`](crate::Problem::experts): the end of each one's columns, as an i32.
+    ExpertEnds,
 }
 
 pub(crate) const EXTRAS: usize = Extra::ALL.len();
@@ -52,6 +54,7 @@ impl Extra {
         Extra::BiasGradient,
         Extra::BlockScalesA,
         Extra::BlockScalesB,
+        Extra::ExpertEnds,
     ];
 }
 
@@ -69,6 +72,7 @@ impl fmt::Display for Extra {
             Extra::BiasGradient => "the bias gradient",
             Extra::BlockScalesA => "the matrix of A's block scales",
             Extra::BlockScalesB => "the matrix of B's block scales",
+            Extra::ExpertEnds => "the experts' ends",
         })
     }
 }
@@ -121,6 +125,9 @@ impl Shape {
             }
             Extra::Auxiliary => match (epilogue.auxiliary?, epilogue.auxiliary_strides) {
                 (element, Some([leading, batch])) => (element, [1, leading, batch, 0, 0, 0, 0, 0]),
+                (element, None) if self.routed => {
+                    (element, [1, self.sizes[0].max(1), 0, 0, 0, 0, 0, 0])
+                }
                 (element, None) => (
                     element,
                     self.dense_along(operation.of_output(), 1, [0; MAX_RANK]),
@@ -129,6 +136,9 @@ impl Shape {
             Extra::LargestMagnitude => epilogue
                 .largest_magnitude
                 .then_some((compute, [0; MAX_RANK]))?,
+            Extra::ExpertEnds => self
+                .routed
+                .then_some((DataType::I32, [0, 0, 1, 0, 0, 0, 0, 0]))?,
             Extra::BiasGradient => {
                 let (source, element) = epilogue.bias_gradient?;
                 let axis = [Axis::M, Axis::N][usize::from(source == Operand::B)];

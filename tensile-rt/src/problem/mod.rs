@@ -9,6 +9,7 @@ mod extra;
 mod fold;
 mod gemm_layout;
 mod kind;
+mod layer;
 mod merge;
 mod scalar;
 mod shape;
@@ -50,8 +51,9 @@ pub enum Transpose {
 
 /// `D = alpha * contract(A, B) + beta * C`, with sizes and strides but without memory.
 ///
-/// By default all tensors are dense, alpha is 1 and beta is 0. Sizes and strides count elements. A
-/// problem is validated when it is planned, and creating one does not allocate.
+/// By default all tensors are dense, alpha is 1 and beta is 0. Sizes and strides count elements, but
+/// the strides of [quantised weights](DataType::Quantised) count bytes. A problem is validated when
+/// it is planned, and creating one does not allocate.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Problem {
@@ -122,6 +124,7 @@ impl Problem {
             blas: false,
             epilogue: EpilogueParts::default(),
             group_offsets: None,
+            routed: false,
             levels: Default::default(),
         };
         shape.sizes[..sizes.len()].copy_from_slice(sizes);

@@ -38,6 +38,8 @@ pub(crate) struct Shape {
     pub epilogue: EpilogueParts,
     /// `None` unless the problem belongs to a grouped GEMM.
     pub group_offsets: Option<GroupTileOffsets>,
+    /// Whether the batch's entries are experts, to which the device routes the columns.
+    pub routed: bool,
     /// The further batch dimensions of a folded GEMM. Its batch index then counts the entries of
     /// all of them, and has the strides of the first.
     pub levels: [BatchLevel; MAX_LEVELS],
@@ -249,6 +251,10 @@ impl Shape {
                 self.sizes[index] = 0;
             }
         }
+        if self.routed {
+            // Which tiles have work is not known, so none is split.
+            (self.workspace_limit, self.splits) = (0, None);
+        }
         if self.epilogue.auxiliary.is_some() && self.kind.operation.is_gemm() {
             // Fix E's strides, so that they survive a cut into pieces.
             self.epilogue.auxiliary_strides = Some(self.auxiliary_strides());
@@ -275,7 +281,8 @@ impl Shape {
 
     pub fn auxiliary_strides(&self) -> [u64; 2] {
         let [m, n] = [0, 1].map(|edge| self.sizes[edge].max(1));
-        (self.epilogue.auxiliary_strides).unwrap_or([m, m.saturating_mul(n)])
+        let batch = if self.routed { 0 } else { m.saturating_mul(n) };
+        (self.epilogue.auxiliary_strides).unwrap_or([m, batch])
     }
 
     /// Whether the epilogue writes something even if D has no elements.

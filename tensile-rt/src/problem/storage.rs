@@ -37,7 +37,7 @@ impl Shape {
     /// Returns the elements that a run of `size` along an index takes in a tensor.
     #[inline]
     pub fn stored_length(&self, operand: Operand, index: usize, size: u64) -> u64 {
-        match self.is_special(operand) {
+        match self.is_special(operand) || self.weight_format().is_some() {
             true => self.special_length(operand, index, size),
             false => size,
         }

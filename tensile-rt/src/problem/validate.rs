@@ -18,6 +18,8 @@ impl Shape {
             "a pointer batch, or a batch count other than 1, needs a problem type with exactly one batch index"
         );
         self.check_storage()?;
+        self.check_weights()?;
+        self.check_experts()?;
         for operand in Operand::ALL {
             let first = self.dimensions(operand).next().unwrap_or_default();
             let rows = self.stored_length(operand, first.index, first.size);
@@ -45,7 +47,12 @@ impl Shape {
         if !self.uses(Operand::D) {
             return Ok(());
         }
-        let dimensions = || self.strided_dimensions(Operand::D).filter(|d| d.size > 1);
+        // Experts share D, and each has columns of its own.
+        let all = || {
+            self.strided_dimensions(Operand::D)
+                .filter(|d| !self.routed || d.index != 2)
+        };
+        let dimensions = || all().filter(|d| d.size > 1);
         for outer in dimensions() {
             let inner = dimensions().filter(|d| (d.stride, d.index) < (outer.stride, outer.index));
             let reaches = inner.map(|d| d.stride.saturating_mul(d.size - 1));
@@ -177,7 +184,7 @@ impl Shape {
         let matrix = leading * (n - 1) + m;
         require!(
             Layout,
-            self.epilogue.gradient || count == 1 || batch >= matrix,
+            self.epilogue.gradient || self.routed || count == 1 || batch >= matrix,
             "E overlaps itself: its batch stride is {batch}, but must be at least {matrix}"
         );
         Ok(())

@@ -19,7 +19,15 @@ pub(super) fn no_solution(root: &LoadedIndex, query: Query<'_>) -> Error {
 Lack::ProblemType,
 "build it from TensileLite logic with these types, transposes, `MXBlockA/B` and `SwizzleTensorA/B`",
 ),
-None if query.shape.kind.operation.is_gemm() => query.no_solution(
+        None if query.shape.weight_format().is_some() => query.no_solution(
+            Lack::ProblemType,
+            &format!(
+                "build it with these weights (`Builder::weights`, or `--weights {}`), for f16 or bf16 \
+                 with sums in f32",
+                query.shape.kind.types.a
+            ),
+        ),
+        None if query.shape.kind.operation.is_gemm() => query.no_solution(
             Lack::ProblemType,
             "build it with these types (`add_types`), transposes and this kind of batch",
         ),
@@ -82,6 +90,10 @@ fn missing_features(root: &LoadedIndex, query: Query<'_>) -> Option<(Lack, Strin
         x.0.kind.serves(&kind) && parts.next().is_none()
     };
     let lack = match similar.iter().any(serves_epilogue) {
+        true if query.shape.routed => {
+            let remedy = "its kernels do not route experts; build it with `Builder::experts`, or `--experts`";
+            return Some((Lack::Group, remedy.into()));
+        }
         true => Lack::Group,
         false => Lack::Epilogue,
     };

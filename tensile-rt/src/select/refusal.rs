@@ -52,6 +52,7 @@ impl Query<'_> {
         // A kernel with rocBLAS's ABI has no activation that cannot be turned off.
         if prepared.record.size_mapping.abi() != Abi::Rocblas
             || shape.group_offsets.is_some()
+            || shape.routed
             || !shape.epilogue.is_empty()
         {
             let missing = self.missing(solution);
@@ -95,6 +96,7 @@ impl Query<'_> {
         let kernel = solution.problem_type();
         let parts = self.shape.epilogue.missing_from(&kernel.epilogue);
         let groups = self.shape.group_offsets.is_some() && !kernel.grouped;
+        let experts = self.shape.routed && !solution.size_mapping().routes;
         let is_unpaired = !solution.size_mapping().macro_tile[0].is_multiple_of(2);
         let pairs = self.shape.epilogue.gate.is_some() && kernel.epilogue.gate && is_unpaired;
         let described = parts.map(|part| match part.key() {
@@ -104,6 +106,7 @@ impl Query<'_> {
         described
             .chain(pairs.then(|| "a gate, since its tile has an odd number of rows".into()))
             .chain(groups.then(|| "groups (`GroupedGemm`)".into()))
+            .chain(experts.then(|| "the routing of experts".into()))
             .collect()
     }
 

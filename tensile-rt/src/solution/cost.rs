@@ -14,7 +14,12 @@ pub(crate) struct CostQuery {
 impl CostQuery {
     pub fn new(Query { hardware, shape }: Query<'_>) -> Self {
         let roles = [Role::FreeA, Role::FreeB, Role::Batch, Role::Sum];
-        let sizes = roles.map(|role| shape.volume(role).max(1));
+        let mut sizes = roles.map(|role| shape.volume(role).max(1));
+        if shape.routed {
+            // The routing is not known, so the columns count as spread evenly.
+            sizes[2] = sizes[2].min(sizes[1]);
+            sizes[1] = sizes[1].div_ceil(sizes[2]);
+        }
         CostQuery {
             card: CardCosts::of(hardware.target.processor).with_units(hardware.units() as u32),
             work: Workload {

@@ -15,7 +15,7 @@ use crate::store::names::KernelOrigin;
 macro_rules! late {
     () => {
         Pointer(_) | Offset(_) | Workspace | BiasGradientInput | Alpha | Beta | Seed
-            | BlockScales(_) | Scale(_) | AlphaVector | Bias | Auxiliary | Amax
+            | BlockScales(_) | Scale(_) | AlphaVector | Bias | Auxiliary | Amax | ExpertEnds
             | StreamKFlags | BiasGradient | AmaxWorkspace | Synchronizer | FinalOutput
     };
 }

@@ -199,6 +199,7 @@ fn is_launchable(mapping: &SizeMapping, problem: &ProblemType) -> bool {
         && mapping.work_group_mapping.unsigned_abs() < 1 << 15
         && mapping.persistent_kernel >= -1
         && mapping.pack_batch_dims <= 2
+        && (mapping.adaptive || !mapping.routes)
         && match mapping.abi() {
             Abi::Hipblaslt => {
                 problem.as_gemm().is_some_and(|gemm| gemm.batched)

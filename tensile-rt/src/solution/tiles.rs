@@ -18,10 +18,21 @@ pub fn grid_indices(shape: &Shape, mapping: &SizeMapping) -> [Indices; 3] {
     [rows, columns, batch]
 }
 
-/// Returns the number of tiles along the output's rows and columns.
+/// Returns the slots that suffice for any routing of the columns to experts, and their shift, as
+/// `Argument::ExpertEnds` describes them. A slot is a column if that makes fewer than tiles would.
+pub fn expert_slots(shape: &Shape, mapping: &SizeMapping) -> (u64, u32) {
+    let ([_, n, experts], shift) = (shape.output_sizes(), mapping.macro_tile[1].ilog2());
+    (n, 0).min(((n >> shift).saturating_add(experts), shift))
+}
+
+/// Returns the number of tiles along the output's rows and columns. With experts, the latter is the
+/// slots of them all.
 pub fn tiles(shape: &Shape, mapping: &SizeMapping) -> [u64; 2] {
     let indices = grid_indices(shape, mapping);
     [0, 1].map(|edge| {
+        if edge == 1 && shape.routed {
+            return expert_slots(shape, mapping).0;
+        }
         shape
             .volume_of(indices[edge])
             .div_ceil(mapping.macro_tile[edge].into())
@@ -31,5 +42,10 @@ pub fn tiles(shape: &Shape, mapping: &SizeMapping) -> [u64; 2] {
 /// Returns the number of tiles in the whole batch, saturating on overflow.
 pub fn tile_count(shape: &Shape, mapping: &SizeMapping) -> u64 {
     let [rows, columns] = tiles(shape, mapping);
-    (rows.saturating_mul(columns)).saturating_mul(shape.volume(Role::Batch))
+    let batch = if shape.routed {
+        1
+    } else {
+        shape.volume(Role::Batch)
+    };
+    (rows.saturating_mul(columns)).saturating_mul(batch)
 }

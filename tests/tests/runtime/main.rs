@@ -27,3 +27,4 @@ mod random_products;
 mod random_views;
 mod results;
 mod tuning;
+mod weights;

@@ -53,6 +53,7 @@ fn estimates(sizes: [u64; 4], workspace_limit: u64) -> Vec<([u32; 2], Estimate)>
     let work = Workload {
         sizes,
         element_bytes: [4; 4],
+        weights: None,
         reads_c: false,
         workspace_limit,
         splits: None,

@@ -119,6 +119,11 @@ impl KernelBuilder {
         data: SourceOperand,
         cache: CachePolicy,
     ) {
+        if !self.capabilities.has_global_instructions()
+            && let Some(base) = address.base.take()
+        {
+            address.lane = self.make(Op::Mad64, (address.lane, 1, base));
+        }
         if address.offset > self.capabilities.max_global_offset() {
             address = self.without_offset(address);
         }

@@ -6,6 +6,7 @@
 //! | [`tile`] | Maps a work-group to its tiles. | Nothing: no tile is empty. |
 //! | [`schedule`] | Does so for the other ABIs: grouped GEMM, split-K, Stream-K. | Nothing: the host's numbers fit. |
 //! | [`input`] | Loads A and B into operand registers. | That no load leaves its tensor. |
+//! | [`weights`] | Loads and unpacks a quantised A, and has the loop of decoding kernels. | The same. |
 //! | [`multiply`] | Adds products to the accumulators. | Nothing: rows past an edge are never stored. |
 //! | [`k_loop`] | Pipelines those two in a loop over k. | That nothing is read if k is 0. |
 //! | [`output`] | Stores the accumulators. | That only rows and columns of D are stored. |
@@ -23,6 +24,7 @@ mod scales;
 mod schedule;
 mod search;
 mod tile;
+mod weights;
 
 pub use conversion::generate as conversion;
 pub use search::generate;
@@ -61,12 +63,15 @@ fn emit(plan: &KernelPlan) -> Result<Allocated, Error> {
     builder.is_only_wave = plan.threads == plan.wave_size;
     let is_stream_k = solution.distribution == WorkDistribution::StreamK;
     let body = |b: &mut KernelBuilder, context: &Context, tile: &Tile, role: Option<&SplitRole>| {
-        let multiply_tile = |b: &mut KernelBuilder| k_loop::emit(b, context, tile);
-        let accumulators = match solution.persistent || is_stream_k {
+        let multiply_tile = |b: &mut KernelBuilder| match &plan.inputs[0].chunk {
+            Some(chunk) if solution.streams() => weights::stream(b, context, tile, chunk),
+            _ => k_loop::emit(b, context, tile).results(plan),
+        };
+        let results = match solution.persistent || is_stream_k {
             true => multiply_tile(b),
             false => b.with_thread_id_freed(multiply_tile),
         };
-        output::write(b, context, tile, accumulators.results(plan), role);
+        output::write(b, context, tile, results, role);
     };
     match solution.abi {
         Abi::Native => schedule::for_each(&mut builder, plan, body),

@@ -6,11 +6,12 @@ use tensile_core::{
     XcdMapping,
 };
 
-use super::epilogue;
-use super::input::InputLayout;
+use super::input::{InputLayout, staged_type};
 use super::packing::{Packing, length};
 use super::resources::SourceResources;
 use super::syntax::{EntryPoint, ParameterStruct, braces, check_accumulator, type_name};
+use super::{epilogue, weights};
+use crate::chunk::ChunkPlan;
 use crate::error::ensure;
 use crate::{Error, shape, supported};
 
@@ -24,6 +25,7 @@ pub fn instance(name: &str, solution: &KernelParameters) -> Result<String, Error
     }
     supported::narrowing(&solution.problem)?;
     check_tiling(solution)?;
+    supported::weights(solution)?;
     let packing = Packing::new(solution);
     check_batch(solution, &packing)?;
     let mut inputs = [0, 1].map(|side| InputLayout::new(solution, &packing, side));
@@ -40,7 +42,8 @@ pub fn instance(name: &str, solution: &KernelParameters) -> Result<String, Error
     let call = format!("{class}::run({{\n      {arguments}}})");
     let registers = resources.registers.to_string();
     let lds = format!("sizeof({class}::Lds)");
-    Ok(entry.define(parameters, [&registers, &lds], &call))
+    let overlap = (solution.streams()).then(|| format!("TENSILE_DECLARE_OVERLAP({name})\n"));
+    Ok(entry.define(parameters, [&registers, &lds], &call) + &overlap.unwrap_or_default())
 }
 
 /// Returns the struct that the template calls `S`.
@@ -54,7 +57,21 @@ fn parameters(
         Some(0) => inputs[0].vector_width,
         _ => 1,
     };
-    Ok(epilogue::parameters(types(solution)?, &solution.problem)?
+    let (types, chunk) = (types(solution)?, solution.inputs[0].load_width);
+    let types = match solution.problem.types.a.weight_format() {
+        Some(format) => types.nested(
+            "Weights",
+            weights::parameters(&ChunkPlan::new(format, chunk)),
+        ),
+        None => types.alias("Weights", &format!("PlainWeights<{chunk}>")),
+    };
+    Ok(epilogue::parameters(types, &solution.problem)?
+        .flag(
+            "is_quantised",
+            solution.problem.types.a.weight_format().is_some(),
+        )
+        .flag("streams", solution.streams())
+        .flag("routes", solution.routes)
         .nested("A", inputs[0].parameters()?)
         .nested("B", inputs[1].parameters()?)
         .number("batch_indices", length(&packing.batch))
@@ -138,7 +155,8 @@ fn types(solution: &KernelParameters) -> Result<ParameterStruct, Error> {
     let problem = &solution.problem;
     let (types, accumulator) = (problem.types, problem.accumulator());
     let packed = (types.a, types.b, accumulator) == (DataType::I8x4, DataType::I8x4, DataType::I32);
-    let inputs = [types.a, types.b].into_iter().filter(|_| !packed);
+    let inputs = [staged_type(problem, Operand::A), types.b];
+    let inputs = inputs.into_iter().filter(|_| !packed);
     for data_type in inputs.chain([types.output, types.compute]) {
         check_accumulator(data_type, accumulator)?;
     }
@@ -182,7 +200,7 @@ fn arguments(
     solution: &KernelParameters,
     packing: &Packing,
     inputs: &[InputLayout; 2],
-) -> [String; 10] {
+) -> [String; 11] {
     let groups = [&packing.edges[0], &packing.edges[1], &packing.batch].map(Vec::as_slice);
     // The workspace is strided even where the caller's batches are not.
     let is_callers = solution.distribution.accumulation() == Accumulation::Direct;
@@ -210,5 +228,6 @@ fn arguments(
         format!("{{tiles_0, tiles_1}}, {stagger_mask}, {seed}"),
         braces(distribution.map(|argument| entry.value(argument, "{}"))),
         epilogue::value(entry),
+        braces([Argument::ExpertEnds, Argument::SlotShift].map(|x| entry.value(x, "{}"))),
     ]
 }

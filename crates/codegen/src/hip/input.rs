@@ -52,9 +52,10 @@ impl<'a> InputLayout<'a> {
         // A slice must find its steps at the same distances from its first as any other slice.
         let steps = depth_u / solution.work_group[2];
         let slices_agree = steps.is_multiple_of(load_width) || load_width.is_multiple_of(steps);
-        let size = problem.types.of(operand).size();
+        let size = staged_type(problem, operand).size();
         let apart = (BANKS_BYTES / size / (depth_u / load_width)).max(4 / size);
         let skew = match summation_fastest && tile > 1 && slices_agree {
+            _ if solution.streams() => 0,
             _ if unroll_major => (16 / size).max(1),
             true => apart.next_power_of_two().max(vector_width),
             false => 0,
@@ -80,7 +81,7 @@ impl<'a> InputLayout<'a> {
             true => tile,
             false => (depth_u - 1) / u64::from(self.load_width),
         };
-        let size = self.solution.problem.types.of(self.operand).size();
+        let size = staged_type(&self.solution.problem, self.operand).size();
         ((tile * depth_u + gaps * u64::from(self.skew)) * u64::from(size)).next_multiple_of(16)
     }
 
@@ -90,7 +91,8 @@ impl<'a> InputLayout<'a> {
         let summation = self.packing.summation.iter();
         let mirrored = summation.rfold(0, |bits, index| bits << 1 | is_mirrored(index));
         Ok(ParameterStruct::default()
-            .alias("Element", type_name(problem.types.of(self.operand))?)
+            .alias("Stored", type_name(problem.types.of(self.operand))?)
+            .alias("Element", type_name(staged_type(problem, self.operand))?)
             .alias("Change", self.change()?)
             .number("indices", length(&self.packing.edges[self.side]))
             .number("mirrored", mirrored)
@@ -147,6 +149,12 @@ impl<'a> InputLayout<'a> {
         });
         braces([tensor, braces(windows)])
     }
+}
+
+/// Returns an input's type in LDS. Quantised weights have been unpacked to B's type there.
+pub fn staged_type(problem: &ProblemType, operand: Operand) -> DataType {
+    let stored = problem.types.of(operand);
+    stored.weight_format().map_or(stored, |_| problem.types.b)
 }
 
 /// Whether an index is neither mirrored nor padded, so that a vector can lie along it.

@@ -10,10 +10,11 @@ mod input;
 mod packing;
 mod resources;
 mod syntax;
+mod weights;
 
 use crate::{Error, KernelSpec};
 
-const TEMPLATES: [&str; 13] = [
+const TEMPLATES: [&str; 16] = [
     include_str!("device/common.h"),
     include_str!("device/prelude.h"),
     include_str!("device/prelude_cuda.h"),
@@ -23,6 +24,9 @@ const TEMPLATES: [&str; 13] = [
     include_str!("device/epilogue.h"),
     include_str!("device/staging.h"),
     include_str!("device/copying.h"),
+    include_str!("device/weights.h"),
+    include_str!("device/streaming.h"),
+    include_str!("device/experts.h"),
     include_str!("device/mapping.h"),
     include_str!("device/splits.h"),
     include_str!("device/gemm.h"),

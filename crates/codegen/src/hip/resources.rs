@@ -66,6 +66,18 @@ impl SourceResources {
         let threads = u64::from(solution.threads());
         let [rows, columns] =
             [0, 1].map(|x| u64::from(solution.macro_tile[x] / solution.work_group[x]));
+        if solution.streams() {
+            let sums =
+                u64::from(tile_elements * slices / 32).max(threads * u64::from(fixup_step[0]));
+            return SourceResources {
+                buffers: 1,
+                run: 1,
+                passes: 1,
+                fixup_step,
+                registers: streaming_registers(solution, rows, columns),
+                lds_bytes: 4 * sums,
+            };
+        }
         let accumulator = u64::from(solution.problem.accumulator().size());
         let k_tile = inputs.iter().map(InputLayout::lds_bytes).sum::<u64>();
         let staged = k_tile * u64::from(buffers);
@@ -105,5 +117,18 @@ impl SourceResources {
             registers,
             lds_bytes,
         }
+    }
+}
+
+/// Returns the registers of a decoding kernel's thread with this tile, as measured on an H100.
+fn streaming_registers(solution: &KernelParameters, rows: u64, columns: u64) -> u64 {
+    let format = solution.problem.types.a.weight_format();
+    let has_many_fields =
+        format.is_some_and(|x| x.layout().shared_fields().count() + x.layout().code.len() > 3);
+    match rows * columns {
+        ..=4 => 64,
+        5..=16 if has_many_fields => 128,
+        5..=16 => 96,
+        _ => 168,
     }
 }

@@ -24,6 +24,7 @@ pub fn type_name(data_type: DataType) -> Result<&'static str, Error> {
         DataType::Bf8 => "Bf8",
         DataType::F8Ocp => "F8Ocp",
         DataType::Bf8Ocp => "Bf8Ocp",
+        DataType::Quantised(_) => "u8",
         other => return Err(Error::Invalid(format!("HIP source has no type {other}"))),
     })
 }
@@ -77,6 +78,15 @@ impl ParameterStruct {
 
     pub fn flag(self, name: &str, value: bool) -> Self {
         self.constant("bool", name, value)
+    }
+
+    /// Adds a static function with these statements.
+    pub fn function(mut self, head: &str, body: impl IntoIterator<Item = String>) -> Self {
+        self.lines.push(format!("static TENSILE_DEVICE {head} {{"));
+        self.lines
+            .extend(body.into_iter().map(|line| format!("  {line}")));
+        self.lines.push("}".to_owned());
+        self
     }
 
     pub fn nested(mut self, name: &str, inner: ParameterStruct) -> Self {
@@ -171,7 +181,7 @@ impl EntryPoint<'_> {
         let scalar = format!("{}::Scalar", self.parameters());
         let declare = |argument| {
             let type_name = match argument {
-                Argument::Pointer(_) | Argument::Workspace => "void*",
+                Argument::Pointer(_) | Argument::Workspace | Argument::ExpertEnds => "void*",
                 Argument::Bias
                 | Argument::AlphaVector
                 | Argument::Scale(_)

@@ -145,6 +145,10 @@ operations! {
         F32ToI32 "v_cvt_i32_f32";
         U32ToF32 "v_cvt_f32_u32";
         F32ToU32 "v_cvt_u32_f32";
+        Byte0ToF32 "v_cvt_f32_ubyte0";
+        Byte1ToF32 "v_cvt_f32_ubyte1";
+        Byte2ToF32 "v_cvt_f32_ubyte2";
+        Byte3ToF32 "v_cvt_f32_ubyte3";
         F16ToF32 "v_cvt_f32_f16";
         F32ToF16 "v_cvt_f16_f32";
         F8ToF32 "v_cvt_f32_fp8";
@@ -185,6 +189,7 @@ operations! {
     Vop3 {
         Mad24 "v_mad_u32_u24";
         MadSigned24 "v_mad_i32_i24";
+        AddThree "v_add3_u32";
         Mul "v_mul_lo_u32";
         MulHigh "v_mul_hi_u32";
         CountLowLanes "v_mbcnt_lo_u32_b32";

@@ -140,7 +140,7 @@ const fn integers<const BITS: u32>(group: Option<u32>) -> BlockLayout {
         bytes: 4 * BITS,
         header: 16,
         code: const { &[code::<BITS, 0>()] },
-        value: CodeValue::MinusZeroPoint(BitField::new(8, |_| (2, 0))),
+        value: CodeValue::MinusZeroPoint(BitField::new(BITS, |_| (2, 0))),
         scale: const { &[ScaleFactor::Half(BitField::new(16, |_| (0, 0)))] },
         minimum: &[],
     };

@@ -104,7 +104,13 @@ impl<'a> CudaCall<'a> {
                 false => (work.sizes[input], rows, tiles[input]),
             };
             let is_aligned = leading.wrapping_mul(size.into()).is_multiple_of(VECTOR);
-            let size = f64::from(size);
+            let size = work.input_bytes(input);
+            if mapping.streams {
+                let readers = 1.0 + REPEATED_BYTE * (tiles[1 - input] - 1) as f64;
+                memory_bytes += edge * k * batch * size * [readers, 1.0][input];
+                load = f64::from(profile.l1) / 2.0;
+                continue;
+            }
             let runs_per_byte = if pieces > 1 { 1.0 / (run * size) } else { 0.0 };
             let rate = LOAD_RATE[usize::from(!is_aligned)];
             let run_cycles = match profile.k_is_fastest[input] {

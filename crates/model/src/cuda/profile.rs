@@ -4,6 +4,7 @@ use tensile_core::index::KernelProfile;
 use tensile_core::{DataType, KernelParameters, Processor};
 
 use crate::card::SIMDS;
+use crate::weights::ChunkCosts;
 
 const WARP: u32 = 32;
 /// The registers of a multiprocessor.
@@ -59,6 +60,10 @@ pub(crate) fn profile(kernel: &KernelParameters, processor: Processor) -> Kernel
         };
         loads += slots[0] * share.max(1.0);
         unaligned += slots[1] * share.max(1.0);
+    }
+    if problem.types.a.weight_format().is_some() {
+        let chunks = kernel.macro_tile[0] * kernel.depth_u / threads / kernel.inputs[0].load_width;
+        loads += f64::from(chunks) * 1.5 * ChunkCosts::of(kernel).for_lds(kernel);
     }
     let operands = thread_tile[0] + thread_tile[1];
     let widening = if size < 4 { steps * operands } else { 0 };

@@ -5,6 +5,7 @@ mod hipblaslt;
 mod problems;
 mod tile;
 mod tiles;
+mod weights;
 
 use tensile_core::{Abi, Accumulation, KernelParameters, ProblemType, Processor, WorkDistribution};
 
@@ -20,8 +21,13 @@ pub fn default_kernels(
     processor: Processor,
     abi: Abi,
 ) -> Vec<KernelParameters> {
+    let streaming = (abi == Abi::Native).then(|| weights::streaming(problem, processor));
+    let streaming = streaming.unwrap_or_default();
+    if problem.types.a.weight_format().is_some() {
+        return [weights::tiled(problem, processor), streaming].concat();
+    }
     if processor.is_cuda() {
-        return cuda::kernels(problem, processor, abi);
+        return [cuda::kernels(problem, processor, abi), streaming].concat();
     }
     if abi == Abi::Hipblaslt {
         return hipblaslt::kernels(problem, processor);

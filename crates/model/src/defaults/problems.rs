@@ -33,7 +33,7 @@ fn default_types(processor: Processor, abi: Abi) -> Vec<ElementTypes> {
 }
 
 /// Returns the strided problem types that get default kernels: the processor's default types and
-/// the `asked` ones, with every transpose.
+/// the `asked` ones, with every transpose. Quantised weights have only TN, and only the native ABI.
 pub fn default_problems(
     processor: Processor,
     abi: Abi,
@@ -52,6 +52,9 @@ pub fn default_problems(
         let forms = [(false, false), (true, false), (true, true)];
         let forms = &forms[..2 + usize::from(types.a.is_complex())];
         for (a, b) in forms.iter().flat_map(|a| forms.iter().map(move |b| (a, b))) {
+            if types.a.weight_format().is_some() && (a.0, b.0, abi) != (true, false, Abi::Native) {
+                continue;
+            }
             let mut problem = ProblemType::gemm(types, a.0, b.0);
             problem.conjugate = [a.1, b.1];
             if abi == Abi::Native && !processor.is_cuda() {
@@ -95,7 +98,7 @@ fn epilogue(types: ElementTypes) -> EpilogueType {
     let kinds = ActivationKind::ALL.iter().copied();
     let forward = kinds.filter(|kind| !kind.is_gradient());
     epilogue.activations = forward.filter(|kind| kind.exists_for(compute)).collect();
-    let halves = [types.a, types.output]
+    let halves = [types.a, types.b, types.output]
         .into_iter()
         .filter(|x| x.bits() == 16);
     epilogue.bias_types = halves.chain([compute]).collect();

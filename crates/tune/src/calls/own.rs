@@ -14,6 +14,11 @@ pub(super) fn read(fields: &CallFields) -> Result<GemmRequest, LineError> {
             "only default kernels have {feature}"
         )));
     }
+    if let Some(format) = fields.text(&["weights"]) {
+        return Err(LineError::Untunable(format!(
+            "only default kernels have {format} weights"
+        )));
+    }
     let gemm = fields.text(&["gemm"]).unwrap_or_default();
     let epilogue = fields.text(&["epilogue"]).map(epilogue_option::parse);
     let epilogue = epilogue.transpose().map_err(Malformed)?.unwrap_or_default();

@@ -47,7 +47,8 @@ impl<'a> Reference<'a> {
         let bound = ErrorBound::new(Arithmetic {
             accumulator: Number::require(problem.accumulator())?,
             compute,
-            terms: tensors[0].extents[1] * tensors[0].lanes,
+            terms: tensors[1].extents[0] * tensors[1].lanes,
+            is_quantised: problem.types.a.weight_format().is_some(),
             splits,
             is_inexact: family == Family::Rdna3
                 && matches!(problem.math_types()[0], DataType::F16 | DataType::Bf16),
@@ -57,6 +58,8 @@ impl<'a> Reference<'a> {
             epilogue: Epilogue::new(),
             compute,
             extras: Vec::new(),
+            exact_weights: false,
+            ends: case.ends.clone(),
             tensors,
             stored: [None, None],
             alpha: Complex64::ZERO,
@@ -83,6 +86,13 @@ impl<'a> Reference<'a> {
         reference.fill_operands(case, &mut rng);
         reference.fill_extras(&mut rng);
         reference.store_inputs(case, true, &mut rng)?;
+        if !case.ends.is_empty() {
+            let (extra, count) = (Extra::ExpertEnds, case.ends.len());
+            let ends = HostTensor::strided(extra.to_string(), Number::I32, [count, 1, 1], [1; 3]);
+            let mut ends = ends.ok_or(Failure::TooLarge(Operand::A))?;
+            ends.fill(|[expert, ..], _| case.ends[expert].into());
+            reference.extras.push((extra, ends));
+        }
         if case.alpha == ScalarKind::Random {
             reference.alpha *= reference.alpha_gain();
         }
@@ -98,8 +108,11 @@ impl<'a> Reference<'a> {
                 Operand::C => (case.beta != ScalarKind::Zero, self.addend_bits(number)),
                 _ => (case.alpha != ScalarKind::Zero, self.input_bits(operand)),
             };
-            if is_read || summed == Some(operand) {
-                self.tensors[operand as usize].fill(|_, _| draw(rng, number, bits));
+            let tensor = &mut self.tensors[operand as usize];
+            match self.problem.types.of(operand).weight_format() {
+                _ if !is_read && summed != Some(operand) => {}
+                Some(format) => tensor.draw_weights(format, rng),
+                None => tensor.fill(|_, _| draw(rng, number, bits)),
             }
         }
         if case.in_place {
@@ -172,7 +185,7 @@ impl<'a> Reference<'a> {
             let tensor = self.extra(extra).filter(|x| !x.extents.contains(&0));
             tensor.map_or(1.0, |tensor| tensor.get([0; 3], 0).abs())
         });
-        let sums = product * (a.extents[1].max(1) as f64).sqrt();
+        let sums = product * (self.tensors[1].extents[0].max(1) as f64).sqrt();
         let scaled = self.alpha.l1_norm() * sums * factors.iter().product::<f64>();
         (self.target_magnitude() / scaled).log2().round().exp2()
     }

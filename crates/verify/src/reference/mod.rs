@@ -35,6 +35,9 @@ pub(super) struct Reference<'a> {
     pub extras: Vec<(Extra, HostTensor)>,
     pub alpha: Complex64,
     pub beta: Complex64,
+    /// Whether the kernel multiplies quantised weights as they are, and not rounded to B's type.
+    pub exact_weights: bool,
+    ends: Vec<i32>,
     bound: ErrorBound,
 }
 
@@ -88,9 +91,13 @@ impl Reference<'_> {
     fn for_each_sum(&self, mut visit: impl FnMut([usize; 3], Complex64, Complex64)) {
         let [rows, columns, entries] = self.tensors[3].extents;
         for entry in 0..entries {
+            let end = |expert: usize| self.ends.get(expert).map(|&end| end as usize);
+            let columns =
+                entry.checked_sub(1).and_then(end).unwrap_or(0)..end(entry).unwrap_or(columns);
+            let rows = (0..rows).filter(|_| !columns.is_empty());
             let rows_of_a =
-                Vec::from_iter((0..rows).map(|row| self.operand_line(Operand::A, row, entry)));
-            for column in 0..columns {
+                Vec::from_iter(rows.map(|row| self.operand_line(Operand::A, row, entry)));
+            for column in columns {
                 let column_of_b = self.operand_line(Operand::B, column, entry);
                 for (row, row_of_a) in rows_of_a.iter().enumerate() {
                     let at = [row, column, entry];
@@ -122,6 +129,13 @@ impl Reference<'_> {
     fn operand_line(&self, input: Operand, index: usize, entry: usize) -> Vec<f64> {
         let (side, tensor) = (input as usize, &self.tensors[input as usize]);
         let terms = self.bound.arithmetic.terms * usize::from(self.alpha != Complex64::ZERO);
+        if let Some(format) = self.problem.types.of(input).weight_format() {
+            let weights = tensor.weights(format, index, entry, terms).into_iter();
+            return Vec::from_iter(weights.map(|weight| match self.exact_weights {
+                true => weight,
+                false => self.tensors[1].number.round(weight),
+            }));
+        }
         let conjugated = self.problem.conjugate[side] && tensor.lanes == 2;
         let scale = self.extra(data::SCALES[side]);
         let scale = scale.filter(|_| self.is_scaled_first(input));

@@ -16,6 +16,8 @@ use crate::{Case, DataInit, Failure, Fill, Number};
 pub(crate) struct OutputSample {
     /// In the order of their addresses.
     pub elements: Vec<SampledElement>,
+    /// The same elements from a kernel that does not round its quantised weights.
+    streamed: Option<Vec<SampledElement>>,
     output: Number,
     lanes: usize,
     arithmetic: Arithmetic,
@@ -63,11 +65,21 @@ impl<'a> Reference<'a> {
             {
                 dimensions = vec![(tensor.allocations[0].len() / tensor.element_size(), 1)];
             }
-            fill.write(tensor, &dimensions, bits, &mut rng);
+            match problem.types.of(operand).weight_format() {
+                Some(format) if fill == Fill::Random => tensor.draw_weights(format, &mut rng),
+                _ => fill.write(tensor, &dimensions, bits, &mut rng),
+            }
+        }
+        let mut streamed = None;
+        if reference.bound.arithmetic.is_quantised {
+            reference.exact_weights = true;
+            streamed = Some(reference.sample_elements(init.samples, &mut rng.clone()));
+            reference.exact_weights = false;
         }
         reference.store_inputs(case, init.fills[..2] == [Fill::Random; 2], &mut rng)?;
         let sample = OutputSample {
             elements: reference.sample_elements(init.samples, &mut rng),
+            streamed,
             output: reference.tensors[3].number,
             lanes: reference.tensors[3].lanes,
             arithmetic: reference.bound.arithmetic,
@@ -127,10 +139,12 @@ fn spread(total: usize, count: u64, rng: &mut Rng) -> impl Iterator<Item = usize
 }
 
 impl OutputSample {
-    /// Checks the result of a kernel with this many `splits`. `stored` returns D from a byte on.
+    /// Checks the result of a kernel with this many `splits`, which may stream its weights.
+    /// `stored` returns D from a byte on.
     pub fn compare<'d>(
         &self,
         splits: usize,
+        streams: bool,
         stored: impl Fn(usize) -> &'d [u8],
     ) -> Result<(), Failure> {
         let bounds = ErrorBound::new(Arithmetic {
@@ -138,7 +152,8 @@ impl OutputSample {
             ..self.arithmetic
         });
         let (output, alpha, mut mismatch) = (self.output, self.alpha.abs(), None);
-        for element in &self.elements {
+        let streamed = self.streamed.as_ref().filter(|_| streams);
+        for element in streamed.unwrap_or(&self.elements) {
             let (exact, addend) = (
                 element.sum * self.alpha + element.addend,
                 element.addend.l1_norm(),

@@ -51,6 +51,33 @@ pub struct CuCopy {
     pub height: usize,
 }
 
+/// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`.
+pub const MAY_START_EARLY: c_int = 6;
+/// The first driver that captures such launches in graphs.
+const EARLY_START_VERSION: c_int = 12_030;
+
+/// `CUlaunchAttribute`.
+#[repr(C)]
+pub struct CuLaunchAttribute {
+    pub id: c_int,
+    pub value: [u64; 8],
+}
+
+/// `CUlaunchConfig`.
+#[repr(C)]
+pub struct CuLaunchConfig {
+    pub grid: [c_uint; 3],
+    pub block: [c_uint; 3],
+    pub shared_bytes: c_uint,
+    pub stream: CuHandle,
+    pub attributes: *const CuLaunchAttribute,
+    pub attribute_count: c_uint,
+}
+
+/// `cuLaunchKernelEx`.
+pub type CuLaunchWithAttributes =
+    unsafe extern "C" fn(*const CuLaunchConfig, CuHandle, *mut usize, *mut usize) -> CuResult;
+
 const NAME: &str = if cfg!(windows) {
     "nvcuda.dll"
 } else {
@@ -61,7 +88,7 @@ macro_rules! functions {
     ($($name:ident($($parameter:ty),*);)*) => {
         pub struct CudaDriver {
             $(pub $name: unsafe extern "C" fn($($parameter),*) -> CuResult,)*
-            _library: Library,
+            library: Library,
         }
 
         impl CudaDriver {
@@ -71,7 +98,7 @@ macro_rules! functions {
                     let library = Library::new(NAME)?;
                     Ok(CudaDriver {
                         $($name: *library.get(stringify!($name).as_bytes())?,)*
-                        _library: library,
+                        library,
                     })
                 }
             }
@@ -81,6 +108,7 @@ macro_rules! functions {
 
 functions! {
     cuInit(c_uint);
+    cuDriverGetVersion(*mut c_int);
     cuGetErrorName(CuResult, *mut *const c_char);
     cuDeviceGet(*mut c_int, c_int);
     cuDeviceGetAttribute(*mut c_int, c_int, c_int);
@@ -125,6 +153,17 @@ impl CudaDriver {
                 "cannot open the CUDA driver: {error}; install NVIDIA's driver"
             ))
         })
+    }
+
+    /// Returns the function that can start a kernel early, if the driver is new enough.
+    pub fn early_launcher(&self) -> Option<CuLaunchWithAttributes> {
+        let mut version = 0;
+        // SAFETY: the first writes one int, and the second has this type.
+        unsafe {
+            (self.cuDriverGetVersion)(&mut version);
+            let function = self.library.get(b"cuLaunchKernelEx").ok()?;
+            (version >= EARLY_START_VERSION).then_some(*function)
+        }
     }
 
     pub fn check(&self, call: &'static str, status: CuResult) -> Result<(), Error> {

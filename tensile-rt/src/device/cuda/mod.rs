@@ -10,7 +10,10 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::Duration;
 
-use driver::{CuCopy, CuCopySide, CuHandle, CuResult, CudaDriver};
+use driver::{
+    CuCopy, CuCopySide, CuHandle, CuLaunchAttribute, CuLaunchConfig, CuLaunchWithAttributes,
+    CuResult, CudaDriver,
+};
 
 use super::backend::{
     CodeModule, CopyDirection, DeviceBackend, DeviceKernel, KernelLaunch, RawEvent, RawStream,
@@ -265,9 +268,9 @@ struct Cubin {
 }
 
 impl Cubin {
-    /// Returns a kernel's dynamic shared memory, which the module's variable `<kernel>_lds` states.
-    fn shared_bytes(&self, kernel: &str) -> Result<u32, Error> {
-        let name = CString::new(format!("{kernel}_lds")).unwrap_or_default();
+    /// Returns the module's variable `<kernel>_<property>`, or 0 if there is none.
+    fn property(&self, kernel: &str, property: &str) -> Result<u32, Error> {
+        let name = CString::new(format!("{kernel}_{property}")).unwrap_or_default();
         let (mut address, mut size, mut bytes) = (0, 0, [0; 4]);
         // SAFETY: the module is loaded, the name is a C string, and the variable has four bytes.
         unsafe {
@@ -292,7 +295,8 @@ impl CodeModule for Arc<Cubin> {
         }? {
             return Ok(None);
         }
-        let shared_bytes = self.shared_bytes(name)?;
+        let shared_bytes = self.property(name, "lds")?;
+        let overlaps = self.property(name, "overlaps")? != 0;
         let (limit, value) = (driver::MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes as c_int);
         // SAFETY: the function is loaded.
         unsafe { cuda!(self.gpu, cuFuncSetAttribute(handle, limit, value)) }?;
@@ -300,6 +304,7 @@ impl CodeModule for Arc<Cubin> {
             code: self.clone(),
             handle,
             shared_bytes,
+            early_launcher: self.gpu.driver.early_launcher().filter(|_| overlaps),
         })))
     }
 }
@@ -318,6 +323,8 @@ struct CudaKernel {
     code: Arc<Cubin>,
     handle: CuHandle,
     shared_bytes: u32,
+    /// Set if the kernel itself waits for the one before it, and so may start before that ends.
+    early_launcher: Option<CuLaunchWithAttributes>,
 }
 
 impl DeviceKernel for CudaKernel {
@@ -334,6 +341,21 @@ impl DeviceKernel for CudaKernel {
         ];
         let (function, shared) = (self.handle, self.shared_bytes);
         let (null, extra) = (null_mut(), buffer.as_mut_ptr());
+        if let Some(launcher) = self.early_launcher {
+            let (id, value) = (driver::MAY_START_EARLY, [1, 0, 0, 0, 0, 0, 0, 0]);
+            let attribute = CuLaunchAttribute { id, value };
+            let config = CuLaunchConfig {
+                grid: [x, y, z],
+                block: launch.block,
+                shared_bytes: shared,
+                stream,
+                attributes: &attribute,
+                attribute_count: 1,
+            };
+            // SAFETY: as for the launch below.
+            let make = |_: &CudaDriver| unsafe { launcher(&config, function, null, extra) };
+            return self.code.gpu.call("cuLaunchKernelEx", None, make).map(drop);
+        }
         // SAFETY: the function is loaded, and the caller guarantees a valid stream and arguments,
         // which the driver copies before it returns.
         unsafe {

@@ -11,6 +11,7 @@ use crate::emit::{Address, KernelBuilder};
 use crate::gemm::Context;
 use crate::gemm::plan::{InputPlan, TileCoord};
 use crate::gemm::tile::Tile;
+use crate::gemm::weights::ChunkLoader;
 use crate::isa::{CachePolicy, Op, Reg, SourceOperand};
 
 pub struct Loader<'a> {
@@ -32,6 +33,8 @@ pub struct Loader<'a> {
     offsets: Offsets,
     /// Offsets that stay in registers, each with the element that it addresses.
     kept: Vec<(TileCoord, Reg)>,
+    /// For quantised weights, it takes the place of those addresses.
+    pub(super) chunks: Option<ChunkLoader<'a>>,
 }
 
 /// The values from which lane offsets are computed.
@@ -77,7 +80,7 @@ impl<'a> Loader<'a> {
             };
         let first_row = in_bytes(b, Op::SShiftRight, tile.origin[input.axis]);
         b.advance_pointer(origin, origin, first_row, strides[0], size);
-        if tile.first_k != SourceOperand::Imm(0) {
+        if tile.first_k != SourceOperand::Imm(0) && input.chunk.is_none() {
             let first_k = input.emit_elements(b, tile.first_k);
             b.advance_pointer(origin, origin, first_k, strides[1], size);
         }
@@ -87,7 +90,7 @@ impl<'a> Loader<'a> {
         if !input.k_first && loads.width > 1 {
             b.set(last_row, Op::SAnd, (last_row, !(loads.width - 1)));
         }
-        let offsets = if plan.wide_addresses {
+        let offsets = if plan.wide_addresses || input.chunk.is_some() {
             Offsets::Wide
         } else if input.is_swizzled {
             Offsets::Strips(b.scalar_product(strides[0], InputStorage::STRIP * size))
@@ -108,7 +111,12 @@ impl<'a> Loader<'a> {
             .partial
             .map(|(_, end)| b.make(Op::CmpLt, (if input.k_first { row } else { k }, end)));
         let cache = b.cache_policy(plan.solution.inputs[input.axis].non_temporal);
+        let chunks = input.chunk.as_ref().map(|chunk| {
+            let rows = Vec::from_iter(loads.vectors.iter().map(|start| start.row));
+            ChunkLoader::new(b, context, (tile, origin), chunk, (row, &rows), k)
+        });
         let mut loader = Loader {
+            chunks,
             input,
             row,
             k,
@@ -130,6 +138,9 @@ impl<'a> Loader<'a> {
 
     /// Points the loads at the K tile that starts at `k`.
     pub fn seek(&self, b: &mut KernelBuilder, k: SourceOperand) {
+        if let Some(chunks) = &self.chunks {
+            return chunks.seek(b, k);
+        }
         let (stride, size) = match self.offsets {
             Offsets::Narrow { byte_strides, .. } => (byte_strides[1], 1),
             Offsets::Wide | Offsets::Strips(_) => (self.strides[1], self.input.stored.size()),
@@ -145,6 +156,9 @@ impl<'a> Loader<'a> {
     }
 
     pub fn load(&self, b: &mut KernelBuilder, staging: &Staging, vector: usize) {
+        if let Some(chunks) = &self.chunks {
+            return chunks.load(b, vector, staging.chunks[vector], self.cache);
+        }
         let address = self.address(b, vector);
         let bytes = self.input.load_bytes();
         b.masked(self.lanes(vector), |b| {

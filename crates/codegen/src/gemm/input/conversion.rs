@@ -25,7 +25,7 @@ impl Conversion {
         index: usize,
     ) -> Option<Self> {
         let input = &context.plan.inputs[index];
-        if !input.is_converted {
+        if !input.is_converted || input.chunk.is_some() {
             return None;
         }
         let seed = context.arguments.find(Argument::Seed);

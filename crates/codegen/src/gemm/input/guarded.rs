@@ -21,6 +21,13 @@ pub struct Bounds {
 
 impl Loader<'_> {
     pub fn load_guarded(&self, b: &mut KernelBuilder, staging: &Staging, bounds: Bounds) {
+        if self.chunks.is_some() {
+            // No chunk is cut, and zero bits are finite weights in every format.
+            staging.vectors.iter().for_each(|&words| b.clear(words));
+            b.keep_lanes(Op::CmpLt, (self.k, bounds.k));
+            (0..staging.vectors.len()).for_each(|vector| self.load(b, staging, vector));
+            return b.enable_all_lanes();
+        }
         let width = self.input.loads.width;
         let piece = common_power_of_two(&[width, bounds.multiple.max(1)]);
         let in_pieces = |b: &mut KernelBuilder| self.load_pieces(b, staging, bounds, piece);

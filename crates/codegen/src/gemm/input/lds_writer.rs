@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Conversion, LdsAddress, Loader, Staging};
 use crate::emit::{KernelBuilder, RegPlace};
 use crate::gemm::plan::{LdsDirection, LdsTile, TileCoord};
+use crate::gemm::weights::ChunkConversion;
 
 struct LdsWrite {
     start: TileCoord,
@@ -36,13 +37,14 @@ pub struct LdsWriter<'a> {
     /// Whether every write gathers its data from several loads, into registers of its own.
     pub transposes: bool,
     conversion: Option<Conversion>,
+    unpacking: Option<ChunkConversion<'a>>,
 }
 
 impl<'a> LdsWriter<'a> {
     pub fn new(
         b: &mut KernelBuilder,
         tile: &'a LdsTile,
-        loader: &Loader,
+        loader: &Loader<'a>,
         staging: &Staging,
         conversion: Option<Conversion>,
         saves_registers: bool,
@@ -65,6 +67,8 @@ impl<'a> LdsWriter<'a> {
             ),
             writes,
             conversion,
+            unpacking: (loader.chunks.as_ref())
+                .map(|chunks| ChunkConversion::new(b, chunks, loader.input.data_type)),
         }
     }
 
@@ -96,6 +100,10 @@ impl<'a> LdsWriter<'a> {
     /// Gathers the data of a write, and converts it if necessary.
     pub fn gather(&self, b: &mut KernelBuilder, staging: &Staging, index: usize) -> RegPlace {
         let write = &self.writes[index];
+        if let Some(unpacking) = &self.unpacking {
+            let ((vector, first), count) = (write.elements[0], write.elements.len());
+            return unpacking.gather(b, staging.chunks[vector], first as u32, count as u32);
+        }
         let size = staging.input.stored.size();
         let place = |&(vector, i): &(usize, usize)| {
             RegPlace::within(staging.vectors[vector], i as u32 * size, size)

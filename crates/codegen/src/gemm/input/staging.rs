@@ -4,6 +4,7 @@ use tensile_core::InputRounding;
 
 use crate::emit::{KernelBuilder, RegPlace};
 use crate::gemm::plan::{InputPlan, KernelPlan, TileCoord};
+use crate::gemm::weights::ChunkRegs;
 use crate::isa::Reg;
 use crate::number::{narrow_inputs, split_xf32, widen_f4};
 
@@ -11,6 +12,8 @@ pub struct Staging<'a> {
     pub input: &'a InputPlan,
     /// One range for each load.
     pub vectors: Vec<Reg>,
+    /// For quantised weights, the same ranges as chunks.
+    pub chunks: Vec<ChunkRegs>,
     rounding: Option<InputRounding>,
     splits_xf32: bool,
 }
@@ -19,19 +22,23 @@ impl<'a> Staging<'a> {
     pub fn new(b: &mut KernelBuilder, plan: &'a KernelPlan, input: usize) -> Self {
         let input = &plan.inputs[input];
         let words = input.load_words();
-        let vectors = input.loads.vectors.iter().map(|_| b.vector(words));
+        let vectors = Vec::from_iter(input.loads.vectors.iter().map(|_| b.vector(words)));
+        let chunks = vectors.iter().filter(|_| input.chunk.is_some());
         Staging {
             input,
-            vectors: vectors.collect(),
+            chunks: chunks.map(|&words| ChunkRegs::new(b, words)).collect(),
+            vectors,
             rounding: plan.mac.input_rounding(plan.solution),
             splits_xf32: plan.mac.splits_xf32(),
         }
     }
 
-    /// Returns the elements of one load, relative to the thread's first, with their places.
+    /// Returns the elements of one load, relative to the thread's first, with their places. A
+    /// quantised weight has no place of its own, and gets the load's start.
     pub fn elements(&self, vector: usize) -> impl Iterator<Item = (TileCoord, RegPlace)> {
         let (k_first, stored, loads) = (self.input.k_first, self.input.stored, &self.input.loads);
         let (TileCoord { row, k }, reg) = (loads.vectors[vector], self.vectors[vector]);
+        let has_places = u32::from(self.chunks.is_empty());
         (0..loads.width).map(move |i| {
             let element = if k_first {
                 TileCoord { row, k: k + i }
@@ -40,7 +47,7 @@ impl<'a> Staging<'a> {
             };
             (
                 element,
-                RegPlace::within(reg, stored.bytes(i), stored.size()),
+                RegPlace::within(reg, stored.bytes(i * has_places), stored.size()),
             )
         })
     }

@@ -39,7 +39,7 @@ pub fn write(
 ) {
     let plan = context.plan;
     let solution = plan.solution;
-    if plan.k_layout.slices > 1 {
+    if plan.k_layout.slices > 1 && !solution.streams() {
         results = reduce::across_slices(b, plan, &results);
     }
     let first = results.axes.each_ref().map(|axis| axis.first.emit(b));

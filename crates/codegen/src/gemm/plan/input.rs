@@ -9,6 +9,7 @@ use super::{
     TileCoord,
 };
 use crate::capabilities::Capabilities;
+use crate::chunk::ChunkPlan;
 
 /// Keeping this many offsets takes no more registers than recomputing them does.
 const FEW_OFFSETS: usize = 3;
@@ -26,6 +27,8 @@ pub struct InputPlan {
     /// How it is read from LDS, unless it bypasses that.
     pub grouping: Option<Grouping>,
     pub loads: LoadPlan,
+    /// For quantised weights, the reads that each of those loads consists of.
+    pub chunk: Option<ChunkPlan>,
     /// The elements whose offsets stay in registers. Other offsets are computed for each load.
     pub kept_offsets: Vec<TileCoord>,
     /// Whether the stride along k is 1.
@@ -69,7 +72,9 @@ impl InputRoute {
                 && tensor.stored.packed_bits() != Some(6)
         };
         let bypassing = tensors[..2].iter().find(asks).map(|tensor| tensor.axis);
-        let is_direct = |tensor: &InputTensor| !tensor.is_scale && bypassing == Some(tensor.axis);
+        let is_direct = |tensor: &InputTensor| {
+            solution.streams() || !tensor.is_scale && bypassing == Some(tensor.axis)
+        };
         let bytes = |tensor: &InputTensor| {
             tensor
                 .data_type
@@ -138,8 +143,10 @@ impl InputPlan {
             Some(grouping) => LoadPlan::shared(solution, &tensor, grouping),
             None => LoadPlan::direct(solution, &tensor, axis, &k_layout),
         });
+        let format = tensor.stored.weight_format();
         InputPlan {
             tensor,
+            chunk: format.map(|format| ChunkPlan::new(format, tensor.load_width)),
             k_layout,
             is_converted: tensor.is_converted(solution),
             direct: route.direct,
@@ -161,7 +168,7 @@ impl InputPlan {
         }
         elements.sort_unstable_by_key(|element| (element.k, element.row));
         elements.dedup();
-        if (!is_late || elements.len() <= FEW_OFFSETS) && !self.is_copied {
+        if (!is_late || elements.len() <= FEW_OFFSETS) && !self.is_copied && self.chunk.is_none() {
             self.kept_offsets = elements;
         }
     }
@@ -179,11 +186,13 @@ impl InputPlan {
     }
 
     pub fn load_bytes(&self) -> u32 {
-        self.stored.bytes(self.loads.width) >> u32::from(self.has_packed_rows())
+        let plain = self.stored.bytes(self.loads.width) >> u32::from(self.has_packed_rows());
+        self.chunk.as_ref().map_or(plain, |chunk| 4 * chunk.words)
     }
 
     /// The staging registers of one load.
     pub fn load_words(&self) -> u32 {
-        self.stored.bytes(self.loads.width).div_ceil(4)
+        let plain = self.stored.bytes(self.loads.width).div_ceil(4);
+        self.chunk.as_ref().map_or(plain, |chunk| chunk.words)
     }
 }

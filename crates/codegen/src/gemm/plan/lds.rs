@@ -288,7 +288,7 @@ impl LdsPlan {
 
         let mut total_bytes = end + second_buffer.unwrap_or(0);
         let slices = solution.work_group[2];
-        if slices > 1 {
+        if slices > 1 && !solution.streams() {
             let [rows, columns] = solution.macro_tile;
             let size = mac.accumulator_type(solution).size();
             total_bytes = total_bytes.max(rows * columns * slices * size);

@@ -75,6 +75,7 @@ fn load_width(solution: &KernelParameters, tensor: &InputTensor, extent: u32) ->
     // ensure that by rejecting columns shorter than a vector, except for packed bytes.
     let (stored, asked) = (tensor.stored, tensor.load_width);
     let guaranteed = match stored {
+        DataType::Quantised(_) => return asked,
         _ if problem.initial_strides_ab => 1,
         DataType::I8x4 if !tensor.k_first => solution.size_multiples[tensor.axis],
         _ => extent,

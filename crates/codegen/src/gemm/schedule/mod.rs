@@ -4,6 +4,7 @@
 //! decides which one computes each partial sum, so the result does not depend on their order.
 
 mod batch_levels;
+mod experts;
 mod grouped;
 pub mod hipblaslt;
 mod hipblaslt_groups;
@@ -48,7 +49,7 @@ pub fn for_each(
     let context = &Context::new(b, plan);
     let (tile, role) = role::assign(b, context, group, progress);
     batch_levels::carry(b, context, &tile);
-    body(b, context, &tile, Some(&role));
+    experts::route(b, context, &tile, |b| body(b, context, &tile, Some(&role)));
     if let Some(progress) = progress {
         b.unless(Op::SCmpEq, (progress.left, 0), |b| {
             // The next tile overwrites what slower waves may still read.

@@ -16,6 +16,18 @@ template <class T, u32 N> struct Pack {
   T at[N];
 };
 
+// A constant that a generic lambda can be called with.
+template <bool VALUE> struct Constant {
+  static constexpr bool value = VALUE;
+};
+
+template <bool IS_FIRST, class First, class Second> struct Either {
+  using Type = First;
+};
+template <class First, class Second> struct Either<false, First, Second> {
+  using Type = Second;
+};
+
 constexpr u32 smaller(u32 a, u32 b) { return a < b ? a : b; }
 constexpr u32 larger(u32 a, u32 b) { return a < b ? b : a; }
 

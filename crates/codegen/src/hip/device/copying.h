@@ -64,9 +64,9 @@ template <class In, class S, u32 THREADS> class Copier {
   }
 
 public:
-  TENSILE_DEVICE Copier(Input<In, S> input, u32 edge, u32 k, Point<S::batch_indices> batch, u32 tile,
+  TENSILE_DEVICE Copier(Input<In, S> input, u32 edge, u32 k, Point<S::batch_indices> batch, u32 top,
                         u32 first_k)
-      : height(min_u32(edge - tile * In::tile, In::tile)) {
+      : height(min_u32(edge - top, In::tile)) {
     const auto matrix = input.tensor.template batch_entry<Element>(batch);
     stride = In::summation_fastest ? matrix.row_strides.at[0] : matrix.column_strides.at[0];
     const bool is_whole = (In::summation_fastest ? k : height) % In::load_width == 0;
@@ -74,7 +74,6 @@ public:
                   pinned(is_whole && matrix.template has_vectors<In::load_width, In::summation_fastest>());
     has_vectors ? place<In::load_width>() : place<1>();
     lds_offset = pinned(offset(line, along));
-    const u32 top = tile * In::tile;
     source = matrix.data + u64{stride} * ((In::summation_fastest ? top : first_k) + line) +
              ((In::summation_fastest ? first_k : top) + along);
   }

@@ -24,6 +24,9 @@ template <class S> class Gemm {
   // The threads that store one such column: the largest power of two, up to 32, that divides both sizes.
   static constexpr u32 LANES = (A::tile | THREADS | 32) & -(A::tile | THREADS | 32);
   static constexpr bool STORES_THROUGH_LDS = S::slices > 1 || S::host_splits;
+  // The partial sums of each element that LDS gets. A decoding kernel has added those of 32 slices.
+  static constexpr u32 SUMS = S::streams ? S::slices / 32 : S::slices;
+  static constexpr u32 STAGED_DEPTH = S::streams ? 1 : S::depth_u;
   using TileFixup = Fixup<Acc, A::tile, B::tile, THREADS, S::fixup_elements, S::fixup_slots>;
 
 public:
@@ -38,16 +41,17 @@ public:
     u32 stagger_mask, seed;
     Distribution work;
     Epilogue epilogue;
+    Routing routing;
   };
 
   struct Stages {
-    Stage<A, S::depth_u> a;
-    Stage<B, S::depth_u> b;
+    Stage<A, STAGED_DEPTH> a;
+    Stage<B, STAGED_DEPTH> b;
   };
 
   union Lds {
     Stages stages[S::buffers];
-    Acc sliced[S::slices][STORES_THROUGH_LDS ? A::tile * B::tile / S::passes : 1];
+    Acc sliced[SUMS][STORES_THROUGH_LDS ? A::tile * B::tile / S::passes : 1];
     Acc fixup[S::fixup_elements][S::host_splits ? THREADS : 1];
   };
 
@@ -56,6 +60,10 @@ public:
       const Share share = args.work.share(group_x());
       const u32 row = share.tile / args.tiles.x;
       Gemm gemm(args, share.tile % args.tiles.x, row % args.tiles.y, row / args.tiles.y, share);
+      if constexpr (S::streams) wait_for_earlier_kernel();
+      if constexpr (S::routes) {
+        if (args.routing.ends && !gemm.route()) return;
+      }
       args.work.fixup_groups ? gemm.fix_up() : gemm.compute();
     } else if constexpr (S::persistent) {
       const u32 work = args.tiles.x * args.tiles.y * S::splits;
@@ -78,7 +86,8 @@ private:
   Lds& lds;
   Tile tile;
   Share share;
-  u32 split, k;
+  // The tile's first column, and its number among the splits.
+  u32 left, split, k;
   Point<S::batch_indices> batch;
   Acc acc[COLUMNS][ROWS] = {};
 
@@ -86,10 +95,40 @@ private:
       : args(args), lds(declared_lds<Lds>()),
         tile(S::host_splits ? in_bands({x, y}, args.tiles, 1 << args.work.band_shift)
                             : map_tile<S::mapping>({x, y / S::splits}, args.tiles)),
-        share(share), split(y % S::splits),
+        share(share), left(tile.y * B::tile), split(y % S::splits),
         k(is_zero(static_cast<Acc>(args.alpha)) ? 0 : args.summation.volume()), batch(args.size.batch[z]) {}
 
+  // Gives the tile its expert and its columns, and returns whether it has any.
+  TENSILE_DEVICE bool route() {
+    u32& n = args.size.columns.sizes[0].value;
+    const ExpertColumns own = args.routing.template find<B::tile>(tile.y, args.size.batch.volume(), n);
+    batch = args.size.batch[own.expert], left = own.first, n = own.end;
+    return left < n;
+  }
+
+  // The k at which this many parts of a split end.
+  TENSILE_DEVICE u32 k_after(u32 parts) const { return min_u32(parts * args.work.group_iterations * S::depth_u, k); }
+
+  // Returns an input of a decoding kernel, from a row or a column on.
+  template <class In> TENSILE_DEVICE auto streamed(const Input<In, S>& input, u32 first) const {
+    auto matrix = input.tensor.template batch_entry<typename In::Stored>(batch, k != 0);
+    matrix.data = matrix({0, first}, {});
+    return matrix;
+  }
+
   TENSILE_DEVICE void compute() {
+    if constexpr (S::streams) {
+      Streamer<S> streamer;
+      const u32 first_k = share.is_split ? k_after(share.part) : 0, end_k = share.is_split ? k_after(share.part + 1) : k;
+      streamer.run(streamed(args.a, tile.x * A::tile), streamed(args.b, left), height(), width(), first_k, end_k);
+      streamer.write(lds.sliced);
+    } else {
+      multiply_k_tiles();
+    }
+    store();
+  }
+
+  TENSILE_DEVICE void multiply_k_tiles() {
     u32 start = stagger_number<S::stagger>(tile, batch.serial, args.tiles) & args.stagger_mask;
     KTiles<S::depth_u, S::splits, S::stagger != Stagger::None> k_tiles(k, split, start << S::stagger_shift);
     if (share.is_split) k_tiles.keep(share.part, args.work.group_iterations);
@@ -100,7 +139,6 @@ private:
         loop_through_registers(k_tiles);
       }
     }
-    store();
   }
 
   static TENSILE_DEVICE Tile thread_xy() {
@@ -163,8 +201,8 @@ private:
 
   // The K loop with a ring of buffers, all but one of which are being filled.
   TENSILE_DEVICE void loop_with_copies(u32 first_k, u32 count) {
-    Copier<A, S, THREADS> a(args.a, args.size.rows.volume(), k, batch, tile.x, first_k);
-    Copier<B, S, THREADS> b(args.b, args.size.columns.volume(), k, batch, tile.y, first_k);
+    Copier<A, S, THREADS> a(args.a, args.size.rows.volume(), k, batch, tile.x * A::tile, first_k);
+    Copier<B, S, THREADS> b(args.b, args.size.columns.volume(), k, batch, left, first_k);
     int k_left = min_u32(k - first_k, count * S::depth_u);
     auto fetch = [&](u32 buffer) TENSILE_INLINE {
       if (BRANCHLESS<S> || k_left > 0) {
@@ -185,7 +223,7 @@ private:
 
     advance();
     Operands now = operands(lds.stages[buffer], 0);
-    TENSILE_DO_NOT_UNROLL for (u32 left = count; left != 0; --left) {
+    TENSILE_DO_NOT_UNROLL for (u32 more = count; more != 0; --more) {
       fetch(spare);
       iterate(now, buffer, advance);
     }
@@ -200,8 +238,9 @@ private:
   // The K loop that holds one K tile in registers. The last iteration writes the same data to LDS
   // again, which costs less than a branch.
   template <class Order> TENSILE_DEVICE void loop_through_registers(Order k_tiles) {
-    Loader<A, S, THREADS> a(args.a, args.size.rows, args.summation, batch, tile.x);
-    Loader<B, S, THREADS> b(args.b, args.size.columns, args.summation, batch, tile.y);
+    using LoaderOfA = typename Either<S::is_quantised, ChunkLoader<A, S, THREADS>, Loader<A, S, THREADS>>::Type;
+    LoaderOfA a(args.a, args.size.rows, args.summation, batch, tile.x * A::tile);
+    Loader<B, S, THREADS> b(args.b, args.size.columns, args.summation, batch, left);
     const u32 in_vectors = pinned(a.has_vectors() && b.has_vectors() ? k - k % S::depth_u : 0);
     auto fetch = [&]() TENSILE_INLINE {
       const u32 first = k_tiles.next();
@@ -223,10 +262,10 @@ private:
     fetch();
     write_lds();
     Operands now = operands(lds.stages[buffer], 0);
-    TENSILE_DO_NOT_UNROLL for (u32 left = k_tiles.count; left-- != 0;) {
-      if (S::global_prefetch && left != 0) fetch();
+    TENSILE_DO_NOT_UNROLL for (u32 more = k_tiles.count; more-- != 0;) {
+      if (S::global_prefetch && more != 0) fetch();
       iterate(now, buffer, [&]() TENSILE_INLINE {
-        if (!S::global_prefetch && left != 0) fetch();
+        if (!S::global_prefetch && more != 0) fetch();
         if (S::buffers == 1) barrier();
         buffer ^= S::buffers - 1;
         write_lds();
@@ -235,7 +274,7 @@ private:
   }
 
   // The number of rows and of columns of D from the tile's first on.
-  TENSILE_DEVICE u32 width() const { return args.size.columns.volume() - tile.y * B::tile; }
+  TENSILE_DEVICE u32 width() const { return args.size.columns.volume() - left; }
   TENSILE_DEVICE u32 height() const { return args.size.rows.volume() - tile.x * A::tile; }
 
   template <u32 COUNT, u32 WIDTH> using Piece = Column<Acc, COUNT, WIDTH, A::indices, B::indices>;
@@ -249,7 +288,7 @@ private:
 
   // Writes a piece as this column of the tile, unless that lies outside D.
   template <class P, class Out> TENSILE_DEVICE void emit(P piece, u32 column, Out output) const {
-    column += tile.y * B::tile;
+    column += left;
     piece.index = args.size.columns[column];
     if (column < args.size.columns.volume()) output(piece);
   }
@@ -302,10 +341,10 @@ private:
       TENSILE_UNROLL for (u32 i = 0; i < COUNT; ++i) {
         const u32 at = (column - first) * A::tile + lane + i * LANES;
         Acc total = lds.sliced[0][at];
-        TENSILE_UNROLL for (u32 other = 1; other < S::slices; ++other) total = total + lds.sliced[other][at];
+        TENSILE_UNROLL for (u32 other = 1; other < SUMS; ++other) total = total + lds.sliced[other][at];
         piece.values[i].at[0] = total;
       }
-      piece.index = args.size.columns[tile.y * B::tile + column];
+      piece.index = args.size.columns[left + column];
       output(piece, column);
     }
   }
@@ -335,7 +374,7 @@ private:
       end = min_u32(end, width()) * A::tile;
       TENSILE_DO_NOT_UNROLL for (u32 at = first + (rank << gate); at < end; at += threads << gate) {
         if (at % A::tile >= height()) continue;
-        const u32 row = tile.x * A::tile + at % A::tile, column = tile.y * B::tile + at / A::tile;
+        const u32 row = tile.x * A::tile + at % A::tile, column = left + at / A::tile;
         const auto i = args.size.rows[row >> gate];
         const auto j = args.size.columns[column];
         float x = 1, multiplier;
@@ -357,7 +396,7 @@ private:
     const u32 first = pass * PASS_WIDTH * A::tile;
     finish(first, (pass + 1) * PASS_WIDTH, thread_id(), THREADS, [&](u32 at) TENSILE_INLINE {
       Acc total = lds.sliced[0][at - first];
-      TENSILE_UNROLL for (u32 other = 1; other < S::slices; ++other) total = total + lds.sliced[other][at - first];
+      TENSILE_UNROLL for (u32 other = 1; other < SUMS; ++other) total = total + lds.sliced[other][at - first];
       return total;
     });
   }
@@ -376,7 +415,7 @@ private:
     if constexpr (STORES_THROUGH_LDS) {
       barrier();
       TENSILE_DO_NOT_UNROLL for (u32 pass = 0; pass < S::passes; ++pass) {
-        write_pass(pass);
+        if constexpr (!S::streams) write_pass(pass);
         auto emit_pass = [&](Out output) TENSILE_INLINE {
           read_pass(pass, [&](const auto& piece, u32) TENSILE_INLINE { output(piece); });
         };

@@ -54,6 +54,12 @@ struct Bf16 {
   }
 };
 
+// Returns the low or the high 16-bit float of a word.
+template <class T> TENSILE_DEVICE float widened(u32 word, bool high) {
+  return static_cast<float>(bit_cast<T>(static_cast<u16>(high ? word >> 16 : word)));
+}
+template <> TENSILE_DEVICE float widened<Bf16>(u32 word, bool high) { return float_of(high ? word & ~0xffffu : word << 16); }
+
 // An 8-bit float. Above LARGEST come infinity, if there is room for it, and NaN. Where there is no
 // room for either (FNUZ), the negative zero is NaN.
 template <u32 MANTISSA, u32 BIAS, u32 LARGEST> struct Float8 {

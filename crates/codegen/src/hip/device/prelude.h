@@ -5,6 +5,7 @@
 #define TENSILE_KERNEL(threads, registers) \
   extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads))) void
 #define TENSILE_DECLARE_LDS(kernel, bytes)
+#define TENSILE_DECLARE_OVERLAP(kernel)
 #define TENSILE_DEVICE __attribute__((device, always_inline)) inline
 #define TENSILE_SHARED __attribute__((shared))
 
@@ -23,6 +24,30 @@ TENSILE_DEVICE u32 grid_threads_x() { return __builtin_amdgcn_grid_size_x(); }
 
 TENSILE_DEVICE float power_of_two(float x) { return __builtin_exp2f(x); }
 TENSILE_DEVICE float reciprocal(float x) { return __builtin_amdgcn_rcpf(x); }
+
+// Returns the `x` of the thread whose number differs in the bits of `distance`, which is below 32.
+TENSILE_DEVICE float from_other_lane(float x, u32 distance) {
+  return __builtin_bit_cast(float, __builtin_amdgcn_ds_bpermute(4 * (thread_id() ^ distance), __builtin_bit_cast(int, x)));
+}
+
+// Picks a byte of `low` and `high` by each of the selector's four lowest digits. A digit above 7
+// gives 0 if the byte is below 128.
+TENSILE_DEVICE u32 permute(u32 low, u32 high, u32 selector) {
+  u32 picks = 0;
+  TENSILE_UNROLL for (u32 i = 0; i < 4; ++i) picks |= (selector >> 4 * i & 8 ? 12 : selector >> 4 * i & 7) << 8 * i;
+  return __builtin_amdgcn_perm(high, low, picks);
+}
+
+// Returns the `nth` byte of a word, plus a constant of the processor's choice.
+TENSILE_DEVICE float biased_byte(u32 word, u32 nth) { return word >> 8 * nth & 0xff; }
+
+// A word that `load` may find at any address.
+struct __attribute__((packed)) UnalignedWord {
+  u32 bits;
+};
+
+// Only NVIDIA's kernels start before the one ahead of them has ended.
+TENSILE_DEVICE void wait_for_earlier_kernel() {}
 
 // Returns `x`, and keeps the compiler from hoisting what is computed from it.
 TENSILE_DEVICE u32 pinned(u32 x) {

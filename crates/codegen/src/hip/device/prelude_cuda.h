@@ -7,6 +7,12 @@
   extern "C" __global__ __launch_bounds__(threads, resident_groups(threads, registers)) void
 // More than 48 KiB must come with the launch, so the runtime reads the size from here.
 #define TENSILE_DECLARE_LDS(kernel, bytes) extern "C" { __device__ u32 kernel##_lds = bytes; }
+#if __CUDA_ARCH__ >= 900
+// Tells the runtime that the kernel may start early, since it calls `wait_for_earlier_kernel`.
+#define TENSILE_DECLARE_OVERLAP(kernel) extern "C" { __device__ u32 kernel##_overlaps = 1; }
+#else
+#define TENSILE_DECLARE_OVERLAP(kernel)
+#endif
 #define TENSILE_DEVICE __device__ __forceinline__
 #define TENSILE_SHARED __shared__
 
@@ -48,6 +54,31 @@ TENSILE_DEVICE u32 grid_threads_x() { return gridDim.x * blockDim.x; }
 
 TENSILE_DEVICE float power_of_two(float x) { return exp2f(x); }
 TENSILE_DEVICE float reciprocal(float x) { return __fdividef(1, x); }
+
+TENSILE_DEVICE float from_other_lane(float x, u32 distance) { return __shfl_xor_sync(~0u, x, distance); }
+
+TENSILE_DEVICE u32 permute(u32 low, u32 high, u32 selector) {
+  asm("prmt.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(selector));
+  return low;
+}
+
+// A conversion is eight times as slow as a multiply, so a dot product adds the byte to the bits of 256.
+TENSILE_DEVICE float biased_byte(u32 word, u32 nth) {
+  const u32 pick = 0x8000u << nth % 2 * 16, bias = 0x43800000;
+  return __uint_as_float(nth < 2 ? __dp2a_lo(pick, word, bias) : __dp2a_hi(pick, word, bias));
+}
+
+struct UnalignedWord {
+  u32 bits;
+};
+
+// Lets the next kernel start, and waits until the last one has ended. Before this, a kernel that
+// declares its overlap must not access memory.
+TENSILE_DEVICE void wait_for_earlier_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 TENSILE_DEVICE u32 pinned(u32 x) {
   asm volatile("" : "+r"(x));

@@ -94,9 +94,9 @@ template <class In, class S, u32 THREADS> class Loader {
 
 public:
   TENSILE_DEVICE Loader(Input<In, S> input, Group<In::indices> edge, Group<S::summations> summation,
-                        Point<S::batch_indices> batch, u32 tile)
+                        Point<S::batch_indices> batch, u32 top)
       : input(input), edge(edge), summation(summation),
-        matrix(input.tensor.template batch_entry<Element>(batch)), top(tile * In::tile),
+        matrix(input.tensor.template batch_entry<Element>(batch)), top(top),
         height(min_u32(edge.volume() - top, In::tile)) {
     TENSILE_UNROLL for (u32 i = 0; i != In::pads; ++i) matrix.data -= input.windows[i].start;
     TENSILE_UNROLL for (u32 i = 0; i < LOADS; ++i) {

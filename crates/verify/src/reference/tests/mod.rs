@@ -137,7 +137,9 @@ fn a_sample_passes_a_right_product_and_finds_a_dropped_step_with_any_fill() {
             reference.tensors[3] = reference.tensors[3].clone().allocated().unwrap();
             let passes = |first: usize| {
                 let d = model(&reference, |_| (first..5).collect());
-                sample.compare(1, |byte| &d.allocations[0][byte..]).is_ok()
+                sample
+                    .compare(1, false, |byte| &d.allocations[0][byte..])
+                    .is_ok()
             };
             assert!(passes(0) && !passes(1), "{:?}, {fill:?}", problem.types);
         }
