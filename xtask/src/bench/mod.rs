@@ -4,6 +4,7 @@ mod build;
 mod cuda;
 mod fusion;
 mod matmul;
+mod quantised;
 mod ranking;
 mod runtime;
 mod selection;
@@ -20,6 +21,8 @@ pub enum BenchPart {
     Fusion,
     /// The host's time and allocations for a repeated call of the typed API.
     Matmul,
+    /// A layer's speed with quantised weights: modelled, or measured against cuBLAS and PyTorch.
+    Quantised(quantised::QuantisedBenchArgs),
     /// How often the closed form names the tile that AMD measured to be fastest.
     Ranking(ranking::RankingArgs),
     /// The host's time to select a solution and pack its launches.
@@ -39,6 +42,7 @@ impl BenchPart {
             Self::Cuda(command) => command.run(),
             Self::Fusion => fusion::run(),
             Self::Matmul => matmul::run(),
+            Self::Quantised(command) => command.run(),
             Self::Ranking(command) => command.run(),
             Self::Runtime(command) => command.run(),
             Self::Selection(command) => command.run(),

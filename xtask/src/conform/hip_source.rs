@@ -6,7 +6,7 @@ use std::fs;
 use anyhow::{Context, Result};
 use tensile_build::folder::IndexLayout;
 use tensile_build::{Backend, Builder};
-use tensile_core::{Abi, Processor};
+use tensile_core::{Abi, ElementTypes, Processor, WeightFormat};
 use tensile_model::default_problems;
 use tensile_rt::Library;
 use tensile_verify::{TestPlan, Verifier};
@@ -82,7 +82,9 @@ pub fn run(options: &CheckOptions) -> Result<CheckTally> {
 fn nvidia_defaults(options: &CheckOptions, tally: &mut CheckTally) -> Result<()> {
     let (compiler, processor) = ("clang-22", Processor::Gfx1100);
     let mut kinds = Vec::new();
-    for problem in default_problems(Processor::Sm90, Abi::Native, &[]) {
+    let formats = WeightFormat::ALL.iter().zip((0..4).cycle());
+    let quantised = formats.map(|(&format, nth)| ElementTypes::quantised(format)[nth]);
+    for problem in default_problems(Processor::Sm90, Abi::Native, &Vec::from_iter(quantised)) {
         kinds.push((problem.types, problem.tile_is_fastest()));
     }
     kinds.sort_unstable();
@@ -104,6 +106,7 @@ fn nvidia_defaults(options: &CheckOptions, tally: &mut CheckTally) -> Result<()>
             .default_kernels_of(Processor::Sm90)
             .cache_dir(scratch.path().join("cache"));
         builder
+            .experts(true)
             .only_types(types)
             .only_transposes(!a_is_plain, b_is_transposed);
         builder.create_container(&container, &|_| {})?;

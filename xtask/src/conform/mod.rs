@@ -24,6 +24,7 @@ mod llvm_hazards;
 mod matrix_layouts;
 mod mutants;
 mod packaging;
+mod quantised;
 mod replay;
 mod rocblas_test;
 mod rocr;
@@ -48,6 +49,8 @@ pub enum ConformPart {
     HipblasltKernels(amd_kernels::AmdKernelsArgs),
     /// The 8-bit floats of the simulator, the reference and our kernels agree with `ml_dtypes`.
     Float8(CheckOptions),
+    /// The host and our kernels unpack weights as `gguf` and `ml_dtypes` do.
+    Quantised(quantised::QuantisedArgs),
     /// The default kernels give correct results on the strict simulator.
     Defaults(defaults::DefaultsArgs),
     /// Our kernels for rocBLAS's logic give correct results on the strict simulator.
@@ -140,6 +143,7 @@ impl ConformPart {
             Self::AmdKernels(args) => amd_kernels::run(&args),
             Self::HipblasltKernels(args) => amd_kernels::run_hipblaslt(&args),
             Self::Float8(options) => float8::run(&options),
+            Self::Quantised(args) => quantised::run(&args),
             Self::Defaults(args) => defaults::run(&args),
             Self::Corpus(args) => corpus::run(&args),
             Self::Hipblaslt(args) => corpus::run_hipblaslt(&args),
