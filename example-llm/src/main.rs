@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::Parser;
 use example_llm::{Config, Model};
 use files::read;
-use tensile_rt::Device;
+use tensile_rt::{Device, WeightFormat};
 use tokenizers::Tokenizer;
 
 /// Continues a prompt with a language model of Llama's architecture.
@@ -29,6 +29,10 @@ struct Arguments {
     /// The most tokens to add.
     #[arg(long, default_value_t = 16)]
     tokens: usize,
+    /// Quantises the weights to this format, such as q8_0 or int4. A matrix whose rows are not
+    /// whole blocks of it takes q8_0.
+    #[arg(long, value_name = "FORMAT")]
+    weights: Option<WeightFormat>,
     /// A new file that gets the tokens and each step's logits, as JSON.
     #[arg(long, value_name = "FILE")]
     logits: Option<PathBuf>,
@@ -40,6 +44,7 @@ fn main() -> Result<()> {
         model,
         prompt,
         tokens: count,
+        weights: format,
         logits: dump,
     } = Arguments::parse();
     let stream = Device::open(&device)?.stream()?;
@@ -61,7 +66,7 @@ fn main() -> Result<()> {
         tokens.len().saturating_add(count),
     );
     let mut model =
-        Model::load(&stream, &config, &weights, room).context("cannot load the model")?;
+        Model::load(&stream, &config, &weights, room, format).context("cannot load the model")?;
     drop(weights);
 
     let (mut text, mut steps, mut seen) = (tokenizer.decode_stream(true), Vec::new(), 0);

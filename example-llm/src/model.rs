@@ -1,7 +1,7 @@
 //! Runs the model's forward pass, and keeps the keys and values of earlier tokens.
 
 use anyhow::{Context, Result, ensure};
-use tensile_rt::{Activation, DeviceArray, Handle, Stream, bf16};
+use tensile_rt::{Activation, DeviceArray, Handle, Stream, WeightFormat, bf16};
 
 use crate::weights::{Layer, Weights};
 use crate::{Config, LIBRARY, host};
@@ -19,14 +19,21 @@ pub struct Model {
 }
 
 impl Model {
-    /// Loads the bytes of `model.safetensors`, with room for a text of `room` tokens.
-    pub fn load(stream: &Stream, config: &Config, file: &[u8], room: usize) -> Result<Self> {
+    /// Loads the bytes of `model.safetensors`, with room for a text of `room` tokens. With a
+    /// format, it quantises the matrices.
+    pub fn load(
+        stream: &Stream,
+        config: &Config,
+        file: &[u8],
+        room: usize,
+        format: Option<WeightFormat>,
+    ) -> Result<Self> {
         let most = config.max_position_embeddings;
         ensure!(
             room <= most,
             "the text would have {room} tokens, but the model takes {most}"
         );
-        let weights = Weights::load(file, config, stream)?;
+        let weights = Weights::load(file, config, stream, format)?;
         let [heads, _, size] = config.heads();
         let cache = |_| stream.zeros([room, 2, heads, 1, size]);
         Ok(Model {
@@ -69,7 +76,7 @@ impl Model {
         let mut logits = stream.zeros([1, self.config.vocab_size])?;
         let last = x.view().slice(0, tokens.len() - 1..)?;
         self.gpu
-            .matmul(last, self.weights.head.t(), &mut logits)
+            .linear(last, &self.weights.head, &mut logits)
             .run()?;
         Ok(logits.to_vec()?)
     }
@@ -91,7 +98,7 @@ impl ForwardPass<'_> {
         let [heads, group, size] = self.config.heads();
 
         let mut qkv = stream.zeros([new, layer.qkv.shape()[0]])?;
-        gpu.matmul(&self.norm(x, &layer.attention_norm)?, layer.qkv.t(), &mut qkv).run()?;
+        gpu.linear(&self.norm(x, &layer.attention_norm)?, &layer.qkv, &mut qkv).run()?;
         let queries = self.rotate_and_cache(&qkv, cache)?;
 
         // Each of these has the axes [head, query of its group, token, element].
@@ -103,11 +110,11 @@ impl ForwardPass<'_> {
         let mut mixed = stream.zeros::<bf16>([new, heads * group * size])?;
         let by_head = mixed.view_mut().reshape([new, heads, group, size])?.permute([1, 2, 0, 3])?;
         gpu.matmul(&self.softmax(&scores)?, values, by_head).run()?;
-        gpu.matmul(&mixed, layer.output.t(), &mut *x).beta(1).run()?;
+        gpu.linear(&mixed, &layer.output, &mut *x).beta(1).run()?;
 
         let (input, mut hidden) = (self.norm(x, &layer.mlp_norm)?, stream.zeros::<bf16>([new, layer.down.shape()[1]])?);
-        gpu.matmul(&input, layer.gate_up.t(), &mut hidden).gated(Activation::Silu).run()?;
-        Ok(gpu.matmul(&hidden, layer.down.t(), x).beta(1).run()?)
+        gpu.linear(&input, &layer.gate_up, &mut hidden).gated(Activation::Silu).run()?;
+        Ok(gpu.linear(&hidden, &layer.down, x).beta(1).run()?)
     }
 
     fn norm(&self, x: &DeviceArray<f32>, weights: &[bf16]) -> Result<DeviceArray<bf16>> {

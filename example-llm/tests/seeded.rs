@@ -3,12 +3,14 @@
 //! It runs on the simulator for each target, or on the device that `LLM_DEVICE` names.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use example_llm::{Config, LIBRARY, Model};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 use serde_json::{Value, json};
-use tensile_rt::{Device, bf16};
+use tensile_rt::weights::{dequantise, quantise};
+use tensile_rt::{Device, WeightFormat, bf16};
 
 const WORDS: usize = 101;
 const LAYERS: usize = 2;
@@ -16,7 +18,8 @@ const HEADS: usize = 6;
 const KEYS: usize = 2;
 const HEAD: usize = 16;
 const WIDTH: usize = HEADS * HEAD;
-const INNER: usize = 136;
+/// Every format fits the rows of the down projection, and only some fit those of the others.
+const INNER: usize = 256;
 const THETA: f64 = 1000.0;
 /// The share of the logits' range by which the roundings to bf16 between products may move one.
 const BOUND: f64 = 0.01;
@@ -91,15 +94,31 @@ fn rotated(heads: &[f64], position: usize) -> Vec<f64> {
     (0..heads.len()).map(turn).collect()
 }
 
+/// Returns a module's weights as the model holds them. It looks embeddings up on the host.
+fn held(name: &str, shape: &[usize], weights: &[bf16], format: Option<WeightFormat>) -> Vec<f64> {
+    let mut weights = Vec::from_iter(weights.iter().map(|x| x.to_f32()));
+    if let (&[_, k], Some(format), false) = (shape, format, name.ends_with("embed_tokens")) {
+        let format = format
+            .row_bytes(k as u64)
+            .map_or(WeightFormat::Q8_0, |_| format);
+        weights = dequantise(format, &quantise(format, &weights, k).unwrap(), k).unwrap();
+    }
+    weights.into_iter().map(f64::from).collect()
+}
+
 /// Returns the logits after each token. It takes one token at a time.
-fn reference(modules: &Modules, tokens: &[u32]) -> Vec<Vec<f64>> {
-    let weights = |name: &str| Vec::from_iter(modules[name].1.iter().map(|x| x.to_f64()));
+fn reference(modules: &Modules, tokens: &[u32], format: Option<WeightFormat>) -> Vec<Vec<f64>> {
+    let all = modules
+        .iter()
+        .map(|(name, x)| (&name[..], held(name, &x.0, &x.1, format)));
+    let all = HashMap::<_, _>::from_iter(all);
+    let weights = |name: &str| &all[name][..];
     let linear = |name: &str, x: &[f64]| {
         Vec::from_iter(weights(name).chunks(x.len()).map(|row| dot(row, x)))
     };
     let norm = |name: &str, x: &[f64]| {
         let root = (dot(x, x) / WIDTH as f64 + 1e-5).sqrt();
-        zip(x, &weights(name), |x, weight| x / root * weight)
+        zip(x, weights(name), |x, weight| x / root * weight)
     };
     let mut earlier: Vec<Vec<[Vec<f64>; 2]>> = vec![Vec::new(); LAYERS];
     let step = |(position, &token): (usize, &u32)| {
@@ -138,8 +157,21 @@ fn reference(modules: &Modules, tokens: &[u32]) -> Vec<Vec<f64>> {
 
 #[test]
 fn the_logits_are_those_of_the_cpu() {
+    compare(None, &[0..1, 1..6, 6..7, 7..9]);
+}
+
+#[test]
+fn the_logits_of_each_format_are_those_of_the_cpu_on_the_same_weights() {
+    for &format in WeightFormat::ALL {
+        compare(Some(format), &[0..2, 2..3]);
+    }
+}
+
+/// Compares the logits after each of these steps through a text.
+fn compare(format: Option<WeightFormat>, steps: &[Range<usize>]) {
     let (modules, tokens) = (modules(), [5, 99, 17, 0, 42, 42, 7, 100, 63]);
-    let (expected, file) = (reference(&modules, &tokens), file(&modules));
+    let tokens = &tokens[..steps[steps.len() - 1].end];
+    let (expected, file) = (reference(&modules, tokens, format), file(&modules));
     let config = Config::parse(&config().to_string()).unwrap();
     let simulators = || {
         Vec::from_iter(
@@ -152,8 +184,8 @@ fn the_logits_are_those_of_the_cpu() {
     };
     for device in std::env::var("LLM_DEVICE").map_or_else(|_| simulators(), |x| vec![x]) {
         let stream = Device::open(&device).unwrap().stream().unwrap();
-        let mut model = Model::load(&stream, &config, &file, tokens.len()).unwrap();
-        for range in [0..1, 1..6, 6..7, 7..9] {
+        let mut model = Model::load(&stream, &config, &file, tokens.len(), format).unwrap();
+        for range in steps.iter().cloned() {
             let expected = &expected[range.end - 1];
             let found = model.forward(&tokens[range]).unwrap();
             let (least, most) = expected
@@ -165,7 +197,7 @@ fn the_logits_are_those_of_the_cpu() {
                 .map(|(&x, y)| (f64::from(x) - y).abs());
             let share = errors.max_by(f64::total_cmp).unwrap() / (most - least);
             println!(
-                "{device}: the logits are off by {:.2}% of their range",
+                "{device}, {format:?}: the logits are off by {:.2}% of their range",
                 100.0 * share
             );
             assert!(found.len() == WORDS && share < BOUND);
