@@ -541,7 +541,7 @@ kernel:
 	v_sub_nc_u32_e32 v2, s21, v9
 	v_sub_nc_u32_e32 v3, s24, v8
 	s_cmp_eq_u32 s16, 0
-	s_cbranch_scc1 .L0_18
+	s_cbranch_scc1 .L0_19
 	v_mov_b32_e32 v4, s11
 	v_mad_co_u64_u32_e64 v[6:7], vcc_lo, v0, 1, 0
 	v_mad_co_u64_u32_e64 v[8:9], vcc_lo, v1, v4, v[6:7]
@@ -612,21 +612,21 @@ kernel:
 	s_mov_b32 exec_lo, vcc_lo
 	global_load_u16 v4, v[6:7], off
 	s_mov_b32 exec_lo, -1
-.L0_18:
+.L0_19:
 	s_cmp_eq_u32 s13, s20
-	s_cbranch_scc1 .L0_19
+	s_cbranch_scc1 .L0_20
 	s_mov_b32 s20, s13
 	s_wait_alu 0xf1ff
 	v_min_u32_e32 v6, s7, v0
 	v_mov_b32_e32 v10, 0
 	s_cmp_eq_u32 s6, 0
-	s_cbranch_scc1 .L0_20
+	s_cbranch_scc1 .L0_21
 	v_mad_co_u64_u32_e64 v[8:9], vcc_lo, v6, 4, s[26:27]
 	global_load_b32 v10, v[8:9], off
-.L0_21:
-.L0_20:
 .L0_22:
-.L0_19:
+.L0_21:
+.L0_23:
+.L0_20:
 	s_wait_loadcnt 0
 	v_fma_f32 v12, s8, v12, v10
 	v_fma_f32 v13, s8, v13, v10
@@ -637,7 +637,7 @@ kernel:
 	v_fma_f32 v18, s8, v18, v10
 	v_fma_f32 v19, s8, v19, v10
 	s_cmp_eq_u32 s16, 0
-	s_cbranch_scc1 .L0_23
+	s_cbranch_scc1 .L0_24
 	.long 0xd58b0006, 0x105 // v_cvt_f32_f16_e64 v6, v5
 	v_fmac_f32_e32 v12, s9, v6
 	.long 0xd58b0005, 0x10b // v_cvt_f32_f16_e64 v5, v11
@@ -654,7 +654,7 @@ kernel:
 	v_fmac_f32_e32 v18, s9, v5
 	.long 0xd58b0005, 0x104 // v_cvt_f32_f16_e64 v5, v4
 	v_fmac_f32_e32 v19, s9, v5
-.L0_23:
+.L0_24:
 	v_cmp_lt_f32_e64 vcc_lo, v12, 0
 	s_wait_alu 0xfffd
 	v_cndmask_b32_e64 v12, v12, 0, vcc_lo
@@ -679,7 +679,7 @@ kernel:
 	v_cmp_lt_f32_e64 vcc_lo, v19, 0
 	s_wait_alu 0xfffd
 	v_cndmask_b32_e64 v19, v19, 0, vcc_lo
-.L0_24:
+.L0_25:
 	v_mov_b32_e32 v4, s10
 	v_mad_co_u64_u32_e64 v[6:7], vcc_lo, v0, 1, 0
 	v_mad_co_u64_u32_e64 v[8:9], vcc_lo, v1, v4, v[6:7]
@@ -758,6 +758,7 @@ kernel:
 	s_mov_b32 exec_lo, vcc_lo
 	global_store_b16 v[0:1], v19, off
 	s_mov_b32 exec_lo, -1
+.L0_18:
 	s_add_co_u32 s12, s12, 1
 .L0_15:
 	s_endpgm

@@ -519,7 +519,7 @@ kernel:
 	v_sub_u32_e32 v2, s21, v5
 	v_sub_u32_e32 v3, s13, v4
 	s_cmp_eq_u32 s7, 0
-	s_cbranch_scc1 .L0_19
+	s_cbranch_scc1 .L0_20
 	v_mov_b32_e32 v4, s11
 	v_mad_u64_u32_e64 v[10:11], vcc, v0, 1, 0
 	v_mad_u64_u32_e64 v[12:13], vcc, v1, v4, v[10:11]
@@ -559,13 +559,13 @@ kernel:
 	s_mov_b64 exec, vcc
 	global_load_ubyte v4, v[10:11], off
 	s_mov_b64 exec, -1
-.L0_19:
+.L0_20:
 	v_mul_f32_e32 v6, s6, v6
 	v_mul_f32_e32 v7, s6, v7
 	v_mul_f32_e32 v8, s6, v8
 	v_mul_f32_e32 v9, s6, v9
 	s_cmp_eq_u32 s7, 0
-	s_cbranch_scc1 .L0_20
+	s_cbranch_scc1 .L0_21
 	s_waitcnt vmcnt(3)
 	v_cvt_f32_fp8_sdwa v10, v5 src0_sel:BYTE_0
 	v_fmac_f32_e32 v6, s9, v10
@@ -578,7 +578,7 @@ kernel:
 	s_waitcnt vmcnt(0)
 	v_cvt_f32_fp8_sdwa v5, v4 src0_sel:BYTE_0
 	v_fmac_f32_e32 v9, s9, v5
-.L0_20:
+.L0_21:
 	s_waitcnt vmcnt(0)
 	v_mov_b32_e32 v4, s10
 	v_mad_u64_u32_e64 v[10:11], vcc, v0, 1, 0
@@ -639,6 +639,7 @@ kernel:
 	s_mov_b64 exec, vcc
 	global_store_byte v[0:1], v12, off
 	s_mov_b64 exec, -1
+.L0_19:
 	s_add_u32 s12, s12, 1
 .L0_16:
 	s_endpgm

@@ -324,27 +324,29 @@ kernel:
 	s_mul_hi_u32 s27, s33, s45
 	s_add_u32 s48, s42, s26
 	s_addc_u32 s49, s43, s27
-	v_mov_b32_e32 v7, 0
+	s_waitcnt vmcnt(1)
+	v_mov_b32_e32 v11, 0
 	v_sub_u32_e32 v5, s31, v4
 	v_cmp_lt_u32_e64 vcc, v1, s35
 	s_nop 1
 	v_cndmask_b32_e32 v2, 0, v5, vcc
 	v_cmp_lt_i32_e32 vcc, 0, v2
 	s_mov_b64 exec, vcc
-	global_load_dword v7, v12, s[48:49]
+	global_load_dword v11, v12, s[48:49]
 	s_mov_b64 exec, -1
 	s_mul_i32 s26, s33, s25
 	s_mul_hi_u32 s27, s33, s25
 	s_add_u32 s50, s46, s26
 	s_addc_u32 s51, s47, s27
-	v_mov_b32_e32 v6, 0
+	s_waitcnt vmcnt(1)
+	v_mov_b32_e32 v10, 0
 	v_sub_u32_e32 v5, s32, v3
 	v_cmp_lt_u32_e64 vcc, v0, s35
 	s_nop 1
 	v_cndmask_b32_e32 v2, 0, v5, vcc
 	v_cmp_lt_i32_e32 vcc, 0, v2
 	s_mov_b64 exec, vcc
-	global_load_dword v6, v13, s[50:51]
+	global_load_dword v10, v13, s[50:51]
 	s_mov_b64 exec, -1
 	s_branch .L0_7
 .L0_8:
@@ -352,22 +354,24 @@ kernel:
 	s_mul_hi_u32 s27, s30, s45
 	s_add_u32 s48, s42, s26
 	s_addc_u32 s49, s43, s27
-	global_load_dword v7, v12, s[48:49]
+	s_waitcnt vmcnt(1)
+	global_load_dword v11, v12, s[48:49]
 	s_mul_i32 s26, s30, s25
 	s_mul_hi_u32 s27, s30, s25
 	s_add_u32 s50, s46, s26
 	s_addc_u32 s51, s47, s27
-	global_load_dword v6, v13, s[50:51]
+	s_waitcnt vmcnt(1)
+	global_load_dword v10, v13, s[50:51]
 	s_sub_u32 s24, s33, s30
 	s_add_u32 s30, s30, 4
 	s_cmp_lt_u32 4, s24
 	s_cselect_b32 s30, s30, 0
 .L0_7:
 .L0_6:
+	v_mov_b32_e32 v6, 0
+	v_mov_b32_e32 v7, 0
 	v_mov_b32_e32 v8, 0
 	v_mov_b32_e32 v9, 0
-	v_mov_b32_e32 v10, 0
-	v_mov_b32_e32 v11, 0
 	s_cmp_eq_u32 s34, 0
 	s_cbranch_scc1 .L0_9
 	v_mul_u32_u24_e32 v2, 4, v4
@@ -384,9 +388,9 @@ kernel:
 	v_mad_u32_u24 v3, v0, 64, v1
 	s_mov_b32 s24, 0x200
 	s_waitcnt vmcnt(1)
-	ds_write_b32 v5, v7
+	ds_write_b32 v5, v11
 	s_waitcnt vmcnt(0)
-	ds_write_b32 v4, v6 offset:256
+	ds_write_b32 v4, v10 offset:256
 	s_cmp_eq_u32 s34, 1
 	s_cselect_b32 s26, s35, 0
 	s_cmp_eq_u32 s26, 0
@@ -399,12 +403,12 @@ kernel:
 	s_mul_hi_u32 s27, s30, s45
 	s_add_u32 s48, s42, s26
 	s_addc_u32 s49, s43, s27
-	global_load_dword v7, v12, s[48:49]
+	global_load_dword v11, v12, s[48:49]
 	s_mul_i32 s26, s30, s25
 	s_mul_hi_u32 s27, s30, s25
 	s_add_u32 s50, s46, s26
 	s_addc_u32 s51, s47, s27
-	global_load_dword v6, v13, s[50:51]
+	global_load_dword v10, v13, s[50:51]
 .L0_10:
 	ds_read_b32 v1, v3 offset:256
 	ds_read_b32 v0, v2
@@ -440,13 +444,13 @@ kernel:
 	s_add_u32 s50, s46, s26
 	s_addc_u32 s51, s47, s27
 	s_waitcnt vmcnt(3)
-	ds_write_b32 v5, v7
+	ds_write_b32 v5, v11
 	s_waitcnt vmcnt(2)
-	ds_write_b32 v4, v6 offset:256
-	global_load_dword v7, v12, s[48:49]
-	global_load_dword v6, v13, s[50:51]
+	ds_write_b32 v4, v10 offset:256
+	global_load_dword v11, v12, s[48:49]
+	global_load_dword v10, v13, s[50:51]
 	s_waitcnt lgkmcnt(2)
-	v_mfma_f32_16x16x4_f32 v[8:11], v1, v0, v[8:11]
+	v_mfma_f32_16x16x4_f32 v[6:9], v1, v0, v[6:9]
 	v_add_u32_e32 v2, s24, v2
 	v_add_u32_e32 v3, s24, v3
 	s_sub_u32 s24, 0, s24
@@ -476,7 +480,7 @@ kernel:
 	global_load_dword v15, v12, s[48:49]
 	global_load_dword v14, v13, s[50:51]
 	s_waitcnt lgkmcnt(2)
-	v_mfma_f32_16x16x4_f32 v[8:11], v1, v0, v[8:11]
+	v_mfma_f32_16x16x4_f32 v[6:9], v1, v0, v[6:9]
 	v_add_u32_e32 v2, s24, v2
 	v_add_u32_e32 v3, s24, v3
 	s_sub_u32 s24, 0, s24
@@ -491,7 +495,7 @@ kernel:
 	s_waitcnt vmcnt(2)
 	ds_write_b32 v4, v14 offset:256
 	s_waitcnt lgkmcnt(2)
-	v_mfma_f32_16x16x4_f32 v[8:11], v1, v0, v[8:11]
+	v_mfma_f32_16x16x4_f32 v[6:9], v1, v0, v[6:9]
 	v_add_u32_e32 v2, s24, v2
 	v_add_u32_e32 v3, s24, v3
 	s_sub_u32 s24, 0, s24
@@ -516,13 +520,13 @@ kernel:
 	s_add_u32 s50, s46, s26
 	s_addc_u32 s51, s47, s27
 	s_waitcnt vmcnt(1)
-	ds_write_b32 v5, v7
+	ds_write_b32 v5, v11
 	s_waitcnt vmcnt(0)
-	ds_write_b32 v4, v6 offset:256
-	global_load_dword v7, v12, s[48:49]
-	global_load_dword v6, v13, s[50:51]
+	ds_write_b32 v4, v10 offset:256
+	global_load_dword v11, v12, s[48:49]
+	global_load_dword v10, v13, s[50:51]
 	s_waitcnt lgkmcnt(2)
-	v_mfma_f32_16x16x4_f32 v[8:11], v1, v0, v[8:11]
+	v_mfma_f32_16x16x4_f32 v[6:9], v1, v0, v[6:9]
 	v_add_u32_e32 v2, s24, v2
 	v_add_u32_e32 v3, s24, v3
 	s_sub_u32 s24, 0, s24
@@ -535,11 +539,11 @@ kernel:
 	s_cbranch_scc1 .L0_16
 .L0_15:
 	s_waitcnt vmcnt(1)
-	ds_write_b32 v5, v7
+	ds_write_b32 v5, v11
 	s_waitcnt vmcnt(0)
-	ds_write_b32 v4, v6 offset:256
+	ds_write_b32 v4, v10 offset:256
 	s_waitcnt lgkmcnt(2)
-	v_mfma_f32_16x16x4_f32 v[8:11], v1, v0, v[8:11]
+	v_mfma_f32_16x16x4_f32 v[6:9], v1, v0, v[6:9]
 	v_add_u32_e32 v2, s24, v2
 	v_add_u32_e32 v3, s24, v3
 	s_sub_u32 s24, 0, s24
@@ -549,13 +553,12 @@ kernel:
 	ds_read_b32 v0, v2
 .L0_11:
 	s_waitcnt lgkmcnt(0)
-	v_mfma_f32_16x16x4_f32 v[8:11], v1, v0, v[8:11]
+	v_mfma_f32_16x16x4_f32 v[6:9], v1, v0, v[6:9]
 .L0_17:
 .L0_9:
 	v_bfe_u32 v5, v22, 0, 4
 	v_bfe_u32 v0, v22, 4, 2
-	s_waitcnt vmcnt(0)
-	v_mul_u32_u24_e32 v6, 4, v0
+	v_mul_u32_u24_e32 v4, 4, v0
 	s_sub_u32 s24, s22, 1
 	s_mov_b32 s24, -1
 	s_sub_u32 s24, s23, 1
@@ -576,62 +579,63 @@ kernel:
 .L0_20:
 	s_mov_b32 s17, 0
 	s_mov_b32 s18, 0
-	v_mov_b32_e32 v0, v8
-	v_mov_b32_e32 v1, v9
-	v_mov_b32_e32 v2, v10
-	v_mov_b32_e32 v3, v11
+	s_nop 0
+	v_mov_b32_e32 v0, v6
+	v_mov_b32_e32 v1, v7
+	v_mov_b32_e32 v2, v8
+	v_mov_b32_e32 v3, v9
 .L0_21:
 	s_add_u32 s19, s28, s17
 	s_add_u32 s21, s29, s18
 	s_sub_u32 s26, s31, s17
-	s_sub_u32 s27, s32, s18
+	s_sub_u32 s17, s32, s18
 	v_add_u32_e32 v26, s19, v5
-	v_add_u32_e32 v25, s21, v6
+	v_add_u32_e32 v25, s21, v4
 	v_sub_u32_e32 v23, s26, v5
-	v_sub_u32_e32 v24, s27, v6
+	v_sub_u32_e32 v24, s17, v4
 	s_cmp_eq_u32 s39, 0
-	s_cbranch_scc1 .L0_23
-	s_mul_i32 s26, s38, 0x400
-	s_mul_hi_u32 s27, s38, 0x400
-	s_add_u32 s28, s14, s26
-	s_addc_u32 s29, s15, s27
-	v_add_u32_e32 v7, s17, v5
-	v_add_u32_e32 v8, s18, v6
-	v_mad_u32_u24 v4, v8, 16, v7
-	v_mad_u64_u32_e64 v[8:9], vcc, v4, 4, s[28:29]
+	s_cbranch_scc1 .L0_24
+	s_mul_i32 s18, s38, 0x400
+	s_mul_hi_u32 s19, s38, 0x400
+	s_add_u32 s26, s14, s18
+	s_addc_u32 s27, s15, s19
+	s_mul_i32 s18, s16, 0x400
+	s_mul_hi_u32 s19, s16, 0x400
+	s_add_u32 s26, s26, s18
+	s_addc_u32 s27, s27, s19
+	v_mad_u64_u32_e64 v[4:5], vcc, v22, 16, s[26:27]
 	v_cmp_lt_i32_e32 vcc, 0, v24
 	s_nop 1
-	v_cndmask_b32_e32 v4, 0, v23, vcc
-	v_cmp_lt_i32_e32 vcc, 0, v4
+	v_cndmask_b32_e32 v6, 0, v23, vcc
+	v_cmp_lt_i32_e32 vcc, 0, v6
 	s_mov_b64 exec, vcc
-	global_store_dword v[8:9], v0, off
-	global_store_dword v[8:9], v1, off offset:64
-	global_store_dword v[8:9], v2, off offset:128
-	global_store_dword v[8:9], v3, off offset:192
+	global_store_dwordx4 v[4:5], v[0:3], off
 	s_mov_b64 exec, -1
-	s_branch .L0_22
-.L0_23:
+	s_branch .L0_23
+.L0_24:
 	s_cmp_eq_u32 s37, 0
-	s_cbranch_scc1 .L0_24
-	s_mul_i32 s26, s38, 0x400
-	s_mul_hi_u32 s27, s38, 0x400
-	s_add_u32 s28, s14, s26
-	s_addc_u32 s29, s15, s27
-	v_add_u32_e32 v4, s17, v5
-	v_add_u32_e32 v5, s18, v6
-	v_mad_u32_u24 v6, v5, 16, v4
-	v_mad_u64_u32_e64 v[4:5], vcc, v6, 4, s[28:29]
+	s_cbranch_scc1 .L0_25
+	s_mul_i32 s18, s38, 0x400
+	s_mul_hi_u32 s19, s38, 0x400
+	s_add_u32 s26, s14, s18
+	s_addc_u32 s27, s15, s19
+	s_mul_i32 s12, s16, 0x400
+	s_mul_hi_u32 s13, s16, 0x400
+	s_add_u32 s26, s26, s12
+	s_addc_u32 s27, s27, s13
+	v_mad_u64_u32_e64 v[4:5], vcc, v22, 16, s[26:27]
 	v_cmp_lt_i32_e32 vcc, 0, v24
 	s_nop 1
 	v_cndmask_b32_e32 v6, 0, v23, vcc
 	v_cmp_lt_i32_e32 vcc, 0, v6
 	s_mov_b64 exec, vcc
 	s_mov_b32 s12, s37
-.L0_25:
+.L0_26:
 	v_mov_b32_e32 v14, 0
 	v_mov_b32_e32 v15, 0
 	v_mov_b32_e32 v16, 0
 	v_mov_b32_e32 v17, 0
+	s_waitcnt vmcnt(0)
 	v_mov_b32_e32 v10, 0
 	v_mov_b32_e32 v11, 0
 	v_mov_b32_e32 v12, 0
@@ -640,58 +644,43 @@ kernel:
 	v_mov_b32_e32 v7, 0
 	v_mov_b32_e32 v8, 0
 	v_mov_b32_e32 v9, 0
-	global_load_dword v18, v[4:5], off
-	global_load_dword v19, v[4:5], off offset:64
-	global_load_dword v20, v[4:5], off offset:128
-	global_load_dword v21, v[4:5], off offset:192
+	global_load_dwordx4 v[18:21], v[4:5], off
 	s_mov_b32 s13, 0x400
 	v_add_co_u32_e64 v4, vcc, s13, v4
 	s_nop 1
 	v_addc_co_u32_e64 v5, vcc, 0, v5, vcc
 	s_sub_u32 s12, s12, 1
 	s_cmp_eq_u32 s12, 0
-	s_cbranch_scc1 .L0_26
-	global_load_dword v14, v[4:5], off
-	global_load_dword v15, v[4:5], off offset:64
-	global_load_dword v16, v[4:5], off offset:128
-	global_load_dword v17, v[4:5], off offset:192
+	s_cbranch_scc1 .L0_27
+	global_load_dwordx4 v[14:17], v[4:5], off
 	s_mov_b32 s13, 0x400
 	v_add_co_u32_e64 v4, vcc, s13, v4
 	s_nop 1
 	v_addc_co_u32_e64 v5, vcc, 0, v5, vcc
 	s_sub_u32 s12, s12, 1
 	s_cmp_eq_u32 s12, 0
-	s_cbranch_scc1 .L0_26
-	global_load_dword v10, v[4:5], off
-	global_load_dword v11, v[4:5], off offset:64
-	global_load_dword v12, v[4:5], off offset:128
-	global_load_dword v13, v[4:5], off offset:192
+	s_cbranch_scc1 .L0_27
+	global_load_dwordx4 v[10:13], v[4:5], off
 	s_mov_b32 s13, 0x400
 	v_add_co_u32_e64 v4, vcc, s13, v4
 	s_nop 1
 	v_addc_co_u32_e64 v5, vcc, 0, v5, vcc
 	s_sub_u32 s12, s12, 1
 	s_cmp_eq_u32 s12, 0
-	s_cbranch_scc1 .L0_26
-	global_load_dword v6, v[4:5], off
-	global_load_dword v7, v[4:5], off offset:64
-	global_load_dword v8, v[4:5], off offset:128
-	global_load_dword v9, v[4:5], off offset:192
+	s_cbranch_scc1 .L0_27
+	global_load_dwordx4 v[6:9], v[4:5], off
 	s_mov_b32 s13, 0x400
 	v_add_co_u32_e64 v4, vcc, s13, v4
 	s_nop 1
 	v_addc_co_u32_e64 v5, vcc, 0, v5, vcc
 	s_sub_u32 s12, s12, 1
 	s_cmp_eq_u32 s12, 0
-	s_cbranch_scc1 .L0_26
-.L0_26:
-	s_waitcnt vmcnt(3)
-	v_add_f32_e32 v0, v0, v18
-	s_waitcnt vmcnt(2)
-	v_add_f32_e32 v1, v1, v19
-	s_waitcnt vmcnt(1)
-	v_add_f32_e32 v2, v2, v20
+	s_cbranch_scc1 .L0_27
+.L0_27:
 	s_waitcnt vmcnt(0)
+	v_add_f32_e32 v0, v0, v18
+	v_add_f32_e32 v1, v1, v19
+	v_add_f32_e32 v2, v2, v20
 	v_add_f32_e32 v3, v3, v21
 	v_add_f32_e32 v0, v0, v14
 	v_add_f32_e32 v1, v1, v15
@@ -706,11 +695,11 @@ kernel:
 	v_add_f32_e32 v2, v2, v8
 	v_add_f32_e32 v3, v3, v9
 	s_cmp_lg_u32 s12, 0
-	s_cbranch_scc1 .L0_25
+	s_cbranch_scc1 .L0_26
 	s_mov_b64 exec, -1
-.L0_24:
+.L0_25:
 	s_cmp_eq_u32 s20, 0
-	s_cbranch_scc1 .L0_27
+	s_cbranch_scc1 .L0_28
 	v_mov_b32_e32 v4, s11
 	v_mad_u64_u32_e64 v[6:7], vcc, v26, 1, 0
 	v_mad_u64_u32_e64 v[8:9], vcc, v25, v4, v[6:7]
@@ -728,7 +717,8 @@ kernel:
 	s_mov_b64 exec, -1
 	v_mad_u64_u32_e64 v[6:7], vcc, v4, 4, v[8:9]
 	v_cmp_lt_i32_e32 vcc, 1, v24
-	s_nop 1
+	s_waitcnt vmcnt(1)
+	s_nop 0
 	v_cndmask_b32_e32 v10, 0, v23, vcc
 	v_cmp_lt_i32_e32 vcc, 0, v10
 	s_mov_b64 exec, vcc
@@ -750,22 +740,20 @@ kernel:
 	s_mov_b64 exec, vcc
 	global_load_dword v4, v[6:7], off
 	s_mov_b64 exec, -1
-.L0_27:
+.L0_28:
 	v_mul_f32_e32 v0, s8, v0
 	v_mul_f32_e32 v1, s8, v1
 	v_mul_f32_e32 v2, s8, v2
 	v_mul_f32_e32 v3, s8, v3
 	s_cmp_eq_u32 s20, 0
-	s_cbranch_scc1 .L0_28
+	s_cbranch_scc1 .L0_29
 	s_waitcnt vmcnt(3)
 	v_fmac_f32_e32 v0, s9, v5
-	s_waitcnt vmcnt(2)
-	v_fmac_f32_e32 v1, s9, v10
-	s_waitcnt vmcnt(1)
-	v_fmac_f32_e32 v2, s9, v11
 	s_waitcnt vmcnt(0)
+	v_fmac_f32_e32 v1, s9, v10
+	v_fmac_f32_e32 v2, s9, v11
 	v_fmac_f32_e32 v3, s9, v4
-.L0_28:
+.L0_29:
 	s_waitcnt vmcnt(0)
 	v_mov_b32_e32 v4, s10
 	v_mad_u64_u32_e64 v[6:7], vcc, v26, 1, 0
@@ -806,13 +794,14 @@ kernel:
 	s_mov_b64 exec, vcc
 	global_store_dword v[6:7], v3, off
 	s_mov_b64 exec, -1
+.L0_23:
 .L0_22:
 	s_add_u32 s16, s16, s36
 .L0_19:
 	s_cmp_eq_u32 s7, 0
-	s_cbranch_scc1 .L0_29
+	s_cbranch_scc1 .L0_30
 	s_branch .L0_0
-.L0_29:
+.L0_30:
 	s_endpgm
 .size kernel, .-kernel
 .rodata

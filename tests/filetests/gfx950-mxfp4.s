@@ -552,7 +552,7 @@ kernel:
 	v_sub_u32_e32 v2, s24, v7
 	v_sub_u32_e32 v3, s16, v4
 	s_cmp_eq_u32 s6, 0
-	s_cbranch_scc1 .L0_14
+	s_cbranch_scc1 .L0_15
 	v_mov_b32_e32 v4, s12
 	v_mad_u64_u32_e64 v[6:7], vcc, v0, 1, 0
 	s_waitcnt vmcnt(0)
@@ -593,13 +593,13 @@ kernel:
 	s_mov_b64 exec, vcc
 	global_load_dword v4, v[6:7], off
 	s_mov_b64 exec, -1
-.L0_14:
+.L0_15:
 	v_mul_f32_e32 v8, s8, v8
 	v_mul_f32_e32 v9, s8, v9
 	v_mul_f32_e32 v10, s8, v10
 	v_mul_f32_e32 v11, s8, v11
 	s_cmp_eq_u32 s6, 0
-	s_cbranch_scc1 .L0_15
+	s_cbranch_scc1 .L0_16
 	s_waitcnt vmcnt(3)
 	v_fmac_f32_e32 v8, s9, v5
 	s_waitcnt vmcnt(1)
@@ -607,7 +607,7 @@ kernel:
 	v_fmac_f32_e32 v10, s9, v15
 	s_waitcnt vmcnt(0)
 	v_fmac_f32_e32 v11, s9, v4
-.L0_15:
+.L0_16:
 	s_waitcnt vmcnt(0)
 	v_mov_b32_e32 v4, s10
 	v_mad_u64_u32_e64 v[6:7], vcc, v0, 1, 0
@@ -648,6 +648,7 @@ kernel:
 	s_mov_b64 exec, vcc
 	global_store_dword v[0:1], v11, off
 	s_mov_b64 exec, -1
+.L0_14:
 	s_add_u32 s7, s7, 1
 .L0_11:
 	s_endpgm

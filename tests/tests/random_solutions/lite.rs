@@ -80,6 +80,25 @@ fn keys(rng: &mut Rng) -> String {
     )
 }
 
+/// Draws a kernel whose tile-major input bypasses LDS, which gfx12 loads transposed.
+pub fn direct_logic(rng: &mut Rng, processor: Processor) -> String {
+    let (input, direct) = (pick(rng, &["f16", "bf16", "f8"]), pick(rng, &["A", "B"]));
+    let [tile_m, tile_n, waves_m, waves_n] = [3, 3, 2, 2].map(|most| rng.u32(1..=most));
+    let problem = format!(
+        "DataType: {input}, DestDataType: f32, ComputeDataType: f32, HighPrecisionAccumulate: true, UseBias: 0"
+    );
+    let solution = format!("KernelLanguage: Assembly, WavefrontSize: 32, DirectToVgpr{direct}: true, DepthU: {}, TransposeLDS: 1,
+     MatrixInstruction: [16, 16, 16, 1, 1, {tile_m}, {tile_n}, {waves_m}, {waves_n}], {}",
+pick(rng, &[16, 32, 64]),
+draw::keys(rng, &[("GlobalReadVectorWidthA", &[8]), ("GlobalReadVectorWidthB", &[8]), ("VectorWidthA", &[1]), ("GlobalSplitU", &[1, 2])]));
+    draw::file_of(
+        [direct == "B" && rng.bool(), direct == "B" || rng.bool()],
+        processor,
+        &problem,
+        &solution,
+    )
+}
+
 /// Draws what only gfx950's logic has: block scales, floats of under 8 bits, xf32, and swizzled inputs.
 pub fn gfx950_logic(rng: &mut Rng, processor: Processor) -> String {
     let kind = pick(rng, &["mx", "mx", "mx", "xf32", "f16", "bf16", "f8", "i8"]);

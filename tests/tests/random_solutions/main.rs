@@ -144,6 +144,11 @@ fn scaled_packed_and_swizzled_inputs() {
     check(Processor::Gfx950, &[lite::gfx950_logic]);
 }
 
+#[test]
+fn transposing_loads() {
+    check(Processor::Gfx1201, &[lite::direct_logic]);
+}
+
 macro_rules! targets {
     ($($name:ident $processor:ident)*) => {$(
         #[test]

@@ -46,6 +46,16 @@ impl KernelBuilder {
         self.access(op, Some(dst), address, SourceOperand::None, cache);
     }
 
+    /// Loads 8 elements of `size` bytes a lane, and transposes them among each 8 lanes.
+    pub fn load_transposed(&mut self, dst: Reg, size: u32, address: Address, cache: CachePolicy) {
+        let op = if size == 1 {
+            Op::LoadTransposed8
+        } else {
+            Op::LoadTransposed16
+        };
+        self.access(op, Some(dst), address, SourceOperand::None, cache);
+    }
+
     /// Loads 16 bytes a lane to LDS, lane after lane, at the address that [`Self::aim_at_lds`] set.
     pub fn load_to_lds(&mut self, address: Address, cache: CachePolicy) {
         self.access(Op::LoadToLds, None, address, SourceOperand::None, cache);

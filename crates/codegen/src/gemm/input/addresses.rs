@@ -85,7 +85,11 @@ impl<'a> Loader<'a> {
             b.advance_pointer(origin, origin, first_k, strides[1], size);
         }
 
-        let (row, k) = (loads.first_row.emit(b), loads.first_k.emit(b));
+        let (mut row, mut k) = (loads.first_row.emit(b), loads.first_k.emit(b));
+        if loads.is_transposed {
+            let lane = b.make(Op::And, (loads.width - 1, row));
+            (row, k) = (b.make(Op::Sub, (row, lane)), b.plus(k, lane));
+        }
         let last_row = b.make(Op::SSub, (tile.extent[input.axis], 1));
         if !input.k_first && loads.width > 1 {
             b.set(last_row, Op::SAnd, (last_row, !(loads.width - 1)));
@@ -161,6 +165,14 @@ impl<'a> Loader<'a> {
         }
         let address = self.address(b, vector);
         let bytes = self.input.load_bytes();
+        if self.input.loads.is_transposed {
+            return b.load_transposed(
+                staging.vectors[vector],
+                self.input.stored.size(),
+                address,
+                self.cache,
+            );
+        }
         b.masked(self.lanes(vector), |b| {
             b.load(
                 staging.vectors[vector].slice(0, bytes.div_ceil(4)),
@@ -191,6 +203,14 @@ impl<'a> Loader<'a> {
             lane: offset,
             base: Some(self.k_tile),
             offset: 0,
+        }
+    }
+
+    /// Returns the bytes between rows, and between neighbours along k, if the offsets are narrow.
+    pub(super) fn byte_strides(&self) -> Option<[SourceOperand; 2]> {
+        match self.offsets {
+            Offsets::Narrow { byte_strides, .. } => Some(byte_strides),
+            _ => None,
         }
     }
 

@@ -3,7 +3,7 @@
 use super::{Loader, Staging};
 use crate::emit::{KernelBuilder, RegPlace};
 use crate::gemm::plan::common_power_of_two;
-use crate::isa::{Op, Reg};
+use crate::isa::{Op, Reg, SourceOperand};
 
 /// The most sub-register loads in flight at once. Each occupies a whole register.
 const LOOSE_PIECES: usize = 16;
@@ -28,6 +28,12 @@ impl Loader<'_> {
             (0..staging.vectors.len()).for_each(|vector| self.load(b, staging, vector));
             return b.enable_all_lanes();
         }
+        if let Some(strides) = self
+            .byte_strides()
+            .filter(|_| self.input.loads.is_transposed)
+        {
+            return self.load_elements(b, staging, bounds, strides);
+        }
         let width = self.input.loads.width;
         let piece = common_power_of_two(&[width, bounds.multiple.max(1)]);
         let in_pieces = |b: &mut KernelBuilder| self.load_pieces(b, staging, bounds, piece);
@@ -42,6 +48,39 @@ impl Loader<'_> {
         let cut = b.make(Op::SAnd, (length, width - 1));
         let whole = |b: &mut KernelBuilder| self.load_pieces(b, staging, bounds, width);
         b.either(Op::SCmpEq, (cut, 0), whole, in_pieces);
+    }
+
+    /// Stands in for transposing loads, which need every lane: each lane loads the elements that it would get.
+    fn load_elements(
+        &self,
+        b: &mut KernelBuilder,
+        staging: &Staging,
+        bounds: Bounds,
+        strides: [SourceOperand; 2],
+    ) {
+        let (loads, size) = (&self.input.loads, self.input.stored.size());
+        let (first_row, first_k) = (loads.first_row.emit(b), loads.first_k.emit(b));
+        for (start, &dst) in loads.vectors.iter().zip(&staging.vectors) {
+            let (row, k) = (b.plus(first_row, start.row), b.plus(first_k, start.k));
+            let left = b.make(Op::Sub, (bounds.k, k));
+            let valid = b.select(Op::CmpLt, (row, bounds.rows), left, 0);
+            let terms = [b.times(row, strides[0]), b.times(k, strides[1])];
+            let mut offset = b.plus(terms[0], terms[1]);
+            let elements = Vec::from_iter((0..loads.width).map(|_| b.make(Op::Mov, 0)));
+            for (i, &element) in (0u32..).zip(&elements) {
+                if i > 0 {
+                    offset = b.plus(offset, strides[1]);
+                }
+                b.keep_lanes(Op::CmpLtSigned, (i, valid));
+                b.load(element, size, self.in_k_tile(offset), self.cache);
+            }
+            b.enable_all_lanes();
+            b.gather_into(
+                dst,
+                &Vec::from_iter(elements.into_iter().map(RegPlace::from)),
+                size,
+            );
+        }
     }
 
     /// Loads each vector in pieces of `piece` elements, none of which the bounds cut.

@@ -36,7 +36,11 @@ impl<'a> Staging<'a> {
     /// Returns the elements of one load, relative to the thread's first, with their places. A
     /// quantised weight has no place of its own, and gets the load's start.
     pub fn elements(&self, vector: usize) -> impl Iterator<Item = (TileCoord, RegPlace)> {
-        let (k_first, stored, loads) = (self.input.k_first, self.input.stored, &self.input.loads);
+        let (k_first, stored, loads) = (
+            self.input.k_first || self.input.loads.is_transposed,
+            self.input.stored,
+            &self.input.loads,
+        );
         let (TileCoord { row, k }, reg) = (loads.vectors[vector], self.vectors[vector]);
         let has_places = u32::from(self.chunks.is_empty());
         (0..loads.width).map(move |i| {

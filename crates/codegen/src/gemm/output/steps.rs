@@ -20,9 +20,9 @@ use crate::gemm::tile::Tile;
 use crate::isa::{Op, Reg, SourceOperand};
 
 /// Registers that positions, addresses and temporaries take.
-const FIXED_WORDS: u32 = 16;
+pub(super) const FIXED_WORDS: u32 = 16;
 /// Registers for each word of a block: the value, C, and the epilogue vectors, E or the workspace.
-const WORDS_PER_VALUE: u32 = 4;
+pub(super) const WORDS_PER_VALUE: u32 = 4;
 
 /// `first` locates the thread's first result within the tile.
 pub fn write(
@@ -47,6 +47,11 @@ pub fn write(
 
     let top = b.here();
     let block = &take_block(b, plan, tile, results, shape, step, first);
+    // At an edge, no thread may have a result of the block within D.
+    let next = b.label();
+    for axis in (0..2).filter(|&axis| shape[axis] < results.axes[axis].offsets.len()) {
+        b.branch_if(Op::SCmpGe, (block.offsets[axis], tile.extent[axis]), next);
+    }
     match role {
         None => epilogue.apply(b, block),
         Some(role) if plan.solution.abi == Abi::Hipblaslt => b.either(
@@ -56,7 +61,7 @@ pub fn write(
             |b| workspace::store_densely(b, context, role, block),
         ),
         Some(role) => {
-            let slots = WorkspaceSlots::new(context, role, block, first);
+            let slots = WorkspaceSlots::new(context, role, block, first, (step, steps));
             let finish = |b: &mut KernelBuilder| {
                 b.unless(Op::SCmpEq, (role.slots, 0), |b| slots.reduce_partials(b));
                 epilogue.apply(b, block);
@@ -66,6 +71,7 @@ pub fn write(
             });
         }
     }
+    b.place(next);
     match role {
         Some(role) => b.set(step, Op::SAdd, (step, role.step_stride)),
         None => b.set(step, Op::SAdd, (step, 1)),

@@ -1,13 +1,15 @@
-//! Stores and reduces a block's partial sums. Each slot of the workspace holds a dense tile of them,
+//! Stores and reduces a block's partial sums. Each slot of the workspace holds a tile of them,
 //! or in hipBLASLt's ABI a dense matrix.
 
 use tensile_core::Operand;
 use tensile_core::arguments::Argument;
 
 use super::block::StoreBlock;
+use super::steps::{FIXED_WORDS, WORDS_PER_VALUE};
 use super::view::Matrix;
-use crate::emit::{Address, KernelBuilder};
+use crate::emit::{Address, KernelBuilder, MAX_ACCESS};
 use crate::gemm::Context;
+use crate::gemm::plan::common_power_of_two;
 use crate::gemm::schedule::SplitRole;
 use crate::isa::{CachePolicy, Op, Reg};
 use crate::number::Rounding;
@@ -36,6 +38,9 @@ pub struct WorkspaceSlots<'a> {
     workspace: Reg,
     /// The row and column of the thread's first result in the tile.
     first: [Reg; 2],
+    /// The store's step, if the threads' blocks fill a slot exactly. Only this kernel reads the slot, so it
+    /// then has them step by step, and within a step in vectors that neighbouring threads access together.
+    step: Option<Reg>,
 }
 
 impl<'a> WorkspaceSlots<'a> {
@@ -44,8 +49,13 @@ impl<'a> WorkspaceSlots<'a> {
         role: &'a SplitRole,
         block: &'a StoreBlock,
         first: [Reg; 2],
+        (step, steps): (Reg, u32),
     ) -> Self {
+        let (plan, [rows, columns]) = (block.plan, block.plan.solution.macro_tile);
+        let fills = block.results.all_threads
+            && steps * plan.threads * block.values.words() == rows * columns * plan.math.words();
         WorkspaceSlots {
+            step: fills.then_some(step),
             block,
             role,
             workspace: context.arguments.get(Argument::Workspace),
@@ -66,10 +76,16 @@ impl<'a> WorkspaceSlots<'a> {
     /// is the same in every run.
     pub fn reduce_partials(&self, b: &mut KernelBuilder) {
         let (plan, values) = (self.block.plan, self.block.values);
-        let together = match plan.saves_registers {
-            true => 1,
-            false => (IN_FLIGHT_WORDS / values.words()).clamp(1, 4),
+        let of_small_block = if plan.saves_registers {
+            1
+        } else {
+            IN_FLIGHT_WORDS / values.words()
         };
+        // The block and the epilogue's vectors keep their registers. Default kernels must stay short.
+        let by_registers = plan.spare_registers(FIXED_WORDS) / values.words();
+        let of_spare =
+            by_registers.saturating_sub(WORDS_PER_VALUE - 1) * u32::from(!plan.solution.adaptive);
+        let together = of_small_block.max(of_spare).clamp(1, 4);
         let address = self.mask_and_address(b);
         let left = b.make(Op::SMov, self.role.slots);
         let (top, loaded) = (b.here(), b.label());
@@ -96,6 +112,10 @@ impl<'a> WorkspaceSlots<'a> {
         self.block.plan.math.data_type().size()
     }
 
+    fn vector_words(&self) -> u32 {
+        common_power_of_two(&[self.block.values.words(), MAX_ACCESS / 4])
+    }
+
     fn slot_bytes(&self) -> u32 {
         let [rows, columns] = self.block.plan.solution.macro_tile;
         rows * columns * self.element_size()
@@ -106,10 +126,20 @@ impl<'a> WorkspaceSlots<'a> {
         let slot = b.scalar(2);
         let (number, bytes) = (self.role.slot.into(), self.slot_bytes().into());
         b.advance_pointer(slot, self.workspace, number, bytes, 1);
-        let [row, column] = [0, 1].map(|axis| b.plus(self.first[axis], self.block.offsets[axis]));
-        let rows = self.block.plan.solution.macro_tile[0];
-        let element = b.small_multiply_add(column, rows, Some(row));
-        let address = b.make(Op::Mad64, (element, self.element_size(), slot));
+        let address = match self.step {
+            Some(step) => {
+                let step_bytes = 4 * self.block.values.words() * self.block.plan.threads;
+                b.advance_pointer(slot, slot, step.into(), step_bytes.into(), 1);
+                b.make(Op::Mad64, (b.entry.thread, 4 * self.vector_words(), slot))
+            }
+            None => {
+                let [row, column] =
+                    [0, 1].map(|axis| b.plus(self.first[axis], self.block.offsets[axis]));
+                let rows = self.block.plan.solution.macro_tile[0];
+                let element = b.small_multiply_add(column, rows, Some(row));
+                b.make(Op::Mad64, (element, self.element_size(), slot))
+            }
+        };
         let rows_left = self.block.position.rows_left(b, 0);
         b.keep_lanes(Op::CmpLtSigned, (0, rows_left));
         address
@@ -117,6 +147,16 @@ impl<'a> WorkspaceSlots<'a> {
 
     /// Visits each vector of registers that are laid out like the block's, with its address.
     fn each(&self, values: Reg, first: Reg, mut visit: impl FnMut(Reg, Address)) {
+        if self.step.is_some() {
+            let words = self.vector_words();
+            for word in (0..values.words()).step_by(words as usize) {
+                visit(
+                    values.slice(word, words),
+                    Address::wide(first).plus(4 * word * self.block.plan.threads),
+                );
+            }
+            return;
+        }
         let (rows, size) = (self.block.plan.solution.macro_tile[0], self.element_size());
         for vector in self.block.vectors(size) {
             let [row, column] = self.block.results.offsets(&vector);

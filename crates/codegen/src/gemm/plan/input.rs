@@ -2,13 +2,13 @@
 
 use std::ops::Deref;
 
-use tensile_core::{InputStorage, KernelParameters};
+use tensile_core::{InputStorage, KernelParameters, Language};
 
 use super::{
     Grouping, InputTensor, KLayout, LdsOrder, LoadPlan, MacKind, RegisterSavingLevel, TileAxis,
     TileCoord,
 };
-use crate::capabilities::Capabilities;
+use crate::capabilities::{Capabilities, Encoding};
 use crate::chunk::ChunkPlan;
 
 /// Keeping this many offsets takes no more registers than recomputing them does.
@@ -49,7 +49,7 @@ pub(super) struct InputRoute {
     pub direct: bool,
     /// Whether it should go straight to LDS, if its K tile divides evenly among the threads.
     pub may_copy: bool,
-    /// Whether LDS reads should transpose it, if its fragments are not adjacent rows.
+    /// Whether LDS reads, or loads that bypass LDS, should transpose it, if its fragments are not adjacent rows.
     pub may_transpose: bool,
 }
 
@@ -96,6 +96,11 @@ impl InputRoute {
             && solution.narrow_offsets
             && !solution.problem.initial_strides_ab
             && mac.input_rounding(solution).is_none();
+        let has_transposing_loads = capabilities.encoding == Encoding::Gfx12
+            && solution.wave_size == 32
+            && solution.language == Language::Assembly
+            && solution.narrow_offsets
+            && !solution.problem.initial_strides_ab;
         let route = |tensor: &InputTensor| {
             let (is_staged, size) = (
                 !is_direct(tensor) && !tensor.is_scale,
@@ -108,9 +113,10 @@ impl InputRoute {
                     && solution.direct_to_lds[tensor.axis]
                     && tensor.stored == tensor.data_type
                     && !tensor.is_swizzled,
-                may_transpose: is_new
-                    && is_staged
-                    && solution.transposing_reads
+                may_transpose: (is_new && is_staged && solution.transposing_reads
+                    || has_transposing_loads
+                        && is_direct(tensor)
+                        && tensor.load_width >= LoadPlan::TRANSPOSED)
                     && !tensor.k_first
                     && size <= 2
                     && mac.k_per_lane(solution.wave_size) * size >= 8,
@@ -141,7 +147,7 @@ impl InputPlan {
         let grouping = (!route.direct).then(|| Grouping::new(&tensor, &k_layout, axis, order));
         let loads = linear.unwrap_or_else(|| match grouping {
             Some(grouping) => LoadPlan::shared(solution, &tensor, grouping),
-            None => LoadPlan::direct(solution, &tensor, axis, &k_layout),
+            None => LoadPlan::direct(solution, &tensor, axis, &k_layout, is_transposed),
         });
         let format = tensor.stored.weight_format();
         InputPlan {

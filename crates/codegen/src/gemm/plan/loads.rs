@@ -54,6 +54,8 @@ pub struct LoadPlan {
     pub first_k: PerThread,
     /// The start of each load, relative to the thread's first element.
     pub vectors: Vec<TileCoord>,
+    /// Whether each 8 lanes exchange what they load: one loads 8 rows at a k, and gets 8 k of its row.
+    pub is_transposed: bool,
     /// Set if the threads do not divide the K tile evenly: the first load that some threads skip,
     /// and the index along memory's second dimension from which a thread's first element makes it
     /// skip.
@@ -164,6 +166,9 @@ fn extents(solution: &KernelParameters, tensor: &InputTensor) -> [u32; 2] {
 }
 
 impl LoadPlan {
+    /// The elements of a transposing load, and the lanes that exchange them.
+    pub const TRANSPOSED: u32 = 8;
+
     /// Returns the last element of each load, relative to the thread's first.
     pub fn ends(&self) -> impl Iterator<Item = TileCoord> {
         let last = TileCoord::in_memory(self.k_first, self.width - 1, 0);
@@ -226,6 +231,7 @@ impl LoadPlan {
             first_row,
             first_k,
             vectors: starts,
+            is_transposed: false,
             partial: (left < across * block).then_some((last_round, left)),
         }
     }
@@ -258,6 +264,7 @@ impl LoadPlan {
                 vectors: starts
                     .map(|line| TileCoord::in_memory(k_first, 0, line))
                     .collect(),
+                is_transposed: false,
                 partial: None,
             }
         })
@@ -269,10 +276,15 @@ impl LoadPlan {
         tensor: &InputTensor,
         axis: &TileAxis,
         k_layout: &KLayout,
+        is_transposed: bool,
     ) -> LoadPlan {
-        let k_first = tensor.k_first;
+        let k_first = tensor.k_first || is_transposed;
         let extent = if k_first { k_layout.run } else { axis.width };
-        let width = load_width(solution, tensor, extent);
+        let width = if is_transposed {
+            Self::TRANSPOSED
+        } else {
+            load_width(solution, tensor, extent)
+        };
         let [row_step, k_step] =
             if k_first { [1, width] } else { [width, 1] }.map(|step| step as usize);
         let mut vectors = Vec::new();
@@ -289,6 +301,7 @@ impl LoadPlan {
             first_row: axis.first.clone(),
             first_k: k_layout.first.clone(),
             vectors,
+            is_transposed,
             partial: None,
         }
     }
