@@ -204,32 +204,33 @@ keys! {
             LocalReadVectorWidthA LocalReadVectorWidthB MXLoadInst MXScaleFormat MaxLDS
             MbskPrefetchMethod MbskPrefetchOpt MinGRIncPerMfma NonTemporalE NonTemporalGate
             NonTemporalMXSA NonTemporalMXSB NonTemporalWS NonVolatile NonVolatileA NonVolatileB
-            NonVolatileC NonVolatileD NonVolatileE NonVolatileWS PrefetchGL2 PreloadKernArgs
-            ReuseAcrossPersistent SFCWGM ScheduleGROverBarrier SpaceFillingAlgo
-            StreamKFixupTreeReduction StreamKWorkStealing SwInstructionPrefetch SwapGlobalReadOrder
-            TDMInst TDMIterateMode TDMLoadWaveSync TDMPlusLdsBuf TDMSplit TailloopInNll TemporalHint
-            TemporalHintA TemporalHintB TemporalHintC TemporalHintD TemporalHintE TemporalHintWS
-            TotalVgprNumber UnrollLoopSwapGlobalReadOrder Use64bShadowLimitMX
-            UseCustomMainLoopSchedule UseDualFMAC UsePLRPack UseSubtileImpl WaveSplitK
-            WorkAssignment WorkGroupReduction WorkQueueStealing";
+            NonVolatileC NonVolatileD NonVolatileE NonVolatileWS PLSINStoreMode PostLoopStoreInNll
+            PrefetchGL2 PreloadKernArgs PreloopGRClusterSize PreloopGRReorder ReuseAcrossPersistent
+            SFCWGM ScheduleGROverBarrier SpaceFillingAlgo StreamKFixupTreeReduction
+            StreamKWorkStealing SwInstructionPrefetch SwapGlobalReadOrder TDMInst TDMIterateMode
+            TDMLoadWaveSync TDMPlusLdsBuf TDMSplit TailloopInNll TemporalHint TemporalHintA
+            TemporalHintB TemporalHintC TemporalHintD TemporalHintE TemporalHintWS TotalVgprNumber
+            UnrollLoopSwapGlobalReadOrder Use64bShadowLimitMX UseCustomMainLoopSchedule UseDualFMAC
+            UsePLRPack UseSubtileImpl WMMABankDistinctC WaveSplitK WorkAssignment WorkGroupReduction
+            WorkQueueStealing";
         ignored: "BaseName BatchSizeEqual CUCount CUOccupancy DeviceNames DirectToVgprMetadata
             DirectToVgprSparseMetadata DisableXdlArbStall ESMRuntimeGate EnableESM2TrackValuVsrc
-            EnableStinkyTofuESM2 ForceUnrollSubIter GuaranteeNoPartialMetadata HalfPLRA HalfPLRB
-            InternalSupportParams KernelNameMin LDSSegInterleaveOffsets LdsBlockSizePerPadMetadata
-            LdsBytesNoAmax LdsNumBytes LdsNumElementsAlignedMetadata LdsOffsetBias LdsOffsetBiasGSU
-            LdsOffsetBiasNonGSU LdsOffsetMetadata LdsOffsetMetadata_Blk LdsPadMetadata
-            LocalSplitUReuseLDS MIInputPerThreadA MIInputPerThreadB MIInputPerThreadMetadata
-            MIWaveTileMetadata MathClocksUnrolledLoop MfmaInitCVgprs Multicast NonDTLTailLoopA
-            NonDTLTailLoopB NonTemporalMetadata NumLdsBlk NumTotalPackedLoadsA NumTotalPackedLoadsB
-            NumWaveSplitK NumWaves SolutionUID StoreSwapAddr SynchronizerSizeCheck
-            TransposeLDSMetadata TunningSkip ULSGRODoubleG2L UnrollMajorLDSMetadata
-            UseDirect32XEmulation UseDot2F32XEmulation UseDotInstruction UseF32XEmulation
-            UseGeneralizedNLCOneA UseGeneralizedNLCOneB UseMFMAF32XEmulation
-            WaveSeparateGlobalReadMetadata WorkspaceCheck _DepthU _DepthUA _DepthUB _DepthULdsA
-            _DepthULdsB _DepthULdsMetadata _DepthUMetadata _WorkspaceSizePerElemBias enableGLTrA
-            enableGLTrB enableLDSTrA enableLDSTrB enableTDMA enableTDMB ldsNumBytesA ldsNumBytesB
-            numSubTiles reorderGRInstForDTVA reorderGRInstForDTVB tailLoopOpt tailLoopOptA
-            tailLoopOptB";
+            EnableF32XEmulationLds EnableStinkyTofuESM2 ForceUnrollSubIter
+            GuaranteeNoPartialMetadata HalfPLRA HalfPLRB InternalSupportParams KernelNameMin
+            LDSSegInterleaveOffsets LdsBlockSizePerPadMetadata LdsBytesNoAmax LdsNumBytes
+            LdsNumElementsAlignedMetadata LdsOffsetBias LdsOffsetBiasGSU LdsOffsetBiasNonGSU
+            LdsOffsetMetadata LdsOffsetMetadata_Blk LdsPadMetadata LocalSplitUReuseLDS
+            MIInputPerThreadA MIInputPerThreadB MIInputPerThreadMetadata MIWaveTileMetadata
+            MathClocksUnrolledLoop MfmaInitCVgprs Multicast NonDTLTailLoopA NonDTLTailLoopB
+            NonTemporalMetadata NumLdsBlk NumTotalPackedLoadsA NumTotalPackedLoadsB NumWaveSplitK
+            NumWaves SolutionUID StoreSwapAddr SynchronizerSizeCheck TransposeLDSMetadata
+            TunningSkip ULSGRODoubleG2L UnrollMajorLDSMetadata UseDirect32XEmulation
+            UseDot2F32XEmulation UseDotInstruction UseF32XEmulation UseGeneralizedNLCOneA
+            UseGeneralizedNLCOneB UseMFMAF32XEmulation WaveSeparateGlobalReadMetadata WorkspaceCheck
+            _DepthU _DepthUA _DepthUB _DepthULdsA _DepthULdsB _DepthULdsMetadata _DepthUMetadata
+            _WorkspaceSizePerElemBias enableGLTrA enableGLTrB enableLDSTrA enableLDSTrB enableTDMA
+            enableTDMB ldsNumBytesA ldsNumBytesB numSubTiles reorderGRInstForDTVA
+            reorderGRInstForDTVB tailLoopOpt tailLoopOptA tailLoopOptB";
         only_off: "DebugPersistentKernelLoopForever Sparse";
     }
 }

@@ -164,7 +164,10 @@ fn is_direct(kernel: &KernelParameters, input: usize) -> bool {
 
 /// Whether an input is transposed by its reads from LDS.
 fn is_read_transposed(kernel: &KernelParameters, processor: Processor, input: usize) -> bool {
-    let is_narrow = kernel.matrix.is_some() && kernel.operand_size() <= 2;
+    // A lane that has neighbouring rows reads them as a vector.
+    let is_narrow = kernel.matrix.is_some()
+        && kernel.operand_size() <= 2
+        && (input == 1 || kernel.vector_width == 1);
     processor.family() == Family::Cdna4
         && kernel.transposing_reads
         && is_narrow

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use anyhow::{Result, bail};
 use tensile_codegen::capabilities::{Capabilities, MatrixUnit};
-use tensile_codegen::isa::{MatrixInput, MatrixOp};
+use tensile_codegen::isa::{MatrixInput, MatrixOp, NarrowFloat};
 use tensile_core::{DataType, InputRounding, ProblemType};
 
 use tensile_logic::{Dialect, LogicMap, LogicValue, ReadContext, logic_map, maps};
@@ -233,12 +233,15 @@ fn instructions(problem: &ProblemType, unit: MatrixUnit) -> Vec<MatrixOp> {
         (DataType::F64, _) => MatrixInput::F64,
         (DataType::F16, InputRounding::Exact | InputRounding::To(_)) => MatrixInput::F16,
         (DataType::F16 | DataType::Bf16, _) => MatrixInput::Bf16,
+        (narrow, _) if narrow.is_float8() && unit == MatrixUnit::Mfma4 => {
+            MatrixInput::Narrow([NarrowFloat::F8; 2])
+        }
         (narrow, _) if narrow.is_float8() => MatrixInput::Float8([false; 2]),
         _ if problem.types.a == DataType::I8 => MatrixInput::I8,
         _ => return Vec::new(),
     };
     let deepest = |size| {
-        let ops = [32, 16, 8, 4, 2].map(|k| MatrixOp {
+        let ops = [128, 64, 32, 16, 8, 4, 2].map(|k| MatrixOp {
             input,
             size,
             k,
