@@ -127,6 +127,11 @@ impl<'a> Dispatch<'a> {
     }
 
     /// Writes the arguments. Like HIP's runtime, copies only those that the metadata lists.
+    /// Whether an address lies in the block that holds the launch's arguments.
+    pub fn is_argument(&self, address: u64) -> bool {
+        (self.memory.allocation(address)).is_some_and(|block| block.start == self.constants.start)
+    }
+
     fn write_arguments(&self) -> Result {
         for argument in self.kernel.arguments() {
             let (offset, size) = (argument.offset as usize, argument.size as usize);

@@ -106,7 +106,7 @@ pub(super) fn trace(
 impl Tracer<'_> {
     /// Records an instruction, and returns where it jumps to.
     fn step(&mut self, index: u32, inst: &DecodedInst) -> Result<Option<u32>> {
-        let (mut cost, mut jump) = ((0, 0), None);
+        let (mut cost, mut jump, mut is_data) = ((0, 0), None, true);
         match &inst.op {
             OpKind::Alu(alu) => self.alu(inst, alu),
             OpKind::Control(control) => {
@@ -116,14 +116,17 @@ impl Tracer<'_> {
             OpKind::ScalarLoad(load) => self.scalar_load(load),
             OpKind::Lds(access) => cost = self.lds(inst, access),
             OpKind::LdsPermute(_) => cost.0 = 4,
-            OpKind::Global(access) => cost = self.global(access),
+            OpKind::Global(access) => {
+                cost = self.global(access);
+                is_data = self.load_argument(access).is_none();
+            }
             OpKind::Invalid(cause) => return Err(cause.clone()),
         }
         if matches!(
             inst.op,
             OpKind::Lds(_) | OpKind::LdsPermute(_) | OpKind::Global(_)
         ) {
-            self.mark(&inst.writes, true);
+            self.mark(&inst.writes, is_data);
         }
         let (cycles, excess) = cost;
         self.state.events.push(TraceEvent {
@@ -276,6 +279,32 @@ impl Tracer<'_> {
         let passes = if access.transfer.is_atomic() { 2 } else { 1 };
         let cycles = access::lookup_cycles(isa, lanes, &addresses, bytes);
         (cycles, passes * lines.add(&addresses, bytes))
+    }
+
+    /// Executes a vector load if all its lanes read the same words of the arguments. Compilers load a
+    /// structure so, and its sizes and pointers are no data.
+    fn load_argument(&mut self, access: &GlobalAccess) -> Option<()> {
+        let (transfer, registers) = (access.transfer, &self.state.registers);
+        let is_plain = matches!(transfer.direction, TransferKind::Load)
+            && transfer.bytes >= 4
+            && !access.to_lds;
+        (is_plain && !self.has_data(&access.addressing.spans())).then_some(())?;
+        let targets = LaneAddresses::of(access, registers, self.dispatch.program.isa);
+        let mut addresses = lanes_of(registers.exec()).map(|lane| targets.addresses[lane]);
+        let start = addresses.next()?;
+        (addresses.all(|address| address == start) && self.dispatch.is_argument(start))
+            .then_some(())?;
+        for (register, address) in access.result.registers().zip((start..).step_by(4)) {
+            let word = self
+                .dispatch
+                .memory
+                .find(address, 4)
+                .ok()?
+                .load(address, 4)
+                .value;
+            *self.state.registers.row_mut(register) = VgprRow([word; 64]);
+        }
+        Some(())
     }
 
     fn extend_extents(&mut self, address: u64) {
