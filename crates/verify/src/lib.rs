@@ -47,7 +47,7 @@ pub use reference::Mismatch;
 pub use resident::{DataInit, ResidentProblem, time_on_zeros};
 pub use tally::{CheckFailed, Tally};
 pub use tensile_core::gemm_option;
-pub use tuned::{TunedProblem, tuned_problems};
+pub use tuned::{TunedProblem, tuned_problems, tuned_rows};
 pub use verdict::{Failure, Verdict};
 
 use call::PreparedCall;

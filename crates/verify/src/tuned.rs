@@ -61,15 +61,30 @@ pub fn tuned_problems(
     folder: &Path,
     target: Target,
 ) -> Result<BTreeSet<TunedProblem>> {
-    let mut problems = BTreeSet::new();
+    let problem = |(solution, sizes): (Solution, _)| TunedProblem {
+        problem_type: solution.problem_type().clone(),
+        sizes,
+    };
+    Ok(tuned_rows(library, folder, target)?
+        .into_iter()
+        .map(problem)
+        .collect())
+}
+
+/// Returns the solution of each row in a target's tables, with its m, n, batch count and k.
+pub fn tuned_rows(
+    library: &Library,
+    folder: &Path,
+    target: Target,
+) -> Result<Vec<(Solution, [u64; 4])>> {
+    let mut rows = Vec::new();
     for part in library.sub_libraries(target)? {
-        let solutions = part.solutions()?.iter();
-        let types = solutions.map(|x| (x.index(), x.problem_type())).collect();
+        let solutions = part.solutions()?.iter().map(|x| (x.index(), x)).collect();
         let path = folder.join(part.name());
         let index = read_index(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        add_tuned(&index.library, &types, &mut problems);
+        add_tuned(&index.library, &solutions, &mut rows);
     }
-    Ok(problems)
+    Ok(rows)
 }
 
 fn read_index(path: &Path) -> Result<Index> {
@@ -80,19 +95,19 @@ fn read_index(path: &Path) -> Result<Index> {
     })
 }
 
-/// Adds the rows whose solution is among `types`. A size that a table has no column for is 1.
+/// Adds the rows whose solution is among `solutions`. A size that a table has no column for is 1.
 fn add_tuned(
     node: &IndexNode,
-    types: &HashMap<u32, &ProblemType>,
-    problems: &mut BTreeSet<TunedProblem>,
+    solutions: &HashMap<u32, &Solution>,
+    found: &mut Vec<(Solution, [u64; 4])>,
 ) {
     match node {
         IndexNode::Hardware { rows } | IndexNode::Problem { rows } => {
             rows.iter()
-                .for_each(|row| add_tuned(&row.library, types, problems));
+                .for_each(|row| add_tuned(&row.library, solutions, found));
         }
         IndexNode::ProblemMap { map, .. } => {
-            map.values().for_each(|x| add_tuned(x, types, problems))
+            map.values().for_each(|x| add_tuned(x, solutions, found))
         }
         IndexNode::Matching(table) => {
             use Property::*;
@@ -103,14 +118,10 @@ fn add_tuned(
                 BoundSize { index: 0 },
             ]
             .map(|wanted| table.properties.iter().position(|&x| x == wanted));
-            problems.extend(table.table.iter().filter_map(|row| {
+            found.extend(table.table.iter().filter_map(|row| {
                 let sizes =
                     columns.map(|column| column.and_then(|x| row.key.get(x).copied()).unwrap_or(1));
-                let problem_type = (*types.get(&row.index)?).clone();
-                Some(TunedProblem {
-                    problem_type,
-                    sizes,
-                })
+                Some(((*solutions.get(&row.index)?).clone(), sizes))
             }));
         }
         _ => {}

@@ -31,6 +31,7 @@ mod rocr;
 mod targets;
 mod timing_model;
 mod toolchains;
+mod triton;
 
 use crate::support::CheckOptions;
 
@@ -51,6 +52,8 @@ pub enum ConformPart {
     Float8(CheckOptions),
     /// The host and our kernels unpack weights as `gguf` and `ml_dtypes` do.
     Quantised(quantised::QuantisedArgs),
+    /// Triton's GEMMs for gfx950 give exact results on the strict simulator.
+    Triton(CheckOptions),
     /// The default kernels give correct results on the strict simulator.
     Defaults(defaults::DefaultsArgs),
     /// Our kernels for rocBLAS's logic give correct results on the strict simulator.
@@ -144,6 +147,7 @@ impl ConformPart {
             Self::HipblasltKernels(args) => amd_kernels::run_hipblaslt(&args),
             Self::Float8(options) => float8::run(&options),
             Self::Quantised(args) => quantised::run(&args),
+            Self::Triton(options) => triton::run(&options),
             Self::Defaults(args) => defaults::run(&args),
             Self::Corpus(args) => corpus::run(&args),
             Self::Hipblaslt(args) => corpus::run_hipblaslt(&args),

@@ -48,6 +48,15 @@ pub fn hipblaslt_logic() -> Result<PathBuf> {
     unpack_as("data/logic-hipblaslt-2024-10.tar.xz", None, "hipblaslt")
 }
 
+/// The logic of hipBLASLt 0.12.1, which is the newest at hand.
+pub fn newer_hipblaslt_logic() -> Result<PathBuf> {
+    unpack_as(
+        "data/logic-hipblaslt-0.12.1.tar.xz",
+        None,
+        "hipblaslt-0.12.1",
+    )
+}
+
 /// The recorded calls to rocBLAS.
 pub fn launches() -> Result<PathBuf> {
     shared("data/launches")

@@ -39,10 +39,12 @@ pub struct CorpusArgs {
 }
 
 /// The processors that hipBLASLt's logic covers.
-const OF_HIPBLASLT: [Processor; 4] = [
+const OF_HIPBLASLT: [Processor; 6] = [
+    Processor::Gfx908,
     Processor::Gfx90a,
     Processor::Gfx942,
     Processor::Gfx1100,
+    Processor::Gfx1151,
     Processor::Gfx1201,
 ];
 
@@ -74,7 +76,7 @@ pub fn run(args: &CorpusArgs) -> Result<CheckTally> {
 
 pub fn run_hipblaslt(all: &HipblasltArgs) -> Result<CheckTally> {
     let args = &all.kernels;
-    let folder = args.options.data_or(data::hipblaslt_logic)?;
+    let folder = args.options.data_or(data::newer_hipblaslt_logic)?;
     let mut processors = args.processors(&OF_HIPBLASLT).to_vec();
     if args.options.data.is_some() {
         let files = corpus::files_for(&folder, &processors)?;

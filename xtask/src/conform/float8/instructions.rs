@@ -30,10 +30,22 @@ pub fn widen(table: &Float8Table, processor: Processor) -> Result<()> {
         let words = (0..=u8::MAX)
             .flat_map(|code| [0, 1, 2, 3].map(|at| if at == byte { code } else { !code }));
         let words: Vec<_> = words.collect();
-        for code in [
+        let mut codes = vec![
             format!("v_cvt_f32_{name} v2, v2 {single}"),
             format!("v_cvt_pk_f32_{name} v[4:5], v2 {pair}\ns_nop 1\nv_mov_b32 v2, v{word}"),
-        ] {
+        ];
+        if processor == Processor::Gfx950 {
+            let sources = format!("v2, 1.0 op_sel:[{half},0,0]\ns_nop 1\n");
+            let own = format!("v_lshrrev_b32 v4, {}, v4", 16 * (byte % 2));
+            codes.extend([
+                format!("v_cvt_scalef32_pk_f32_{name} v[4:5], {sources}v_mov_b32 v2, v{word}"),
+                format!("v_cvt_scalef32_pk_f16_{name} v4, {sources}{own}\nv_cvt_f32_f16 v2, v4"),
+                format!(
+                    "v_cvt_scalef32_pk_bf16_{name} v4, {sources}{own}\nv_lshlrev_b32 v2, 16, v4"
+                ),
+            ]);
+        }
+        for code in codes {
             let found = on_each_word(processor, &code, &words)?;
             table.check_values(from_bytes(&found)).context(code)?;
         }

@@ -19,7 +19,7 @@ pub struct KernelMetrics {
     pub lds_bytes: u32,
     /// Waves on a SIMD.
     pub occupancy: f32,
-    /// The model's breakdown of the main kernel's time.
+    /// The model's breakdown of each launch's time.
     breakdown: String,
 }
 
@@ -80,7 +80,7 @@ pub fn pairs(wins: &[(Winner, Problem)]) -> Result<Vec<KernelPair>> {
     wins.iter().zip(&ours).map(pair).collect()
 }
 
-fn metrics(
+pub fn metrics(
     device: &Device,
     solution: &Solution,
     problem: &Problem,
@@ -97,6 +97,7 @@ fn metrics(
         registers: resources.vector_registers + resources.accumulation_registers,
         lds_bytes: resources.lds_bytes,
         occupancy: main.kernel.occupancy(main.threads).waves_per_simd,
-        breakdown: main.timing.to_string(),
+        breakdown: Vec::from_iter(modelled.launches.iter().map(|x| x.timing.to_string()))
+            .join("  then "),
     })
 }

@@ -1,5 +1,6 @@
 //! `conform kernel-speed`: compares our kernel with AMD's for a solution, at a size that it won.
 
+mod hipblaslt;
 mod measure;
 mod plot;
 mod summary;
@@ -14,21 +15,29 @@ use tensile_rt::{Library, Problem};
 
 use crate::support::speeds::{self, Winner};
 use crate::support::{CheckOptions, CheckTally, data};
+use measure::KernelPair;
 use summary::SpeedSummary;
 
 const DEFAULT_SAMPLE: usize = 1500;
+const TARGETS: [Processor; 5] = [
+    Processor::Gfx906,
+    Processor::Gfx908,
+    Processor::Gfx90a,
+    Processor::Gfx1030,
+    Processor::Gfx1100,
+];
 
 #[derive(clap::Args)]
 pub struct KernelSpeedArgs {
     #[command(flatten)]
     options: CheckOptions,
-    /// The targets, among which the sample is divided.
-    #[arg(
-        long,
-        value_delimiter = ',',
-        default_value = "gfx906,gfx908,gfx90a,gfx1030,gfx1100"
-    )]
+    /// The targets, among which the sample is divided. [default: gfx906, gfx908, gfx90a, gfx1030 and
+    /// gfx1100; with --hipblaslt, gfx90a, gfx1100, gfx1151 and gfx1201]
+    #[arg(long, value_delimiter = ',')]
     target: Vec<Processor>,
+    /// Compares TensileLite kernels with hipBLASLt's, without and with an epilogue, instead of rocBLAS's.
+    #[arg(long)]
+    hipblaslt: bool,
     /// Prints this many of each target's solutions, the slowest relative to AMD's first.
     #[arg(long, value_name = "N", default_value_t = 0)]
     slowest: usize,
@@ -38,22 +47,36 @@ pub struct KernelSpeedArgs {
 }
 
 pub fn run(args: &KernelSpeedArgs) -> Result<CheckTally> {
-    let (options, targets) = (&args.options, &args.target);
-    let count = options.sample.unwrap_or(DEFAULT_SAMPLE);
+    let (options, mut targets) = (&args.options, &args.target[..]);
+    if targets.is_empty() {
+        targets = if args.hipblaslt {
+            &hipblaslt::TARGETS
+        } else {
+            &TARGETS
+        };
+    }
+    let count = options
+        .sample
+        .unwrap_or(DEFAULT_SAMPLE)
+        .div_ceil(targets.len());
     let mut summaries = Vec::new();
     for &processor in targets {
-        let debian = Library::open(options.data_or(data::debian_library)?)?;
-        let wins = speeds::wins(&data::logic("asm_full")?, &debian, processor)?;
-        let drawn = draw(&wins, count.div_ceil(targets.len()), options);
-        ensure!(!drawn.is_empty(), "no solution of {processor} was drawn");
-        let files = drawn.par_chunk_by(|a, b| a.0.logic == b.0.logic);
-        let files: Vec<_> = files.map(measure::pairs).collect::<Result<_>>()?;
-        let mut pairs = Vec::from_iter(files.into_iter().flatten());
-        pairs.sort_by(|a, b| b.time_ratio().total_cmp(&a.time_ratio()));
-        for pair in pairs.iter().take(args.slowest) {
-            println!("{pair}");
+        let sets = match args.hipblaslt {
+            true => Vec::from_iter(
+                [", no epilogue", ", epilogue"]
+                    .into_iter()
+                    .zip(hipblaslt::pairs(processor, count, options)?),
+            ),
+            false => vec![("", of_rocblas(processor, count, options)?)],
+        };
+        for (calls, mut pairs) in sets {
+            ensure!(!pairs.is_empty(), "no solution of {processor} was drawn");
+            pairs.sort_by(|a, b| b.time_ratio().total_cmp(&a.time_ratio()));
+            for pair in pairs.iter().take(args.slowest) {
+                println!("{pair}");
+            }
+            summaries.push(SpeedSummary::of(processor, calls, &pairs));
         }
-        summaries.push(SpeedSummary::of(processor, &pairs));
     }
 
     println!("{}", summary::HEADER);
@@ -65,6 +88,19 @@ pub fn run(args: &KernelSpeedArgs) -> Result<CheckTally> {
     let mut tally = CheckTally::default();
     summaries.iter().for_each(|it| it.check_goals(&mut tally));
     Ok(tally)
+}
+
+fn of_rocblas(
+    processor: Processor,
+    count: usize,
+    options: &CheckOptions,
+) -> Result<Vec<KernelPair>> {
+    let debian = Library::open(options.data_or(data::debian_library)?)?;
+    let wins = speeds::wins(&data::logic("asm_full")?, &debian, processor)?;
+    let drawn = draw(&wins, count, options);
+    let files = drawn.par_chunk_by(|a, b| a.0.logic == b.0.logic);
+    let files: Vec<_> = files.map(measure::pairs).collect::<Result<_>>()?;
+    Ok(files.into_iter().flatten().collect())
 }
 
 /// Draws `count` solutions uniformly, each with one size that it won, and keeps their order.

@@ -14,6 +14,8 @@ pub const HEADER: &str = "\
 /// Ratios are ours over AMD's, and means are geometric.
 pub struct SpeedSummary {
     pub processor: Processor,
+    /// The kind of calls to hipBLASLt's kernels, to follow the processor. It is empty for rocBLAS's.
+    calls: &'static str,
     /// The ratio of each solution's time, ascending.
     pub times: Vec<f64>,
     instructions: f64,
@@ -25,7 +27,7 @@ pub struct SpeedSummary {
 
 impl SpeedSummary {
     /// Summarises `pairs`, which must not be empty.
-    pub fn of(processor: Processor, pairs: &[KernelPair]) -> SpeedSummary {
+    pub fn of(processor: Processor, calls: &'static str, pairs: &[KernelPair]) -> SpeedSummary {
         let share = |holds: fn(&&KernelPair) -> bool| {
             pairs.iter().filter(holds).count() as f64 / pairs.len() as f64
         };
@@ -36,6 +38,7 @@ impl SpeedSummary {
         times.sort_by(f64::total_cmp);
         SpeedSummary {
             processor,
+            calls,
             times,
             instructions: mean(|it| it.instructions),
             registers: mean(|it| it.registers.into()),
@@ -55,8 +58,9 @@ impl SpeedSummary {
     /// Formats a table row for [`HEADER`].
     pub fn row(&self) -> String {
         format!(
-            "| {} | {} | {:.3} | {:.3} | {:.3} | {:.3} | {:.1}% | {:.1}% |",
+            "| {}{} | {} | {:.3} | {:.3} | {:.3} | {:.3} | {:.1}% | {:.1}% |",
             self.processor,
+            self.calls,
             self.times.len(),
             self.time(),
             self.slow_time(),
@@ -69,7 +73,7 @@ impl SpeedSummary {
 
     pub fn check_goals(&self, tally: &mut CheckTally) {
         let (more_lds, fewer_waves) = (1.0 - self.lds_no_larger, 1.0 - self.occupancy_no_lower);
-        let goals = [
+        let mut goals = vec![
             ("modelled time", self.time(), 1.00),
             ("the 95th percentile of time", self.slow_time(), 1.10),
             ("loop instructions per multiply", self.instructions, 1.05),
@@ -77,8 +81,13 @@ impl SpeedSummary {
             ("the fraction with more LDS", more_lds, 0.0),
             ("the fraction with lower occupancy", fewer_waves, 0.05),
         ];
+        // TensileLite's kernels have goals only for their time and their loop, which is stricter.
+        if !self.calls.is_empty() {
+            goals.truncate(3);
+            goals[2].2 = 1.00;
+        }
         for (name, value, most) in goals {
-            let case = format_args!("{name} on {}", self.processor);
+            let case = format_args!("{name} on {}{}", self.processor, self.calls);
             tally.record(case, at_most(value, most));
         }
     }

@@ -192,8 +192,11 @@ impl Sampler {
         } else {
             self.data(sums)
         };
-        let [a, b] =
-            input_bits.map(|bits| self.data(matrix.k_per_lane(unit, self.wave_size) * bits / 32));
+        let per_lane = matrix.k_per_lane(unit, self.wave_size);
+        let words = |bits: u32| per_lane * bits / 32;
+        let lane_words = input_bits.map(|bits| [words(bits.max(8)), words(bits)]);
+        // LLVM decodes narrower floats as 8-bit ones first, so their registers must leave room for those.
+        let [a, b] = lane_words.map(|[room, own]| self.data(room).slice(0, own));
         let zero = unit != MatrixUnit::Mfma1 && self.rng.bool();
         let addend = if zero {
             SourceOperand::Imm(0)
