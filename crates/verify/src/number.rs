@@ -176,12 +176,15 @@ impl Number {
     /// infinity becomes NaN where they have none.
     pub fn write(self, value: f64, bytes: &mut [u8]) {
         let bytes = &mut bytes[..self.size()];
+        // `half` ignores the low word, and so would take a number just above a tie for the tie.
+        let sticky =
+            || f64::from_bits(value.to_bits() | u64::from(value.to_bits() as u32 != 0) << 32);
         let whole = || value.round_ties_even() as i64;
         match self {
             Self::F64 => bytes.copy_from_slice(&value.to_le_bytes()),
             Self::F32 => bytes.copy_from_slice(&(value as f32).to_le_bytes()),
-            Self::F16 => bytes.copy_from_slice(&f16::from_f64(value).to_le_bytes()),
-            Self::Bf16 => bytes.copy_from_slice(&bf16::from_f64(value).to_le_bytes()),
+            Self::F16 => bytes.copy_from_slice(&f16::from_f64(sticky()).to_le_bytes()),
+            Self::Bf16 => bytes.copy_from_slice(&bf16::from_f64(sticky()).to_le_bytes()),
             Self::F8 | Self::Bf8 | Self::F8Ocp | Self::Bf8Ocp => bytes[0] = self.encode(value),
             Self::I8 => bytes[0] = whole() as u8,
             Self::I32 => bytes.copy_from_slice(&(whole() as i32).to_le_bytes()),
@@ -257,6 +260,15 @@ pub fn narrow(value: f64, rounding: InputRounding, side: usize) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_number_just_above_a_tie_rounds_up() {
+        for number in [Number::F16, Number::Bf16] {
+            let tie = 1.0 + number.epsilon() / 2.0;
+            let rounded = [tie, tie + Number::F32.epsilon()].map(|x| number.round(x));
+            assert_eq!(rounded, [1.0, 1.0 + number.epsilon()]);
+        }
+    }
 
     #[test]
     fn codes_of_8_bits_have_their_documented_values() {

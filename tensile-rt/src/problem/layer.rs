@@ -56,7 +56,7 @@ impl Shape {
         for dimension in self.strided_dimensions(Operand::A).skip(1) {
             require!(
                 Alignment,
-                dimension.size <= 1 || dimension.stride.is_multiple_of(alignment),
+                k == 0 || dimension.size <= 1 || dimension.stride.is_multiple_of(alignment),
                 "the strides of {format} weights count bytes, and must be multiples of {alignment}, but one is {}",
                 dimension.stride
             );

@@ -22,7 +22,7 @@ const CUDA_STREAMS: &[StreamRow] = &[
     ([8, 2], 16, [1, 4]),
     ([8, 4], 16, [1, 4]),
 ];
-const CUDA_PLAIN_STREAMS: &[StreamRow] = &[([2, 2], 16, [1, 4]), ([8, 4], 8, [1, 4])];
+const CUDA_PLAIN_STREAMS: &[StreamRow] = &[([2, 1], 16, [1, 4]), ([8, 4], 8, [1, 4])];
 
 /// A tiled kernel: the macro tile, the grid, the K tile, and the matrix instruction's rows.
 type UnpackingRow = ([u32; 2], [u32; 3], u32, u32);
@@ -61,6 +61,12 @@ pub(super) fn streaming(problem: &ProblemType, processor: Processor) -> Vec<Kern
     };
     let wave_size = UnitResources::of(processor).wave_size;
     let kernel = |&([rows, columns], chunk, [along_m, along_k]): &StreamRow| {
+        // NVIDIA's cards were measured to be faster if a chunk has at most 16 bytes of codes.
+        let is_wide = processor.is_cuda() && format.is_some_and(|x| x.layout().code_bits() == 8);
+        let chunk = if is_wide { chunk.min(16) } else { chunk };
+        // With one scale for each row, there is so little to compute that smaller tiles pay.
+        let has_header = format.is_some_and(|x| x.layout().header > 0);
+        let rows = rows >> u32::from(is_wide && has_header && columns == 1);
         // A wider wave takes smaller chunks, so that a load covers no more lines.
         let (lanes, chunk) = (along_k * wave_size, chunk.min(1024 / wave_size));
         let (work_group, tile) = ([along_m, 1, lanes], [along_m * rows, columns]);

@@ -36,7 +36,7 @@ template <u32 T0, u32 T1, u32 T2, u32 T3> TENSILE_DEVICE u32 look_up(u32 word, u
 }
 
 // Reads BYTES from an address that is a multiple of ALIGNED. Where wide accesses need alignment, it
-// may read the whole word around the first byte and the last.
+// reads the whole word around the first byte, which lies in the same allocation.
 template <u32 BYTES, u32 ALIGNED> TENSILE_DEVICE void read_bytes(u32* raw, const u8* address) {
   constexpr u32 PIECE = VECTORS_NEED_ALIGNMENT && ALIGNED < BYTES ? ALIGNED : BYTES;
   if constexpr (PIECE >= 4) {
@@ -51,9 +51,11 @@ template <u32 BYTES, u32 ALIGNED> TENSILE_DEVICE void read_bytes(u32* raw, const
   } else {
     const u32 skipped = reinterpret_cast<u64>(address) % 4;
     const u32* words = reinterpret_cast<const u32*>(address - skipped);
-    u32 low = words[0];
+    const u8* const end = address - skipped + BYTES;
+    u32 low = words[0], rest = skipped & 2 ? *reinterpret_cast<const u16*>(end) : 0;
+    if (ALIGNED == 1 && skipped & 1) rest |= end[skipped & 2] << 8 * (skipped & 2);
     TENSILE_UNROLL for (u32 i = 1; i <= BYTES / 4; ++i) {
-      const u32 high = i < BYTES / 4 || skipped ? words[i] : 0;
+      const u32 high = i < BYTES / 4 ? words[i] : rest;
       raw[i - 1] = permute(low, high, 0x3210 + 0x1111 * skipped);
       low = high;
     }

@@ -3,6 +3,9 @@
 //!
 //! The host's values must have the same bits. Each kernel multiplies the weights by the identity,
 //! and must give the same numbers, which a tiled kernel first rounds to the activations' type.
+//! On an NVIDIA GPU, it also replays experts from a graph.
+
+mod graph;
 
 use std::fs;
 use std::process::Command;
@@ -87,7 +90,12 @@ pub fn run(args: &QuantisedArgs) -> Result<CheckTally> {
             (types.filter(|x| x.output == F32)).fold(&mut builder, Builder::only_types);
         }
         builder.create_container(&path, &|_| {})?;
-        let solutions = Library::open(path)?.solutions(target)?;
+        let library = Library::open(path)?;
+        for tokens in [3, 500].into_iter().filter(|_| target.processor.is_cuda()) {
+            let case = format!("experts with {tokens} tokens in a graph on {name}");
+            tally.record(case, graph::check(&library, &device, tokens));
+        }
+        let solutions = library.solutions(target)?;
         for rows in &all {
             let mut own = solutions.clone();
             own.retain(|x| x.problem_type().types.a.weight_format() == Some(rows.format));
