@@ -101,6 +101,10 @@ pub(super) fn axis_bits(axes: &[crate::Axis]) -> u8 {
 
 /// A kernel that runs after a main kernel, or for one of hipBLASLt's other operations.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a library has few, and most are conversions"
+)]
 pub enum LtHelper {
     /// Finishes split-K.
     Conversion(LtConversion),

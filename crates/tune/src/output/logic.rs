@@ -161,7 +161,11 @@ fn merge_groups(run: &TuningRun, groups: &[&GroupResults]) -> LogicFile {
                     sizes: sizes.clone(),
                     solution,
                     speed: (results.score(size, candidate).unwrap_or(0.0) * 1e3).round() / 1e3,
-                    timing: Some(run.card.timing()),
+                    // Nothing reads the rows of these types, so the file must not pass for one of tuned rows.
+                    timing: match run.config.logic.library_type {
+                        Some("FreeSize" | "Prediction") => None,
+                        _ => Some(run.card.timing()),
+                    },
                     beaten_by: beaten_by.clone().collect(),
                     ceiling,
                 }
