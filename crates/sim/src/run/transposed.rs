@@ -9,7 +9,7 @@ use crate::alu::VgprRow;
 use crate::fault::Result;
 
 /// Transposes elements of `bits` among each `group` of lanes.
-fn transpose(rows: &mut [VgprRow], bits: usize, group: usize) {
+fn transpose(rows: &mut [VgprRow], bits: usize, group: usize, source: fn(usize) -> usize) {
     let (before, per_lane) = (rows.to_vec(), 32 * rows.len() / bits);
     let mask = (1 << bits) - 1;
     for lane in 0..64 {
@@ -18,7 +18,7 @@ fn transpose(rows: &mut [VgprRow], bits: usize, group: usize) {
         for row in 0..per_lane {
             let position = row * group + column;
             let (from, bit) = (first + position / per_lane, position % per_lane * bits);
-            let element = before[bit / 32][from] >> (bit % 32) & mask;
+            let element = before[bit / 32][source(from)] >> (bit % 32) & mask;
             rows[row * bits / 32][lane] |= element << (row * bits % 32);
         }
     }
@@ -39,9 +39,14 @@ impl WaveExecutor<'_> {
         }
         let (data, words) = (&mut self.shared.data, usize::from(words));
         let group = if is_gfx12 { 8 } else { 16 };
-        transpose(&mut data.values[..words], bits as usize, group);
+        // gfx12 reads a block of bytes with lanes 0 to 3 and 8 to 11, and the next with those between.
+        let source: fn(usize) -> usize = match is_gfx12 && bits == 8 {
+            true => |lane| lane & !12 | (lane & 4) << 1 | (lane & 8) >> 1,
+            false => |lane| lane,
+        };
+        transpose(&mut data.values[..words], bits as usize, group, source);
         if data.any_undefined {
-            transpose(&mut data.undefined[..words], bits as usize, group);
+            transpose(&mut data.undefined[..words], bits as usize, group, source);
         }
         Ok(())
     }
