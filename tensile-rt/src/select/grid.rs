@@ -36,7 +36,9 @@ pub(super) fn choose(
         let (mut least, mut best) = (f64::MAX, None);
         for row in cell.clone() {
             let distance = distance(key, table.key(row));
-            if distance < least && fits(row) {
+            // Of equally near rows, hipBLASLt takes the last.
+            let is_better = distance < least || distance == least && key.len() == 4;
+            if is_better && fits(row) {
                 (least, best) = (distance, Some(row));
             }
         }
@@ -59,10 +61,10 @@ fn run(table: &SortedRows, rows: Range<usize>, axis: usize, wanted: f64) -> Rang
 }
 
 /// The integer part depends on m and n, and is constant in a cell. The fraction depends on k.
-/// hipBLASLt looks at k alone, and of two that are equally near takes the larger.
+/// hipBLASLt looks at k alone.
 pub(super) fn distance(key: &[f64], row: &[f64]) -> f64 {
     if let ([_, _, _, wanted], [_, _, _, own]) = (key, row) {
-        return (wanted - own).abs() + if own < wanted { 0.5 } else { 0.0 };
+        return (wanted - own).abs();
     }
     let (m, n, k) = (key[0], key[1], key[2]);
     let steps = |size: f64, step: f64| match size <= TILING_LIMIT {
@@ -102,5 +104,15 @@ mod tests {
         assert_eq!(choose(&[65.0, 999.0, 8.0], &[]), Some(4));
         assert_eq!(choose(&[65.0, 999.0, 8.0], &[3, 4]), Some(2));
         assert_eq!(choose(&[1.0, 1.0, 1.0], &[0, 1, 2, 3, 4]), None);
+    }
+
+    #[test]
+    fn hipblaslt_folds_the_batch_and_takes_the_last_of_the_nearest() {
+        let keys = [[8, 8, 1, 2], [64, 8, 1, 2], [64, 8, 1, 6], [64, 8, 32, 2]];
+        let table = table_of(Distance::GridBased, &keys.map(|key| (key, 0.0)));
+        let choose = |key: [f64; 4]| super::choose(&table, &key, |_| true);
+        assert_eq!(choose([8.0, 4.0, 1.0, 5.0]), Some(0));
+        assert_eq!(choose([8.0, 4.0, 2.0, 5.0]), Some(2));
+        assert_eq!(choose([8.0, 4.0, 2.0, 4.0]), Some(3));
     }
 }

@@ -117,16 +117,16 @@ impl SortedRows {
 
 /// Builds a table with keys of three sizes, in which entry `i` of `rows` names solution `i`.
 #[cfg(test)]
-pub fn table_of(distance: Distance, rows: &[([u64; 3], f64)]) -> SortedRows {
+pub fn table_of<const N: usize>(distance: Distance, rows: &[([u64; N], f64)]) -> SortedRows {
     use tensile_core::index;
-    let row = |(&(key, speed), index): (&([u64; 3], f64), u32)| index::TableRow {
+    let row = |(&(key, speed), index): (&([u64; N], f64), u32)| index::TableRow {
         key: key.to_vec(),
         index,
         speed: Some(speed),
         batch: None,
     };
     let table = index::Table {
-        properties: vec![Property::FreeSizeA { index: 0 }; 3],
+        properties: vec![Property::FreeSizeA { index: 0 }; N],
         table: rows.iter().zip(0..).map(row).collect(),
         distance,
     };

@@ -4,7 +4,7 @@
 //! its cases once that bug alone is worked around.
 
 use anyhow::Result;
-use tensile_core::{Accumulation, DataType, Family, Operand};
+use tensile_core::{Accumulation, DataType, Family, InputRounding, Operand};
 use tensile_rt::{Processor, Solution, Target};
 use tensile_sim::{Fault, FaultKind, Instruction, LoadedKernel};
 use tensile_verify::{Case, Failure, TestPlan, Verdict, Verifier};
@@ -25,6 +25,8 @@ enum Workaround {
     IgnoreHazards,
     /// Turns off only the check of waits for loads, for the same reason.
     IgnoreWaits,
+    /// Turns off only the check for races in LDS.
+    IgnoreRaces,
     /// Changes each case so that the bug cannot show.
     Avoid(fn(&mut Case)),
 }
@@ -95,6 +97,24 @@ const KNOWN_BUGS: &[KnownBug] = &[
         workaround: Workaround::IgnoreHazards,
     },
     KnownBug {
+        name: "the store of a bias gradient follows its v_cmpx at once",
+        has_symptoms: |_, solution, failure| {
+            fault(failure).is_some_and(|x| x.instruction.starts_with("buffer_store"))
+                && solution.problem_type().epilogue.bias_gradient.is_some()
+                && is_hazard(solution, failure, &["the vector ALU wrote: `v_cmpx_lt_u32"])
+        },
+        workaround: Workaround::IgnoreHazards,
+    },
+    KnownBug {
+        name: "several waves write a bias gradient's sums to one place in LDS",
+        has_symptoms: |_, solution, failure| {
+            fault(failure).is_some_and(|x| {
+                x.kind == FaultKind::LdsRace && x.instruction.starts_with("ds_write_b32")
+            }) && solution.problem_type().epilogue.bias_gradient.is_some()
+        },
+        workaround: Workaround::IgnoreRaces,
+    },
+    KnownBug {
         name: "C is read if beta is 0 and its scale is negative",
         has_symptoms: |_, solution, failure| {
             solution.problem_type().epilogue.output_scales
@@ -130,12 +150,21 @@ fn misses_helper(solution: &Solution, failure: &Failure) -> bool {
         && failure.to_string().contains("has no kernel Cijk_B_GB;")
 }
 
-fn rounds_d_with_e(processor: Processor, solution: &Solution, failure: &Failure) -> bool {
-    let epilogue = &solution.problem_type().epilogue;
-    processor.family() == Family::Rdna3
-        && epilogue.auxiliary == Some(DataType::Bf16)
-        && !epilogue.gradient
-        && failure.to_string().contains("numbers of D are wrong")
+/// Returns the bug of hipBLASLt's that has these symptoms and no workaround.
+fn incurable(processor: Processor, solution: &Solution, failure: &Failure) -> Option<&'static str> {
+    let problem = solution.problem_type();
+    let is_inexact = failure.to_string().contains("numbers of D are wrong");
+    let stores_bf16 =
+        problem.epilogue.auxiliary == Some(DataType::Bf16) && !problem.epilogue.gradient;
+    let overruns =
+        |x: &Fault| x.kind == FaultKind::OutOfBounds && x.instruction.starts_with("global_load_tr");
+    #[rustfmt::skip]
+    let bugs = [
+        (fault(failure).is_some_and(overruns), "a transposing load reads past a ragged edge"),
+        (is_inexact && stores_bf16 && processor.family() == Family::Rdna3, "rounding E alters D"),
+        (is_inexact && problem.input_rounding == InputRounding::To([DataType::Bf16; 2]), "inputs are truncated to bf16"),
+    ];
+    bugs.into_iter().find(|x| x.0).map(|x| x.1)
 }
 
 /// Verifies a solution. One that fails only through known bugs is skipped, with their names.
@@ -163,11 +192,12 @@ pub fn verify(
         let verifier = Verifier::open(&format!("sim:{target}"), plan, seed)?;
         verdict = verify_with(fixes, &verifier, solution)?;
     }
-    if matches!(&verdict, Verdict::Failed(failed) if rounds_d_with_e(target.processor, solution, &failed.1))
+    if let Verdict::Failed(failed) = &verdict
+        && let Some(name) = incurable(target.processor, solution, &failed.1)
     {
-        return Ok(Verdict::Skipped(
-            "an upstream bug changes its result: rounding E alters D".into(),
-        ));
+        return Ok(Verdict::Skipped(format!(
+            "fails as an upstream bug would make it: {name}"
+        )));
     }
     if found.is_empty() || !matches!(verdict, Verdict::Passed { .. }) {
         return Ok(verdict);
@@ -197,6 +227,7 @@ fn verify_with(
         let mut options = simulator::one_thread();
         options.checks.hazards = !fixes.iter().any(|x| matches!(x, Workaround::IgnoreHazards));
         options.checks.waits = !fixes.iter().any(|x| matches!(x, Workaround::IgnoreWaits));
+        options.checks.lds_races = !fixes.iter().any(|x| matches!(x, Workaround::IgnoreRaces));
         device.launch(&kernel, launch, &options)
     });
     Ok(verifier.each_case(solution, cases))
