@@ -118,7 +118,7 @@ const KNOWN_BUGS: &[KnownBug] = &[
         name: "C is read if beta is 0 and its scale is negative",
         has_symptoms: |_, solution, failure| {
             solution.problem_type().epilogue.output_scales
-                && failure.to_string().contains("is NaN and")
+                && failure.to_string().contains("numbers of D are wrong")
         },
         workaround: Workaround::Avoid(|case| {
             if case.beta == tensile_verify::ScalarKind::Zero {
