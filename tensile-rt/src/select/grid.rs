@@ -16,6 +16,7 @@ pub(super) fn choose(
     key: &[f64],
     mut fits: impl FnMut(usize) -> bool,
 ) -> Option<usize> {
+    let batch = (key.len() == 4).then(|| key[2]);
     let folded;
     let key = match *key {
         // A batch counts as one problem that is that many times longer along its longer edge.
@@ -34,7 +35,8 @@ pub(super) fn choose(
         let column = run(table, cell.end..table.len(), 0, key[0]);
         cell = run(table, column, 1, key[1]);
         let (mut least, mut best) = (f64::MAX, None);
-        for row in cell.clone() {
+        // A few tables also have rows for a larger batch.
+        for row in batch.map_or(cell.clone(), |batch| run(table, cell.clone(), 2, batch)) {
             let distance = distance(key, table.key(row));
             // Of equally near rows, hipBLASLt takes the last.
             let is_better = distance < least || distance == least && key.len() == 4;
@@ -112,7 +114,7 @@ mod tests {
         let table = table_of(Distance::GridBased, &keys.map(|key| (key, 0.0)));
         let choose = |key: [f64; 4]| super::choose(&table, &key, |_| true);
         assert_eq!(choose([8.0, 4.0, 1.0, 5.0]), Some(0));
-        assert_eq!(choose([8.0, 4.0, 2.0, 5.0]), Some(2));
+        assert_eq!(choose([9.0, 4.0, 1.0, 4.0]), Some(2));
         assert_eq!(choose([8.0, 4.0, 2.0, 4.0]), Some(3));
     }
 }
