@@ -222,6 +222,8 @@ fn pseudo(real: &str, op: Op, encoding: Encoding) -> String {
         OpFormat::Matrix if real.ends_with("_vcd") => "_vgprcd_e64",
         OpFormat::Matrix if encoding == Encoding::Gfx9 => "_e64",
         OpFormat::Vop3 | OpFormat::Vop3Carry => "_e64",
+        // These are newer than the instructions that read M0, so they have only one pseudo opcode.
+        _ if matches!(op, Op::LdsReadTransposed8 | Op::LdsReadTransposed16) => "",
         OpFormat::Ds if encoding > Encoding::Gfx8 && op != Op::ReadOtherLane => "_gfx9",
         _ if matches!(op, Op::ReadAccumulator | Op::WriteAccumulator) => "_e64",
         _ => "",
