@@ -45,4 +45,5 @@ struct Readme;
 #[cfg(all(doctest, feature = "gfx1100"))]
 #[doc = include_str!("../../docs/matmul.md")]
 #[doc = include_str!("../../docs/weights.md")]
+#[doc = include_str!("../../docs/sparsity.md")]
 struct MatmulGuide;

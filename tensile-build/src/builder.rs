@@ -5,6 +5,7 @@ use std::path::Path;
 use tensile_codegen::CodeObjectVersion;
 use tensile_core::{Batching, ElementTypes, EpilogueType, WeightFormat};
 
+use crate::Operand;
 use crate::cargo;
 use crate::error::Error;
 use crate::settings::{Backend, BuildSettings};
@@ -123,6 +124,14 @@ impl Builder {
     /// have the features of a forward pass, but neither gradients nor vectors of scales.
     pub fn add_epilogue(&mut self, epilogue: EpilogueType) -> &mut Self {
         self.settings.added_epilogues.push(epilogue);
+        self
+    }
+
+    /// Adds default kernels in which this input has 2:4 sparsity, for f16, bf16, i8 and f8. A layer's
+    /// weights are [`Operand::A`]. Only gfx942, gfx950 and gfx12 have the instructions, and at least
+    /// one of them must be a target.
+    pub fn sparse(&mut self, input: Operand) -> &mut Self {
+        self.settings.sparse_inputs.push(input);
         self
     }
 

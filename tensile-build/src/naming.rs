@@ -36,6 +36,8 @@ pub fn lite_features(problem: &ProblemType) -> String {
         (problem.storage[1].block_scales, "_MXB"),
         (problem.storage[0].swizzled, "_STA"),
         (problem.storage[1].swizzled, "_STB"),
+        (problem.storage[0].sparse, "_SPA"),
+        (problem.storage[1].sparse, "_SPB"),
     ];
     words.extend(features.iter().filter(|x| x.0).map(|x| x.1));
     words
@@ -97,6 +99,8 @@ fn hipblaslt_types(problem: &ProblemType) -> String {
         (!epilogue.alpha_axes.is_empty(), "_SAV"),
         (problem.storage[0].swizzled, "_STA"),
         (problem.storage[1].swizzled, "_STB"),
+        (problem.storage[0].sparse, "_SPA"),
+        (problem.storage[1].sparse, "_SPB"),
         (problem.input_rounding == InputRounding::Xf32, "_MX"),
         (epilogue.bias_gradient == Some(Operand::A), "_BiasSrcA"),
         (epilogue.bias_gradient == Some(Operand::B), "_BiasSrcB"),

@@ -8,6 +8,7 @@ use tensile_codegen::CodeObjectVersion;
 use tensile_core::message::quote;
 use tensile_core::{Batching, ElementTypes, EpilogueType, ProblemType, Processor, WeightFormat};
 
+use crate::Operand;
 use crate::error::{Error, Result};
 use crate::loaded::LoadedLogic;
 
@@ -37,6 +38,8 @@ pub(crate) struct BuildSettings {
     pub experts: bool,
     /// Epilogues that get default kernels besides the usual one.
     pub added_epilogues: Vec<EpilogueType>,
+    /// The inputs for which there are default kernels with 2:4 sparsity.
+    pub sparse_inputs: Vec<Operand>,
     pub kernel_budget: Option<usize>,
     pub chosen_solutions: BTreeMap<PathBuf, BTreeSet<usize>>,
     pub keep_going: bool,

@@ -2,17 +2,18 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use tensile_build::Operand;
 use tensile_build::folder::{FolderOptions, IndexLayout};
 use tensile_build::{Backend, Builder, WeightFormat};
-use tensile_verify::gemm_option::GemmOption;
+use tensile_verify::gemm_option::{GemmOption, sparse_input};
 
 use crate::console::Console;
 
 /// Builds a library of default kernels, with any logic on top, as a build script does.
 #[derive(Clone, Debug, clap::Args)]
 pub struct BuildArgs {
-    /// The container to write or, for rocBLAS and hipBLASLt, the folder in which the library goes to OUT/library.
+    /// The container to write or, for AMD's libraries, the folder in which the library goes to OUT/library.
     out: PathBuf,
     /// The targets, such as 'gfx1100' or 'gfx1030;gfx90a:xnack-'. [default: GPU_TARGETS]
     #[arg(long, value_name = "LIST")]
@@ -38,6 +39,9 @@ pub struct BuildArgs {
     /// Adds kernels for experts with f16 and bf16 weights. Quantised weights have them anyway.
     #[arg(long)]
     experts: bool,
+    /// Adds kernels in which these inputs have 2:4 sparsity: A, B or both.
+    #[arg(long, value_name = "INPUTS", value_delimiter = ',', value_parser = sparse_input)]
+    sparse: Vec<Operand>,
     /// Builds only the logic.
     #[arg(long, requires = "logic")]
     no_default_kernels: bool,
@@ -63,6 +67,8 @@ enum ConsumerArg {
     Rocblas,
     /// hipBLASLt, whose HIPBLASLT_TENSILE_LIBPATH names OUT/library.
     Hipblaslt,
+    /// hipSPARSELt, whose ROCSPARSELT_TENSILE_LIBPATH names OUT/library.
+    Hipsparselt,
 }
 
 fn element_types(name: &str) -> Result<tensile_build::ElementTypes, String> {
@@ -93,15 +99,23 @@ impl BuildArgs {
         self.backend
             .into_iter()
             .fold(&mut builder, Builder::backend);
+        let sparse = match (self.consumer, &self.sparse[..]) {
+            (ConsumerArg::Hipsparselt, []) if !self.no_default_kernels => &[Operand::A, Operand::B],
+            (ConsumerArg::Hipblaslt, [_, ..]) => {
+                bail!("hipBLASLt has no sparse products; use `--for hipsparselt`")
+            }
+            (_, named) => named,
+        };
+        sparse.iter().copied().fold(&mut builder, Builder::sparse);
         let console = Console::new(self.verbose);
         let show = |event: tensile_build::tools::BuildEvent| console.show(event);
         let summary = match self.consumer {
             ConsumerArg::Rt => builder.create_container(&self.out, &show)?,
-            ConsumerArg::Rocblas | ConsumerArg::Hipblaslt => {
+            host => {
                 let options = FolderOptions {
                     layout: IndexLayout::Lazy,
                     default_kernels: true,
-                    is_for_hipblaslt: matches!(self.consumer, ConsumerArg::Hipblaslt),
+                    is_for_hipblaslt: !matches!(host, ConsumerArg::Rocblas),
                     ..FolderOptions::default()
                 };
                 builder.create_library(&self.out, &options, &show)?

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Error, Result, ensure};
-use tensile_rt::{Device, Epilogue, Library, Solution, WeightFormat};
-use tensile_verify::gemm_option::GemmOption;
+use tensile_rt::{Device, Epilogue, Library, Operand, Solution, WeightFormat};
+use tensile_verify::gemm_option::{GemmOption, sparse_input};
 use tensile_verify::{Tally, TestPlan, Verdict, Verifier, epilogue_option};
 
 /// Runs a library's kernels and compares their results with the CPU's.
@@ -31,6 +31,9 @@ pub struct VerifyArgs {
     /// Checks only the kernels for weights in this format. With --gemm, A has it.
     #[arg(long, value_name = "FORMAT")]
     weights: Option<WeightFormat>,
+    /// Checks only the kernels in which this input, A or B, is sparse. With --gemm, it is.
+    #[arg(long, value_name = "INPUT", conflicts_with = "weights", value_parser = sparse_input)]
+    sparse: Option<Operand>,
     /// How many cases each solution gets: spot, quick or thorough.
     #[arg(long, default_value = "thorough")]
     plan: TestPlan,
@@ -49,7 +52,10 @@ impl VerifyArgs {
         let device = Device::open(&self.device)?;
         let mut tally = Tally::default();
         if let Some(gemm) = self.gemm.clone() {
-            let gemm = &gemm.with_weights(self.weights).map_err(Error::msg)?;
+            let gemm = gemm
+                .with_weights(self.weights)
+                .and_then(|x| x.with_sparse(self.sparse));
+            let gemm = &gemm.map_err(Error::msg)?;
             let verifier = Verifier::new(&device, self.plan, self.seed);
             let (solution, verdict) =
                 verifier.check_selected(&library, gemm, self.epilogue.unwrap_or_default())?;
@@ -66,6 +72,13 @@ impl VerifyArgs {
             ensure!(
                 !solutions.is_empty(),
                 "the library has no kernels for {format} weights; build it with `--weights {format}`"
+            );
+        }
+        if let Some(input) = self.sparse {
+            solutions.retain(|x| x.problem_type().sparse_input() == Some(input));
+            ensure!(
+                !solutions.is_empty(),
+                "the library has no kernels for a sparse {input:?}; build it with `--sparse {input:?}`"
             );
         }
         if let Some(text) = &self.only {

@@ -107,7 +107,7 @@ pub mod weights;
 
 pub use array::{
     BiasFor, DeviceArray, DeviceView, DeviceViewMut, Element, F8E4M3, F8E4M3Fnuz, F8E5M2,
-    F8E5M2Fnuz, HalfFloat, MultipliesTo, QuantisedArray, WeightsView,
+    F8E5M2Fnuz, HalfFloat, MultipliesTo, QuantisedArray, SparseArray, SparseElement, WeightsView,
 };
 pub use device::{Batch, Buffer, Device, Event, Slice, Stream};
 pub use error::{Error, Lack, Mistake, Reason};

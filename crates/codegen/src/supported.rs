@@ -184,7 +184,10 @@ pub fn solution(capabilities: &Capabilities, solution: &KernelParameters) -> Res
         converts(a, x) && converts(b, y) && multiplies && scales,
         || format!("no kernel multiplies {a} by {b} with ComputeDataType {compute}"),
     )?;
-    storage(capabilities, solution)?;
+    match problem.sparse_input() {
+        Some(input) => sparsity(capabilities, solution, input)?,
+        None => storage(capabilities, solution)?,
+    }
     narrowing(problem)?;
     weights(solution)?;
     [a, b, x, y]
@@ -199,6 +202,32 @@ pub fn solution(capabilities: &Capabilities, solution: &KernelParameters) -> Res
         Abi::Hipblaslt => (hipblaslt_abi(solution).and_then(|()| native_abi(solution)))
             .and_then(|()| epilogue(capabilities, problem)),
     }
+}
+
+/// Checks a solution with a sparse input. Its matrix instruction is checked when it is chosen.
+fn sparsity(
+    capabilities: &Capabilities,
+    solution: &KernelParameters,
+    input: Operand,
+) -> Result<(), Error> {
+    if !capabilities.processor.has_sparse_instructions() {
+        return Err(capabilities.unsupported("sparse matrix instructions"));
+    }
+    let problem = &solution.problem;
+    let types = [problem.types.a, problem.types.b];
+    #[rustfmt::skip]
+    let needs = [
+        (solution.matrix.is_some(), "a MatrixInstruction"),
+        (solution.abi != Abi::Rocblas, "logic in the TensileLite dialect"),
+        (problem.storage == InputStorage::sparse(input), "a dense other input, no block scales and no swizzling"),
+        (types.iter().all(|x| x.packed_bits().is_none()), "elements of 8 or 16 bits"),
+        (problem.batching == Batching::Strided && !problem.grouped, "strided batches and no GroupedGemm"),
+        (!problem.initial_strides_ab, "no UseInitialStridesAB"),
+        (problem.epilogue.bias_gradient != Some(input), "another BiasSrc"),
+        (solution.size_multiples[2].max(1).is_multiple_of(InputStorage::METADATA_K), "k asserted to be a multiple of 8"),
+    ];
+    (needs.iter())
+        .try_for_each(|&(holds, need)| ensure(holds, || format!("a sparse {input:?} needs {need}")))
 }
 
 /// Checks the inputs that have block scales, are swizzled, or have floats of under 8 bits.
@@ -324,6 +353,8 @@ fn gate(solution: &KernelParameters) -> Result<(), Error> {
     )?;
     let has_pairs = match solution.matrix {
         _ if slices > 1 => solution.threads().is_multiple_of(2),
+        // Each lane has four adjacent rows.
+        Some(_) if problem.sparse_input().is_some() => true,
         Some(matrix) => matrix.source_swap,
         None => along_m.is_multiple_of(2) || solution.vector_width.is_multiple_of(2),
     };

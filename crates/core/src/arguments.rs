@@ -122,6 +122,10 @@ pub enum Argument {
     BlockScales(Operand),
     /// Bytes between neighbours along the second or third dimension of those.
     BlockScaleStride(Operand, u8),
+    /// A pointer to the metadata of the sparse input.
+    Metadata,
+    /// Bytes between neighbours along the second or third dimension of that.
+    MetadataStride(u8),
 
     /// A pointer to the bias, or null.
     Bias,
@@ -315,6 +319,10 @@ impl Layout {
                 rest.push(BlockScales(input));
                 rest.extend((1..problem.rank(input)).map(|dim| BlockScaleStride(input, dim)));
             }
+            if problem.sparse_input().is_some() {
+                rest.push(Metadata);
+                rest.extend((1..problem.rank(A)).map(MetadataStride));
+            }
             if problem.grouped {
                 rest.extend([FirstWorkGroup, ProblemCount, Problems]);
             }
@@ -390,7 +398,7 @@ impl Layout {
             let (size, alignment) = match argument {
                 Span(_) | Pointer(_) | Offset(_) | Workspace | Problems | LevelCarry(..) => (8, 8),
                 Bias | AlphaVector | Scale(_) | Auxiliary | Amax | BiasGradientInput => (8, 8),
-                ExpertEnds | BlockScales(_) => (8, 8),
+                ExpertEnds | BlockScales(_) | Metadata => (8, 8),
                 StreamKFlags | BiasGradient | AmaxWorkspace | Synchronizer => (8, 8),
                 FinalOutput | Statistic(_) => (8, 8),
                 Transposed(_) => (1, 1),

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::DataType::{self, Bf8, Bf8Ocp, Bf16, C32, C64, F8, F8Ocp, F16, F32, F64, I8, I8x4, I32};
-use crate::{ElementTypes, InputRounding, ProblemType, WeightFormat};
+use crate::{ElementTypes, InputRounding, InputStorage, Operand, ProblemType, WeightFormat};
 
 /// `TYPE` is a sequence of these types' letters. No entry's letters are a prefix of a later one's.
 const TYPES: [DataType; 13] = [
@@ -47,6 +47,31 @@ impl GemmOption {
         }
         let k = self.sizes[3].into();
         format.row_bytes(k).ok_or_else(|| format.misfit(k))?;
+        Ok(self)
+    }
+}
+
+/// Parses the value of `--sparse`.
+pub fn sparse_input(name: &str) -> Result<Operand, String> {
+    match name {
+        "A" | "a" => Ok(Operand::A),
+        "B" | "b" => Ok(Operand::B),
+        _ => Err("the sparse input is A or B".into()),
+    }
+}
+
+impl GemmOption {
+    /// Applies `--sparse`.
+    pub fn with_sparse(mut self, input: Option<Operand>) -> Result<Self, String> {
+        let (Some(input), k) = (input, self.sizes[3]) else {
+            return Ok(self);
+        };
+        if !k.is_multiple_of(InputStorage::METADATA_K) {
+            return Err(format!(
+                "k is {k}, but must be a multiple of 8 for a sparse input"
+            ));
+        }
+        self.problem_type.storage = InputStorage::sparse(input);
         Ok(self)
     }
 }

@@ -119,6 +119,10 @@ pub struct InputStorage {
     /// The input, whose first dimension is k, is in strips of [`InputStorage::STRIP`] rows. A strip
     /// has 16 bytes of each row in turn, and then the next 16. It takes as much room as 16 plain rows.
     pub swizzled: bool,
+    /// Only two of every four elements along k are stored, and the others are zero (2:4 sparsity).
+    /// The *metadata* says which: a byte for every eight k of a row, with two bits for each stored
+    /// element, the lowest first. It is a dense matrix whose first dimension is always k.
+    pub sparse: bool,
 }
 
 impl InputStorage {
@@ -127,8 +131,20 @@ impl InputStorage {
         InputStorage {
             block_scales,
             swizzled,
+            sparse: false,
         }
     }
+
+    /// Returns the storage of A and B if only this one is sparse, and both are otherwise plain.
+    pub fn sparse(input: Operand) -> [Self; 2] {
+        [Operand::A, Operand::B].map(|own| InputStorage {
+            sparse: own == input,
+            ..Self::default()
+        })
+    }
+
+    /// The k that one byte of a sparse input's metadata covers. Its k must be a multiple of this.
+    pub const METADATA_K: u32 = 8;
 
     /// The elements that share a block scale.
     pub const BLOCK: u32 = 32;
@@ -136,11 +152,19 @@ impl InputStorage {
     pub const STRIP: u32 = 16;
 
     /// Returns the elements of the stride that `size` along a dimension takes in memory: bytes for
-    /// floats of under 8 bits and for quantised weights, and whole strips in a swizzled input.
-    pub fn stored_length(self, data_type: DataType, dimension: usize, size: u64) -> u64 {
+    /// floats of under 8 bits and for quantised weights, whole strips in a swizzled input, and half of
+    /// k in a sparse one.
+    pub fn stored_length(
+        self,
+        data_type: DataType,
+        dimension: usize,
+        is_k: bool,
+        size: u64,
+    ) -> u64 {
         if let (0, Some(format)) = (dimension, data_type.weight_format()) {
             return format.row_bytes(size).unwrap_or(size);
         }
+        let size = size.div_ceil(1 + u64::from(self.sparse && is_k));
         let strip = u64::from(if self.swizzled { Self::STRIP } else { 1 });
         let (length, unit) = match (dimension, data_type.packed_bits()) {
             (0, Some(bits)) => (size.saturating_mul(bits.into()).div_ceil(8), strip),
@@ -312,6 +336,12 @@ impl ProblemType {
     #[doc(hidden)]
     pub fn tile_is_fastest(&self) -> [bool; 2] {
         [&self.indices_a, &self.indices_b].map(|x| x.first().is_some_and(|&x| x < self.output_rank))
+    }
+
+    /// The input that is [sparse](InputStorage::sparse), if one is.
+    pub fn sparse_input(&self) -> Option<Operand> {
+        let mut inputs = [Operand::A, Operand::B].into_iter();
+        inputs.find(|&input| self.storage[input as usize].sparse)
     }
 
     /// The number of indices, summations included.

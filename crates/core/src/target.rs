@@ -190,6 +190,11 @@ impl Processor {
         matches!(self.family(), Family::Cdna2 | Family::Cdna3) && !self.is_generic()
     }
 
+    /// Whether its matrix units multiply inputs with 2:4 sparsity.
+    pub const fn has_sparse_instructions(self) -> bool {
+        matches!(self.family(), Family::Cdna3 | Family::Cdna4 | Family::Rdna4)
+    }
+
     /// Whether it can retry memory accesses that fault, so that `xnack+` and `xnack-` differ.
     #[doc(hidden)]
     pub const fn has_xnack(self) -> bool {

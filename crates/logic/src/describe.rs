@@ -81,6 +81,9 @@ pub fn gemm_keys(problem: &ProblemType, dialect: Dialect) -> LogicMap {
     (flags.iter().filter(|x| x.1)).for_each(|x| map.set(x.0, true));
     if dialect == Dialect::Lite {
         add_epilogue(&mut map, &problem.epilogue);
+        if let Some(input) = problem.sparse_input() {
+            map.set("Sparse", input as u32 + 1);
+        }
         for (storage, keys) in problem.storage.iter().zip([
             ["MXBlockA", "SwizzleTensorA"],
             ["MXBlockB", "SwizzleTensorB"],

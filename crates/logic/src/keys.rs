@@ -223,7 +223,7 @@ keys! {
             MIInputPerThreadA MIInputPerThreadB MIInputPerThreadMetadata MIWaveTileMetadata
             MathClocksUnrolledLoop MfmaInitCVgprs Multicast NonDTLTailLoopA NonDTLTailLoopB
             NonTemporalMetadata NumLdsBlk NumTotalPackedLoadsA NumTotalPackedLoadsB NumWaveSplitK
-            NumWaves SolutionUID StoreSwapAddr SynchronizerSizeCheck TransposeLDSMetadata
+            NumWaves SolutionUID Sparse StoreSwapAddr SynchronizerSizeCheck TransposeLDSMetadata
             TunningSkip ULSGRODoubleG2L UnrollMajorLDSMetadata UseDirect32XEmulation
             UseDot2F32XEmulation UseDotInstruction UseF32XEmulation UseGeneralizedNLCOneA
             UseGeneralizedNLCOneB UseMFMAF32XEmulation WaveSeparateGlobalReadMetadata WorkspaceCheck
@@ -231,7 +231,7 @@ keys! {
             _WorkspaceSizePerElemBias enableGLTrA enableGLTrB enableLDSTrA enableLDSTrB enableTDMA
             enableTDMB ldsNumBytesA ldsNumBytesB numSubTiles reorderGRInstForDTVA
             reorderGRInstForDTVB tailLoopOpt tailLoopOptA tailLoopOptB";
-        only_off: "DebugPersistentKernelLoopForever Sparse";
+        only_off: "DebugPersistentKernelLoopForever";
     }
 }
 
@@ -260,11 +260,12 @@ keys! {
         hints: ;
         overruled: "ActivationComputeDataType ActivationNoGuard SetConstStrideBias SupportUserArgs";
         ignored: "ActivationFused ActivationGuard ActivationHPA BetaOnlyUseBias BiasTypeList
-            GateResidualDataTypeList Index01MXSA Index01MXSB IndexAssignmentsMXSA
+            GateResidualDataTypeList Index01MXSA Index01MXSB Index01Metadata
+            IndexAssignmentsMXSA
             IndexAssignmentsMXSB IndexAssignmentsMetadata IndexUnrollM IndexUnrollMXSA
-            IndexUnrollMXSB MetadataLayout MirrorDimsMetadata SetConstStrideGate TLUMXSA TLUMXSB
+            IndexUnrollMXSB SetConstStrideGate TLUMXSA TLUMXSB
             isMixMode";
-        only_off: "B2BGemm FusedGemmA2A Int4EncodingA MirrorDimsMXSA MirrorDimsMXSB ScaleBlockSizeA
-            ScaleBlockSizesA ScaleZeroPointA SparseA UseGateResidual";
+        only_off: "B2BGemm FusedGemmA2A Int4EncodingA MetadataLayout MirrorDimsMetadata
+            MirrorDimsMXSA MirrorDimsMXSB ScaleBlockSizeA ScaleBlockSizesA ScaleZeroPointA SparseA UseGateResidual";
     }
 }

@@ -2,16 +2,12 @@
 
 use tensile_core::{Batching, DataType, InputRounding, InputStorage, ProblemType};
 
-use super::fields::MapValues;
+use super::fields::{MapValues, within};
 use super::keys::ProblemKey as Key;
 use super::{epilogue, indices, types};
 use crate::yaml::{Node, Result};
 
 pub(super) fn read(fields: &MapValues<Key>) -> Result<ProblemType> {
-    if fields.is_on(Key::Sparse) {
-        let message = "is not supported: no kernel has structured sparsity; set it to 0";
-        return Err(fields.error(Key::Sparse, message));
-    }
     let high_precision = fields.flag(Key::HighPrecisionAccumulate, false)?;
     let (types, math_types) = types::read(fields, high_precision)?;
     let mut problem = indices::read(fields, types)?;
@@ -53,6 +49,7 @@ fn storage(fields: &MapValues<Key>, input: usize) -> Result<InputStorage> {
     let mut storage = InputStorage::default();
     storage.swizzled = fields.flag(swizzled, false)?;
     storage.block_scales = fields.is_on(block);
+    storage.sparse = fields.read(Key::Sparse, sparse_input)? == Some(Some(input));
     if storage.block_scales {
         if fields.read(block, Node::integer)? != Some(InputStorage::BLOCK) {
             return Err(fields.error(block, "must be 0 or 32, which is what gfx950 has"));
@@ -64,6 +61,12 @@ fn storage(fields: &MapValues<Key>, input: usize) -> Result<InputStorage> {
         }
     }
     Ok(storage)
+}
+
+/// Reads `Sparse`, whose older form is a flag for A.
+fn sparse_input(node: Node) -> Result<Option<usize>> {
+    let code = node.flag().map(u32::from).or_else(|_| within(node, 0, 2))?;
+    Ok((code as usize).checked_sub(1))
 }
 
 /// Reads a conjugation flag. Three files of `hip_full` have a stray comma after it. Upstream reads

@@ -69,19 +69,20 @@ fn lite_depth(
 }
 
 /// Block scales and floats of under 8 bits need whole blocks, along k and where they are packed.
+/// Sparse inputs need whole bytes of metadata.
 fn require_whole_blocks(kernel: &mut KernelParameters) {
+    const BLOCK: u32 = InputStorage::BLOCK;
     let problem = &kernel.problem;
     for (input, stored) in [problem.types.a, problem.types.b].into_iter().enumerate() {
         let is_packed = stored.packed_bits().is_some();
         let needed = [
-            (2, is_packed || problem.storage[input].block_scales),
-            (input, is_packed && problem.tile_is_fastest()[input]),
+            (2, BLOCK, is_packed || problem.storage[input].block_scales),
+            (2, InputStorage::METADATA_K, problem.storage[input].sparse),
+            (input, BLOCK, is_packed && problem.tile_is_fastest()[input]),
         ];
-        for (size, _) in needed.into_iter().filter(|x| x.1) {
+        for (size, unit, _) in needed.into_iter().filter(|x| x.2) {
             let multiple = &mut kernel.size_multiples[size];
-            *multiple <<= InputStorage::BLOCK
-                .ilog2()
-                .saturating_sub(multiple.trailing_zeros());
+            *multiple <<= unit.ilog2().saturating_sub(multiple.trailing_zeros());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The rates, latencies and resources of a card, as the closed form sees them.
 
-use tensile_core::{DataType, Family, Processor, Product};
+use tensile_core::{DataType, Family, ProblemType, Processor, Product};
 
 /// The SIMDs of a compute unit as HIP counts it.
 pub(crate) const SIMDS: u32 = 4;
@@ -143,20 +143,33 @@ pub(crate) fn wide_matrix_depth(processor: Processor, operand: DataType) -> Opti
     }
 }
 
-/// Returns the cycles of a matrix instruction with `size` rows and columns, on these operands.
+/// Returns the k of the 16 × 16 sparse instruction for a type, and of gfx950's deeper one.
+pub(crate) fn sparse_matrix_depths(processor: Processor, operand: DataType) -> [Option<u32>; 2] {
+    let usual = matrix_depth(processor, operand).map(|k| 2 * k);
+    [
+        usual,
+        usual
+            .filter(|_| processor.family() == Family::Cdna4)
+            .map(|k| 2 * k),
+    ]
+}
+
+/// Returns the cycles of a matrix instruction with `size` rows and columns.
 pub(crate) fn matrix_cycles(
     processor: Processor,
-    operands: [DataType; 2],
+    problem: &ProblemType,
     [size, _, k]: [u32; 3],
     blocks: u32,
 ) -> f64 {
+    let operands = problem.math_types();
     let is_packed = operands.iter().all(|x| x.packed_bits().is_some());
+    let is_dense = problem.sparse_input().is_none();
     f64::from(match (processor.family(), operands[0].component().bits()) {
         (Family::Rdna4, bits) => bits,
         (Family::Rdna3, _) => 32,
         (_, 64) if size == 4 => 16,
         (Family::Cdna4, 64) => 64,
-        (Family::Cdna4, 8) if size * k == 2048 && !is_packed => 2 * size,
+        (Family::Cdna4, 8) if size * k == 2048 && !is_packed && is_dense => 2 * size,
         // xf32 is four products of bf16.
         (Family::Cdna4, 32) if size * k >= 256 => 4 * size,
         (Family::Cdna3 | Family::Cdna4, ..32) if blocks == 1 => size,

@@ -5,7 +5,7 @@
 //! one work-group's own latency. Memory bandwidth bounds the whole, and each launch adds its cost.
 
 use tensile_core::index::{KernelProfile, SizeMapping};
-use tensile_core::{Accumulation, ElementTypes, WeightFormat, WorkDistribution};
+use tensile_core::{Accumulation, ElementTypes, Operand, WeightFormat, WorkDistribution};
 
 use crate::card::{CardCosts, SIMDS};
 
@@ -21,6 +21,8 @@ pub struct Workload {
     pub element_bytes: [u32; 4],
     /// The format of A, if it is quantised.
     pub weights: Option<WeightFormat>,
+    /// The input that has 2:4 sparsity, if one does.
+    pub sparse: Option<Operand>,
     /// Whether C is read.
     pub reads_c: bool,
     /// The most bytes of partial sums that a split may take.
@@ -38,6 +40,7 @@ impl Workload {
             sizes,
             element_bytes: [a, b, output, compute.max(4)],
             weights: types.a.weight_format(),
+            sparse: None,
             reads_c: false,
             workspace_limit,
             splits: None,
@@ -52,8 +55,15 @@ impl Workload {
             .map(WeightFormat::layout)
         {
             Some(block) => f64::from(block.bytes) / f64::from(block.weights),
-            None => self.element_bytes[input].into(),
+            None => {
+                f64::from(self.element_bytes[input])
+                    / f64::from(1 + u8::from(self.is_sparse(input)))
+            }
         }
+    }
+
+    fn is_sparse(&self, input: usize) -> bool {
+        self.sparse == Some(Operand::ALL[input])
     }
 }
 
@@ -235,7 +245,14 @@ impl<'a> KernelCall<'a> {
                 true => (edge, depth),
                 false => (depth.min(k), edge),
             };
+            // A sparse input has half as many runs, or runs of half the length, and a line of metadata.
+            let (runs, run, metadata) = match (work.is_sparse(input), profile.k_is_fastest[input]) {
+                (false, _) => (runs, run, 0.0),
+                (true, true) => (runs, run, edge),
+                (true, false) => (runs / 2.0, 2.0 * run, edge),
+            };
             runs * ((run * bytes).max(LINE) + straddled).min(column as f64)
+                + metadata * LINE.min(k / 8.0)
         };
         // A default kernel loads pieces only where the end of a column cuts a vector.
         let is_partial = !work.sizes[3].is_multiple_of(mapping.depth_u.into());

@@ -15,5 +15,5 @@ mod weights;
 
 pub use card::CardCosts;
 pub use cost::{Estimate, Workload, estimate, lower_bound};
-pub use defaults::{default_kernels, default_problems};
+pub use defaults::{default_kernels, default_problems, sparse_problems};
 pub use profile::profile;

@@ -4,7 +4,7 @@
 //! simulator's detailed model, on other sizes than those at which the choice is scored.
 
 use tensile_core::index::KernelProfile;
-use tensile_core::{Abi, DataType, Family, KernelParameters, Language, Processor};
+use tensile_core::{Abi, DataType, Family, InputStorage, KernelParameters, Language, Processor};
 
 use crate::card::{CardCosts, SIMDS, UnitResources, matrix_cycles, vector_rate};
 use crate::weights::{ChunkCosts, streaming_profile};
@@ -67,9 +67,13 @@ pub fn profile(kernel: &KernelParameters, processor: Processor) -> KernelProfile
     let accumulator_bytes = kernel.problem.accumulator().size();
     let tile_bytes = rows * columns * accumulator_bytes;
     let staged = (0..2).filter(|&input| !is_direct(kernel, input));
-    let buffer = staged.map(|input| kernel.macro_tile[input]).sum::<u32>()
-        * kernel.depth_u
-        * kernel.operand_size();
+    let row_bytes = |input: usize| match kernel.problem.storage[input].sparse {
+        true => {
+            kernel.depth_u * kernel.operand_size() / 2 + kernel.depth_u / InputStorage::METADATA_K
+        }
+        false => kernel.depth_u * kernel.operand_size(),
+    };
+    let buffer: u32 = staged.map(|x| kernel.macro_tile[x] * row_bytes(x)).sum();
     let prefetches = kernel.global_prefetch > 0;
     let is_double = prefetches && !kernel.single_lds_buffer && 2 * buffer <= unit.lds_bytes;
     let reduction = if slices > 1 { slices * tile_bytes } else { 0 };
@@ -232,8 +236,8 @@ impl IterationCounts {
                 let ([rows, _, k], blocks) = (matrix.shape, matrix.blocks[0] * matrix.blocks[1]);
                 let tiles = f64::from(matrix.wave_tile[0] * matrix.wave_tile[1]);
                 let products = terms * tiles * slice_k / f64::from(k);
-                counts.math = products
-                    * matrix_cycles(processor, kernel.problem.math_types(), matrix.shape, blocks);
+                counts.math =
+                    products * matrix_cycles(processor, &kernel.problem, matrix.shape, blocks);
                 counts.math_issue = products * issue;
                 let per_lane = match processor.family() {
                     Family::Rdna3 => k,
@@ -258,6 +262,11 @@ impl IterationCounts {
         let along_tile = kernel.problem.tile_is_fastest();
         for input in 0..2 {
             let (path, direct) = (kernel.inputs[input], is_direct(kernel, input));
+            let is_sparse = kernel.problem.storage[input].sparse;
+            let [per_lane, depth] = [per_lane, kernel.depth_u].map(|k| k >> u32::from(is_sparse));
+            if is_sparse {
+                counts.add_metadata(kernel, input, lanes);
+            }
             let step_bytes = f64::from(fragments[input] * per_lane * size);
             let is_long = kernel.matrix.is_some() && !along_tile[input] && path.unroll_major_lds;
             let is_transposed = is_read_transposed(kernel, processor, input);
@@ -271,10 +280,7 @@ impl IterationCounts {
             };
             let elements = match direct {
                 true => steps * step_bytes / f64::from(size),
-                false => {
-                    f64::from(kernel.macro_tile[input] * kernel.depth_u)
-                        / f64::from(kernel.threads())
-                }
+                false => f64::from(kernel.macro_tile[input] * depth) / f64::from(kernel.threads()),
             };
             let load_bytes = f64::from((path.load_width.max(1) * size).min(WIDEST));
             let loads = (elements * f64::from(size) / load_bytes).ceil();
@@ -288,7 +294,7 @@ impl IterationCounts {
             let run_bytes = match (along_tile[input], direct) {
                 (true, _) => f64::from(kernel.macro_tile[input] * size),
                 (false, true) => load_bytes,
-                (false, false) => f64::from(kernel.depth_u * size),
+                (false, false) => f64::from(depth * size),
             };
             let lookups = (4.0 * moved / f64::from(unit.line)).max(load_bytes / run_bytes);
             match kernel
@@ -353,5 +359,14 @@ impl IterationCounts {
                     .ceil();
         }
         counts
+    }
+
+    /// Counts a sparse input's metadata: one load, written to LDS by bytes, and a read in each step.
+    fn add_metadata(&mut self, kernel: &KernelParameters, input: usize, lanes: f64) {
+        let bytes = kernel.macro_tile[input] * kernel.depth_u / InputStorage::METADATA_K;
+        let accesses = f64::from(bytes.div_ceil(kernel.threads())) + self.steps;
+        self.l1 += lanes;
+        self.lds += accesses * lanes / 32.0;
+        self.others += 1.5 * accesses;
     }
 }

@@ -114,7 +114,11 @@ impl RivalLibraries {
                 ..FolderOptions::default()
             };
             let built = match rival {
-                Rival::Defaults => builder.create_container(&path, &|_| {}),
+                Rival::Defaults => {
+                    let mut builder = builder.clone();
+                    problem.sparse_input().map(|input| builder.sparse(input));
+                    builder.create_container(&path, &|_| {})
+                }
                 _ => builder.create_library(&path, &options, &|_| {}),
             };
             match built {

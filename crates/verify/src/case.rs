@@ -166,7 +166,12 @@ impl Case {
             .unwrap_or_default();
         Vec::from_iter(indices.enumerate().map(|(dimension, index)| {
             let size = self.sizes[usize::from(index)] as u64;
-            storage.stored_length(problem.types.of(operand), dimension, size) as usize
+            storage.stored_length(
+                problem.types.of(operand),
+                dimension,
+                index >= problem.output_rank,
+                size,
+            ) as usize
         }))
     }
 

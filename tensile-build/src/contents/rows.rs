@@ -34,7 +34,10 @@ fn modelled<'a>(
         let profiled = solutions.iter().zip(&profiles);
         let fitting = profiled.filter(|(x, _)| fits(x.1, x.2, [m, n], least));
         let timed = fitting.map(|(&(index, kernel, mapping), profile)| {
-            let work = Workload::new(kernel.problem.types, [m, n, 1, k], DEFAULT_WORKSPACE_LIMIT);
+            let work = Workload {
+                sparse: kernel.problem.sparse_input(),
+                ..Workload::new(kernel.problem.types, [m, n, 1, k], DEFAULT_WORKSPACE_LIMIT)
+            };
             (index, estimate(&card, mapping, profile, &work).seconds)
         });
         let (index, seconds) = timed.min_by(|a, b| a.1.total_cmp(&b.1))?;

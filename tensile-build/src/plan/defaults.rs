@@ -1,9 +1,12 @@
 //! Presents the default kernels of a processor as logic, with one file for each problem type.
 
-use tensile_core::{Abi, Batching, DataType, ElementTypes, InputRounding, ProblemType, Processor};
+use tensile_core::{
+    Abi, Batching, DataType, ElementTypes, InputRounding, Operand, ProblemType, Processor,
+};
 use tensile_logic::{Logic, LogicSolution, PerfMetric, Variant};
-use tensile_model::{default_kernels, default_problems};
+use tensile_model::{default_kernels, default_problems, sparse_problems};
 
+use crate::error::{Error, Result};
 use crate::naming;
 use crate::reach::RowReach;
 use crate::settings::{BuildSettings, Consumer};
@@ -36,10 +39,13 @@ pub(super) fn logic(
             rounded_f16: problem.input_rounding == InputRounding::Bf16Rounded,
         };
         let mut kernels = default_kernels(&problem, owner, abi);
-        (kernels.iter_mut()).for_each(|x| x.routes |= settings.experts && x.adaptive);
+        (kernels.iter_mut()).for_each(|x| {
+            x.routes |= settings.experts && x.adaptive && x.problem.sparse_input().is_none()
+        });
         for (batching, suffix) in [(Batching::Strided, ""), (Batching::Pointers, "_GB")] {
             problem.batching = batching;
-            let is_launched = abi != Abi::Hipblaslt || batching == Batching::Strided;
+            let has_arrays = abi != Abi::Hipblaslt && problem.sparse_input().is_none();
+            let is_launched = has_arrays || batching == Batching::Strided;
             if !is_launched || !settings.filter.admits(&problem) {
                 continue;
             }
@@ -69,6 +75,31 @@ pub(super) fn logic(
     files
 }
 
+/// Checks that the sparse kernels that a build asks for exist.
+pub(super) fn check_sparsity(
+    settings: &BuildSettings,
+    consumer: Consumer,
+    processors: &[Processor],
+) -> Result<()> {
+    let lacking = processors.iter().filter(|x| !x.has_sparse_instructions());
+    let lacking = Vec::from_iter(lacking.map(|x| x.name()));
+    let is_runtime = consumer == Consumer::Runtime;
+    let mistake = match settings.sparse_inputs.iter().max() {
+        None => return Ok(()),
+        Some(Operand::C | Operand::D) => "only A or B can be sparse".into(),
+        _ if settings.without_defaults || !is_runtime && !settings.defaults_for_hipblaslt => {
+            "sparse inputs need the default kernels, in a library for tensile-rt or hipSPARSELt"
+                .into()
+        }
+        _ if lacking.is_empty() || is_runtime && lacking.len() < processors.len() => return Ok(()),
+        _ => format!(
+            "there are no sparse matrix instructions on {}; gfx942, gfx950, gfx1200 and gfx1201 have them",
+            lacking.join(", ")
+        ),
+    };
+    Err(Error::settings(mistake))
+}
+
 fn problems(settings: &BuildSettings, processor: Processor, abi: Abi) -> Vec<ProblemType> {
     let mut asked = [&settings.added_types[..], &settings.filter.types].concat();
     asked.extend(
@@ -91,6 +122,13 @@ fn problems(settings: &BuildSettings, processor: Processor, abi: Abi) -> Vec<Pro
             problem.epilogue = epilogue.clone();
             problems.push(problem);
         }
+    }
+    // That is a library for hipSPARSELt, which has no dense product.
+    if abi == Abi::Hipblaslt && !settings.sparse_inputs.is_empty() {
+        problems.clear();
+    }
+    for &input in &settings.sparse_inputs {
+        problems.extend(sparse_problems(processor, abi, input));
     }
     problems.sort_unstable();
     problems.dedup();

@@ -67,6 +67,7 @@ impl LogicFiles {
                 "quantised weights and experts need the default kernels, in a library for tensile-rt",
             ));
         }
+        defaults::check_sparsity(settings, consumer, &Vec::from_iter(targets.processors()))?;
         let mut files = tensile_logic::find(roots)?;
         files.extend(loaded.iter().map(|logic| LogicPath::from(&*logic.0)));
         let logic_targets: BTreeSet<_> = files.iter().map(|file| file.target.clone()).collect();

@@ -45,6 +45,8 @@ struct ProblemTypeName {
     operation: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     weights: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sparse: Option<tensile_rt::Operand>,
     /// The supported epilogue, as `--epilogue` names its features.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     epilogue: Vec<String>,
@@ -95,6 +97,7 @@ impl ProblemTypeName {
             r#type: type_name(problem),
             operation: letters.unwrap_or_else(|| problem.operation()),
             weights: problem.types.a.weight_format().map(|format| format.name()),
+            sparse: problem.sparse_input(),
             epilogue: epilogue_option::describe(&problem.epilogue),
             grouped: problem.grouped,
         }
@@ -129,6 +132,9 @@ impl fmt::Display for ProcessorReport {
             )?;
             if let Some(format) = name.weights {
                 writeln!(f, "    weights: {format}")?;
+            }
+            if let Some(input) = name.sparse {
+                writeln!(f, "    sparse: {input:?}")?;
             }
             if !name.epilogue.is_empty() {
                 writeln!(f, "    epilogue: {}", name.epilogue.join(","))?;

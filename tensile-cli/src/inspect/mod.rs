@@ -21,9 +21,9 @@ use serde::Serialize;
 use solution::SolutionReport;
 use tensile_rt::tools::survey;
 use tensile_rt::{
-    Device, Epilogue, Library, Metric, Problem, Selection, Solution, Target, WeightFormat,
+    Device, Epilogue, Library, Metric, Operand, Problem, Selection, Solution, Target, WeightFormat,
 };
-use tensile_verify::gemm_option::GemmOption;
+use tensile_verify::gemm_option::{GemmOption, sparse_input};
 use tensile_verify::{cost, epilogue_option, epilogues};
 
 /// The version of the JSON's layout.
@@ -70,6 +70,9 @@ struct GemmArguments {
     /// A is quantised weights in this format.
     #[arg(long, value_name = "FORMAT")]
     weights: Option<WeightFormat>,
+    /// This input, A or B, has 2:4 sparsity.
+    #[arg(long, value_name = "INPUT", conflicts_with = "weights", value_parser = sparse_input)]
+    sparse: Option<Operand>,
     /// C is D.
     #[arg(long)]
     in_place: bool,
@@ -185,6 +188,7 @@ fn find(library: &Library, target: Target, text: &str) -> Result<Solution> {
 impl GemmArguments {
     fn problem(&self, gemm: &GemmOption) -> Result<Problem> {
         let gemm = gemm.clone().with_weights(self.weights);
+        let gemm = gemm.and_then(|gemm| gemm.with_sparse(self.sparse));
         let gemm = gemm.map_err(anyhow::Error::msg)?;
         let sizes = gemm.sizes.map(u64::from);
         let mut problem = Problem::new(&gemm.problem_type, &sizes)?

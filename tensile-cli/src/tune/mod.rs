@@ -9,11 +9,12 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Parser;
 use tensile_rt::Epilogue;
+use tensile_rt::Operand;
 use tensile_tune::{
     Baseline, DEFAULT_TIMEOUT, RunPacing, SearchOptions, Shard, Tuner, TuningInput, link,
 };
 use tensile_verify::epilogue_option;
-use tensile_verify::gemm_option::GemmOption;
+use tensile_verify::gemm_option::{GemmOption, sparse_input};
 
 use crate::screen::Screen;
 use upstream::UpstreamTuneArgs;
@@ -37,6 +38,9 @@ pub struct TuneArgs {
     gemm: Vec<GemmOption>,
     #[arg(long, value_name = "PARTS", requires = "gemm", value_parser = epilogue_option::parse, help = epilogue_option::HELP)]
     epilogue: Option<Epilogue>,
+    /// This input of each --gemm, A or B, has 2:4 sparsity.
+    #[arg(long, value_name = "INPUT", requires = "gemm", value_parser = sparse_input)]
+    sparse: Option<Operand>,
     /// Tunes the GEMMs in a log of tensile-rt, rocBLAS, hipBLASLt or PyTorch's TunableOp, the most
     /// time-consuming first. It may be repeated.
     #[arg(long, value_name = "FILE")]
@@ -109,7 +113,11 @@ impl TuneArgs {
             ),
             ([config, out], false) => (TuningInput::Config(config.clone()), out),
             ([out], true) => {
-                let (gemms, logs) = (self.gemm, self.bench_log);
+                let gemms = self.gemm.into_iter().map(|x| x.with_sparse(self.sparse));
+                let gemms = gemms
+                    .collect::<Result<_, _>>()
+                    .map_err(anyhow::Error::msg)?;
+                let logs = self.bench_log;
                 let epilogue = self.epilogue.unwrap_or_default().into();
                 (
                     TuningInput::Gemms {

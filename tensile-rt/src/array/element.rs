@@ -44,6 +44,35 @@ pub trait HalfFloat: Element {}
 impl HalfFloat for f16 {}
 impl HalfFloat for bf16 {}
 
+/// `f16`, `bf16`, `i8` and the 8-bit floats, which a matrix with 2:4 sparsity can have.
+#[diagnostic::on_unimplemented(
+    message = "a sparse matrix has floats of 8 or 16 bits, or `i8`, not `{Self}`"
+)]
+pub trait SparseElement: Element {
+    /// Returns a number that is 0 for zeros, and grows with the magnitude. It is largest for NaN.
+    #[doc(hidden)]
+    fn magnitude(self) -> u16;
+}
+
+macro_rules! sparse_elements {
+    ($($($rust:ty),* => $magnitude:expr;)*) => {$($(
+        impl SparseElement for $rust {
+            fn magnitude(self) -> u16 {
+                let magnitude: fn(Self) -> u16 = $magnitude;
+                magnitude(self)
+            }
+        }
+    )*)*};
+}
+
+sparse_elements! {
+    f16, bf16 => |x| x.to_bits() & 0x7fff;
+    i8 => |x| x.unsigned_abs().into();
+    F8E4M3, F8E5M2 => |x| (x.0 & 0x7f).into();
+    // Their NaN has the bits of a negative zero.
+    F8E4M3Fnuz, F8E5M2Fnuz => |x| if x.0 == 0x80 { 0x80 } else { (x.0 & 0x7f).into() };
+}
+
 macro_rules! elements {
     ($($rust:ty = $name:ident),*) => {$(
         impl sealed::PlainData for $rust {}
@@ -86,7 +115,7 @@ elements!(
     f16 = F16,
     bf16 = Bf16,
     i8 = I8,
-    // The bytes of quantised weights, which multiply nothing as they are.
+    // The bytes of quantised weights or of metadata, which multiply nothing as they are.
     u8 = I8,
     i32 = I32
 );

@@ -17,11 +17,13 @@ pub struct QuantisedArray {
 
 /// The weights of [`Handle::linear`](crate::Handle::linear) and
 /// [`Handle::experts`](crate::Handle::experts), for activations of `T`. It comes from a
-/// `&QuantisedArray`, or from an array or a view of `T`.
+/// `&QuantisedArray`, a `&SparseArray`, or an array or a view of `T`.
 #[derive(Clone, Copy, Debug)]
 pub struct WeightsView<'a, T> {
     /// If it is quantised, its last axis counts weights, and its strides count bytes.
     pub(crate) raw: RawView<'a>,
+    /// If it has this, it is sparse, and its strides count the stored values.
+    pub(crate) metadata: Option<RawView<'a>>,
     activations: PhantomData<&'a [T]>,
 }
 
@@ -117,7 +119,11 @@ impl<'a, T: HalfFloat> WeightsView<'a, T> {
 impl<'a, T> WeightsView<'a, T> {
     fn new(raw: RawView<'a>) -> Self {
         let activations = PhantomData;
-        WeightsView { raw, activations }
+        WeightsView {
+            raw,
+            metadata: None,
+            activations,
+        }
     }
 }
 

@@ -39,7 +39,7 @@ struct ProductAxis {
 }
 
 impl<'a> ProductCall<'a> {
-    /// Adds an epilogue tensor, which must be a dense vector unless it is E.
+    /// Adds an epilogue tensor, which must be a dense vector unless it is E or metadata.
     pub fn add_extra(&mut self, extra: Extra, view: RawView<'a>) -> Result<(), Reason<Mistake>> {
         let (name, layout) = (name(extra), &view.layout);
         let (shape, strides) = (layout.shape(), layout.strides());
@@ -51,7 +51,9 @@ impl<'a> ProductCall<'a> {
         }
         let of_each_expert = extra == Extra::Bias && self.epilogue.bias_stride != 0;
         let is_vector = of_each_expert || shape.iter().filter(|&&size| size != 1).count() <= 1;
-        if extra != Extra::Auxiliary && !(is_vector && layout.is_row_major()) {
+        if !matches!(extra, Extra::Auxiliary | Extra::Metadata)
+            && !(is_vector && layout.is_row_major())
+        {
             let why = format!(
                 "{name} must be a dense vector, but has the shape {shape:?} and the strides {strides:?}"
             );
@@ -307,6 +309,7 @@ fn name(extra: Extra) -> &'static str {
         Extra::Bias => "the bias",
         Extra::Auxiliary => "the pre-activation",
         Extra::ExpertEnds => "`ends`",
+        Extra::Metadata => "the weights' metadata",
         _ => "amax",
     }
 }

@@ -1,4 +1,4 @@
-//! Products with a layer's weights, which may be quantised, or one matrix for each expert.
+//! Products with a layer's weights, which may be quantised, sparse, or one matrix for each expert.
 //!
 //! Such a product is not folded. It is one GEMM whose A is the weights, and whose columns are the
 //! tokens.
@@ -8,16 +8,17 @@ use super::{Handle, Matmul};
 use crate::array::ViewLayout;
 use crate::error::require;
 use crate::{
-    DeviceView, DeviceViewMut, Element, ElementTypes, Error, Extra, Mistake, MultipliesTo, Operand,
-    Problem, Transpose, WeightsView,
+    DeviceView, DeviceViewMut, Element, ElementTypes, Error, Extra, InputStorage, Mistake,
+    MultipliesTo, Operand, Problem, Transpose, WeightsView,
 };
 
 impl Handle<'_> {
     /// Starts `output = x · weightsᵀ`, for `x` of `[.., inputs]`, weights of `[outputs, inputs]` and
     /// an output of `[.., outputs]`. It takes the options of [`Handle::matmul`].
     ///
-    /// With quantised weights, the rows of `x`, of the output and of the addend must be contiguous
-    /// and evenly spaced. The library needs kernels for the format: `Builder::weights`.
+    /// With quantised or sparse weights, the rows of `x`, of the output and of the addend must be contiguous
+    /// and evenly spaced. The library needs kernels for them: `Builder::weights`, or
+    /// `Builder::sparse(Operand::A)`.
     #[inline]
     pub fn linear<'a, T: MultipliesTo<O>, O: Element>(
         &'a self,
@@ -25,9 +26,17 @@ impl Handle<'_> {
         weights: impl Into<WeightsView<'a, T>>,
         output: impl Into<DeviceViewMut<'a, O>>,
     ) -> Matmul<'a, T, O> {
-        let mut weights = weights.into().raw;
+        let WeightsView {
+            raw: mut weights,
+            metadata,
+            ..
+        } = weights.into();
         weights.layout = weights.layout.transposed();
-        Matmul::new(self, [x.into().raw, weights, output.into().raw])
+        let product = Matmul::new(self, [x.into().raw, weights, output.into().raw]);
+        match metadata {
+            Some(metadata) => product.with(Extra::Metadata, metadata, |same| same),
+            None => product,
+        }
     }
 
     /// As [`Handle::linear`], for a mixture of experts with weights of `[experts, outputs, inputs]`.
@@ -79,9 +88,13 @@ impl ProductCall<'_> {
         self.extras[Extra::ExpertEnds as usize].is_some()
     }
 
+    fn is_sparse(&self) -> bool {
+        self.extras[Extra::Metadata as usize].is_some()
+    }
+
     /// Whether the product is such a GEMM, in which A and B have changed places.
     pub(super) fn is_layer(&self) -> bool {
-        self.has_experts() || self.b.element.weight_format().is_some()
+        self.has_experts() || self.is_sparse() || self.b.element.weight_format().is_some()
     }
 
     /// Checks that the shapes go together, and returns the experts, outputs, tokens and inputs.
@@ -139,6 +152,9 @@ impl ProductCall<'_> {
         );
         let [m, n, k] = [outputs, tokens, inputs].map(|size| size as u64);
         let mut problem = Problem::gemm(types, transpose, Transpose::No, m, n, k);
+        if self.is_sparse() {
+            problem = problem.input_storage(InputStorage::sparse(Operand::A));
+        }
         if self.has_experts() {
             problem = problem.experts(
                 experts as u64,

@@ -165,6 +165,8 @@ impl LtPlanner<'_> {
         let or_own = |given: i16, own: u32| u32::try_from(given).unwrap_or(own);
         let xcds = or_own(launch.xcds, Product::of(hardware.target.processor).xcds);
         let chunk = or_own(launch.xcd_chunk, hardware.compute_units);
+        // AMD's kernels lose tiles unless the XCDs divide the chunk, so hipBLASLt would refuse them.
+        let xcds = if chunk.is_multiple_of(xcds) { xcds } else { 1 };
         u64::from(match launch.version {
             _ if !launch.takes_mapping => 0,
             1 => band as u32,

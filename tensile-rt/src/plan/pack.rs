@@ -186,6 +186,7 @@ impl PlannedPiece {
             (Scale(D), _) => extra(Extra::ScaleD),
             (BlockScales(A), _) => extra(Extra::BlockScalesA),
             (BlockScales(_), _) => extra(Extra::BlockScalesB),
+            (Metadata, _) => extra(Extra::Metadata),
             (AlphaVector, _) => extra(Extra::AlphaVector),
             (FinalOutput, _) => pointers.tensors[D as usize],
             (BiasGradient, _) => extra(Extra::BiasGradient),

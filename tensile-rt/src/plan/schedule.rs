@@ -271,7 +271,7 @@ impl ScheduleBuilder<'_> {
         require!(
             TooLarge,
             !shape.has_special_inputs(),
-            "it is too large for one launch, and a packed, scaled or swizzled input cannot be cut; split the problem"
+            "it is too large for one launch, and a sparse, packed, scaled or swizzled input cannot be cut; split the problem"
         );
         require!(
             TooLarge,

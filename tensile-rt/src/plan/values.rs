@@ -43,6 +43,7 @@ pub(super) fn planned(
         BlockScaleStride(input, dimension) => {
             shape.block_scale_strides(input)[usize::from(dimension)]
         }
+        MetadataStride(dimension) => shape.metadata_strides()[usize::from(dimension)],
         Size(index) => shape.sizes[usize::from(index)],
         SizeMagic(index) => reciprocal(shape.sizes[usize::from(index)]).0,
         SizeShift(index) => reciprocal(shape.sizes[usize::from(index)]).1,

@@ -35,6 +35,9 @@ impl fmt::Display for Shape {
             if storage.block_scales {
                 write!(f, ", {name} with block scales")?;
             }
+            if storage.sparse {
+                write!(f, ", {name} sparse")?;
+            }
             if storage.swizzled {
                 write!(f, ", {name} swizzled")?;
             }

@@ -36,6 +36,8 @@ pub enum Extra {
     BlockScalesB,
     /// For [`Problem::experts`](crate::Problem::experts): the end of each one's columns, as an i32.
     ExpertEnds,
+    /// The metadata of the sparse input. See [`InputStorage::sparse`](crate::InputStorage#structfield.sparse).
+    Metadata,
 }
 
 pub(crate) const EXTRAS: usize = Extra::ALL.len();
@@ -55,6 +57,7 @@ impl Extra {
         Extra::BlockScalesA,
         Extra::BlockScalesB,
         Extra::ExpertEnds,
+        Extra::Metadata,
     ];
 }
 
@@ -70,6 +73,7 @@ impl fmt::Display for Extra {
             Extra::Auxiliary => "E",
             Extra::LargestMagnitude => "the largest magnitude",
             Extra::BiasGradient => "the bias gradient",
+            Extra::Metadata => "the sparse input's metadata",
             Extra::BlockScalesA => "the matrix of A's block scales",
             Extra::BlockScalesB => "the matrix of B's block scales",
             Extra::ExpertEnds => "the experts' ends",
@@ -112,6 +116,7 @@ impl Shape {
             _ => Some((compute, vector(axis, 0))),
         };
         let (element, strides) = match extra {
+            Extra::Metadata => return self.metadata(),
             Extra::BlockScalesA => return self.block_scales(Operand::A),
             Extra::BlockScalesB => return self.block_scales(Operand::B),
             Extra::ScaleA => scale(Operand::A, Axis::M)?,

@@ -15,10 +15,6 @@ pub(super) fn no_solution(root: &LoadedIndex, query: Query<'_>) -> Error {
     }
     match missing_features(root, query) {
         Some((lack, remedy)) => query.no_solution(lack, &remedy),
-        None if query.shape.has_special_inputs() => query.no_solution(
-Lack::ProblemType,
-"build it from TensileLite logic with these types, transposes, `MXBlockA/B` and `SwizzleTensorA/B`",
-),
         None if query.shape.weight_format().is_some() => query.no_solution(
             Lack::ProblemType,
             &format!(
@@ -27,6 +23,19 @@ Lack::ProblemType,
                 query.shape.kind.types.a
             ),
         ),
+        None if query.shape.sparse_input().is_some() => {
+            let processor = query.hardware.target.processor;
+            let remedy = match processor.has_sparse_instructions() {
+                true => "build it with `sparse`, for these types and transposes".to_owned(),
+                false => format!("{processor} has no sparse matrix instructions"),
+            };
+            query.no_solution(Lack::ProblemType, &remedy)
+        }
+        None if query.shape.has_special_inputs() => {
+            let remedy = "build it from TensileLite logic with these types, transposes, \
+                          `MXBlockA/B` and `SwizzleTensorA/B`";
+            query.no_solution(Lack::ProblemType, remedy)
+        }
         None if query.shape.kind.operation.is_gemm() => query.no_solution(
             Lack::ProblemType,
             "build it with these types (`add_types`), transposes and this kind of batch",

@@ -25,6 +25,7 @@ impl CostQuery {
             work: Workload {
                 reads_c: shape.beta != ScalarCase::Zero,
                 splits: shape.splits,
+                sparse: shape.sparse_input(),
                 ..Workload::new(shape.kind.types, sizes, shape.workspace_limit)
             },
         }

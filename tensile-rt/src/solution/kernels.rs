@@ -16,7 +16,7 @@ macro_rules! late {
     () => {
         Pointer(_) | Offset(_) | Workspace | BiasGradientInput | Alpha | Beta | Seed
             | BlockScales(_) | Scale(_) | AlphaVector | Bias | Auxiliary | Amax | ExpertEnds
-            | StreamKFlags | BiasGradient | AmaxWorkspace | Synchronizer | FinalOutput
+            | Metadata | StreamKFlags | BiasGradient | AmaxWorkspace | Synchronizer | FinalOutput
     };
 }
 pub(crate) use late;

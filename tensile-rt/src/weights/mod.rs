@@ -1,6 +1,7 @@
-//! Converts weights on the host: from and to floats, and from GPTQ's and AWQ's checkpoints.
+//! Converts weights on the host: from and to floats, from GPTQ's and AWQ's checkpoints, and to 2:4
+//! sparsity.
 //!
-//! A matrix has a row for each output, and each row has `inputs` weights in
+//! A quantised matrix has a row for each output, and each row has `inputs` weights in
 //! [`WeightFormat::row_bytes`] bytes. [`Stream::upload_weights`](crate::Stream::upload_weights)
 //! takes those bytes. The tensors of a GGUF file need no conversion.
 
@@ -8,12 +9,15 @@ mod checkpoint;
 mod integers;
 mod quantise;
 mod row;
+mod sparse;
 
 pub use checkpoint::{Checkpoint, CheckpointLayout, RepackedWeights};
 pub use integers::pack_integers;
 pub use quantise::quantise;
 pub(crate) use row::row_bytes;
 use row::{RowCodec, whole_rows};
+pub(crate) use sparse::check_sparse_row;
+pub use sparse::{CompressedWeights, compress, prune};
 
 use crate::{Error, WeightFormat};
 

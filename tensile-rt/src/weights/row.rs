@@ -156,5 +156,5 @@ pub(super) fn whole_rows(count: usize, per_row: usize, noun: &str) -> Result<usi
         count.is_multiple_of(per_row),
         "a row has {per_row} {noun}, but there are {count}, which is not whole rows"
     );
-    Ok(count / per_row)
+    Ok(count / per_row.max(1))
 }

@@ -76,7 +76,7 @@ pub fn tiling(rng: &mut Rng, family: Family, input: &str, languages: &[&str]) ->
     (format!("{keys}, WavefrontSize: {wave}"), depth)
 }
 
-fn tile(
+pub fn tile(
     rng: &mut Rng,
     instructions: Vec<[u32; 3]>,
     languages: &[&str],

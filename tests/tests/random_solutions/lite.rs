@@ -143,6 +143,44 @@ pub fn gfx950_logic(rng: &mut Rng, processor: Processor) -> String {
     draw::file_of([k_first[0], !k_first[1]], processor, &problem, &solution)
 }
 
+pub fn sparse_logic(rng: &mut Rng, processor: Processor) -> String {
+    let family = processor.family();
+    let float8 = if family == Family::Cdna3 { "f8n" } else { "f8" };
+    let [input, output] = pick(
+        rng,
+        &[
+            ["f16"; 2],
+            ["f16", "f32"],
+            ["bf16"; 2],
+            ["i8"; 2],
+            ["i8", "f16"],
+            [float8, "f32"],
+        ],
+    );
+    let k = if input.ends_with("16") { 32 } else { 64 };
+    let (wave, instructions) = match family {
+        Family::Rdna4 => (pick(rng, &[32, 32, 64]), vec![[16, 32, 1]]),
+        _ => {
+            let k = k << u32::from(family == Family::Cdna4 && rng.u8(..4) != 0);
+            (64, vec![[16, k, 1], [32, k / 2, 1]])
+        }
+    };
+    let (tiling, least_depth) = draw::tile(rng, instructions, &[], wave);
+    let depth = least_depth * pick(rng, &[1, 2, 3, 4]).min(256 / least_depth).max(1);
+    let problem = format!(
+        "DataType: {input}, DestDataType: {output}, ComputeDataType: f32, HighPrecisionAccumulate: true, Sparse: {}, {}",
+        rng.u8(1..3),
+        epilogue(rng, ["", "", "", output, "f32"], &["D"])
+    );
+    let distributions = ["GlobalSplitU: 1", "GlobalSplitU: 2", "StreamK: 3"];
+    let solution = format!(
+        "{tiling}, WavefrontSize: {wave}, DepthU: {depth}, {},\n     {}",
+        pick(rng, &distributions[..2 + usize::from(depth <= 64)]),
+        keys(rng)
+    );
+    draw::file_of([rng.bool(), rng.bool()], processor, &problem, &solution)
+}
+
 pub fn logic(rng: &mut Rng, processor: Processor) -> String {
     let family = processor.family();
     let has_float8 = matches!(family, Family::Cdna3 | Family::Cdna4 | Family::Rdna4);

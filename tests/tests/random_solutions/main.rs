@@ -149,6 +149,13 @@ fn transposing_loads() {
     check(Processor::Gfx1201, &[lite::direct_logic]);
 }
 
+#[test]
+fn sparse_inputs() {
+    for processor in [Processor::Gfx942, Processor::Gfx950, Processor::Gfx1201] {
+        check(processor, &[lite::sparse_logic]);
+    }
+}
+
 macro_rules! targets {
     ($($name:ident $processor:ident)*) => {$(
         #[test]

@@ -26,5 +26,6 @@ mod product;
 mod random_products;
 mod random_views;
 mod results;
+mod sparse;
 mod tuning;
 mod weights;

@@ -51,6 +51,7 @@ fn every_default_problem_has_a_kernel_for_one_row_and_one_column() {
 fn estimates(sizes: [u64; 4], workspace_limit: u64) -> Vec<([u32; 2], Estimate)> {
     let problem = ProblemType::gemm(ElementTypes::uniform(DataType::F32), false, false);
     let work = Workload {
+        sparse: None,
         sizes,
         element_bytes: [4; 4],
         weights: None,

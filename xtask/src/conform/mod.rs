@@ -48,6 +48,8 @@ pub enum ConformPart {
     AmdKernels(amd_kernels::AmdKernelsArgs),
     /// Debian's hipBLASLt kernels give correct results on the strict simulator.
     HipblasltKernels(amd_kernels::AmdKernelsArgs),
+    /// Debian's hipSPARSELt kernels give correct results on the strict simulator.
+    HipsparseltKernels(amd_kernels::AmdKernelsArgs),
     /// The 8-bit floats of the simulator, the reference and our kernels agree with `ml_dtypes`.
     Float8(CheckOptions),
     /// The host and our kernels unpack weights as `gguf` and `ml_dtypes` do.
@@ -60,6 +62,8 @@ pub enum ConformPart {
     Corpus(corpus::CorpusArgs),
     /// All of hipBLASLt's logic builds, and its kernels are correct on the strict simulator.
     Hipblaslt(corpus::HipblasltArgs),
+    /// All of hipSPARSELt's logic builds, and its kernels are correct on the strict simulator.
+    Hipsparselt(corpus::HipblasltArgs),
     /// Each set of rocBLAS's logic builds for every target, and loses no solution.
     Targets(targets::TargetsArgs),
     /// Upstream's test configs tune to validated winners on the simulator.
@@ -96,6 +100,8 @@ pub enum ConformPart {
     KfdJob { folder: std::path::PathBuf },
     /// Debian's hipblaslt-test passes on our library.
     HipblasltTest(hipblaslt_test::HipblasltTestArgs),
+    /// Debian's hipsparselt-test passes on our library.
+    HipsparseltTest(hipblaslt_test::HipblasltTestArgs),
     /// The runtime selects the solutions and makes the launches that the real hipBLASLt does.
     HipblasltReplay(hipblaslt_replay::HipblasltReplayArgs),
     #[command(hide = true)]
@@ -130,8 +136,12 @@ impl ConformPart {
             Self::Index(_) => 25,
             // All kernels for gfx110x, three of its eight processors, miss a wait.
             Self::HipblasltKernels(_) => 50,
+            // Nearly half of the kernels read beyond the metadata in some case.
+            Self::HipsparseltKernels(_) => 60,
             // Some tables list only exact sizes, and some types cannot be asked for.
             Self::HipblasltReplay(_) => 15,
+            // Some of its tests give bad arguments, and launch nothing.
+            Self::HipsparseltTest(_) => 15,
             // AMD has no kernels for some of the tests' types, nor have we.
             Self::HipblasltTest(_) => 20,
             _ => DEFAULT_SKIP_PERCENT,
@@ -145,12 +155,14 @@ impl ConformPart {
             Self::Toolchains(options) => toolchains::run(&options),
             Self::AmdKernels(args) => amd_kernels::run(&args),
             Self::HipblasltKernels(args) => amd_kernels::run_hipblaslt(&args),
+            Self::HipsparseltKernels(args) => amd_kernels::run_hipsparselt(&args),
             Self::Float8(options) => float8::run(&options),
             Self::Quantised(args) => quantised::run(&args),
             Self::Triton(options) => triton::run(&options),
             Self::Defaults(args) => defaults::run(&args),
             Self::Corpus(args) => corpus::run(&args),
             Self::Hipblaslt(args) => corpus::run_hipblaslt(&args),
+            Self::Hipsparselt(args) => corpus::run_hipsparselt(&args),
             Self::Targets(args) => targets::run(&args),
             Self::Configs(args) => configs::run(&args),
             Self::Contractions(args) => contractions::run(&args),
@@ -169,6 +181,7 @@ impl ConformPart {
             Self::Rocr(args) => rocr::run(&args),
             Self::KfdJob { folder } => return rocr::job::run_on_kfd(&folder),
             Self::HipblasltTest(args) => hipblaslt_test::run(&args),
+            Self::HipsparseltTest(args) => hipblaslt_test::run_hipsparselt(&args),
             Self::HipblasltReplay(args) => hipblaslt_replay::run(&args),
             Self::HipblasltCaller => return hipblaslt_replay::caller::serve(),
             Self::Ggml(args) => ggml::run(&args),

@@ -57,6 +57,11 @@ pub fn newer_hipblaslt_logic() -> Result<PathBuf> {
     )
 }
 
+/// hipSPARSELt's logic.
+pub fn hipsparselt_logic() -> Result<PathBuf> {
+    unpack_as("data/logic-hipsparselt-2024-10.tar.xz", None, "hipsparselt")
+}
+
 /// The recorded calls to rocBLAS.
 pub fn launches() -> Result<PathBuf> {
     shared("data/launches")
@@ -102,6 +107,8 @@ pub enum Packages {
     Clients,
     /// hipBLASLt 7.2.4, its kernels and `hipblaslt-test`.
     Hipblaslt,
+    /// hipSPARSELt 7.2.4, its kernels and `hipsparselt-test`.
+    Hipsparselt,
     /// rocBLAS 7, whose library has kernels for gfx942, with its `rocblas-test`.
     Rocblas7,
     /// rocBLAS, ggml's HIP backend, and ggml's tests.
@@ -119,6 +126,7 @@ pub fn debian(packages: Packages) -> Result<PathBuf> {
         Packages::Clients => ("clients", "libquadmath0", "rocm"),
         Packages::Llvm23 => ("clang-23", "clang-23", "rocm"),
         Packages::Hipblaslt => ("hipblaslt-7", "libhipblaslt1-tests-data", "hipblaslt-7"),
+        Packages::Hipsparselt => ("hipsparselt-7", "hipsparselt-tests", "hipsparselt-7"),
         Packages::Rocblas7 => ("rocblas-7", "librocblas5-tests-data", "rocm-7"),
         Packages::Rocr => ("rocr", "libhsa-runtime-dev", "rocr"),
         Packages::Ggml => ("ggml", "llama.cpp-tests", "rocm"),
@@ -156,4 +164,9 @@ fn rocblas_library(packages: Packages) -> Result<PathBuf> {
 /// The kernels of Debian's hipBLASLt.
 pub fn debian_hipblaslt() -> Result<PathBuf> {
     Ok(debian(Packages::Hipblaslt)?.join("usr/lib/x86_64-linux-gnu/hipblaslt/library"))
+}
+
+/// The kernels of Debian's hipSPARSELt.
+pub fn debian_hipsparselt() -> Result<PathBuf> {
+    Ok(debian(Packages::Hipsparselt)?.join("usr/lib/x86_64-linux-gnu/hipsparselt/library"))
 }

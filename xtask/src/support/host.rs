@@ -36,6 +36,7 @@ impl DebianHost {
         link(stand_in.path())?;
         let (hip_version, variable) = match packages {
             Packages::Hipblaslt => ("7", "HIPBLASLT_TENSILE_LIBPATH"),
+            Packages::Hipsparselt => ("7", "ROCSPARSELT_TENSILE_LIBPATH"),
             Packages::Rocblas7 => ("7", "ROCBLAS_TENSILE_LIBPATH"),
             _ => ("6", "ROCBLAS_TENSILE_LIBPATH"),
         };

@@ -33,14 +33,21 @@ pub fn defaults_for(
     backend: Backend,
     out: &Path,
 ) -> Result<PathBuf> {
+    write_defaults(
+        Builder::new().target(processor.name()).backend(backend),
+        abi,
+        out,
+    )
+}
+
+/// As [`defaults_for`], with a builder's settings.
+pub fn write_defaults(builder: &Builder, abi: Abi, out: &Path) -> Result<PathBuf> {
     let options = folder::FolderOptions {
         layout: IndexLayout::Lazy,
         default_kernels: true,
         is_for_hipblaslt: abi == Abi::Hipblaslt,
         ..Default::default()
     };
-    let mut builder = Builder::new();
-    builder.target(processor.name()).backend(backend);
     builder.create_library(out, &options, &|_| {})?;
     Ok(out.join(folder::LIBRARY))
 }

@@ -7,7 +7,7 @@ use tensile_core::DataType;
 
 use super::input::Fragments;
 use super::output::ThreadResults;
-use super::plan::{KernelPlan, MacKind, bf16_for_xf32};
+use super::plan::{KernelPlan, MacKind, TensorRole, bf16_for_xf32};
 use crate::capabilities::{Capabilities, Encoding};
 use crate::emit::{KernelBuilder, RegPlace};
 use crate::isa::{Inst, MatrixInput, MatrixOp, Op, Reg, RegFile};
@@ -125,8 +125,8 @@ struct MacOperand {
     negated_imaginary: Option<Reg>,
     /// For B's split xf32, a copy in which each element's two parts have changed places.
     crossed: Option<Reg>,
-    /// The block scale, if either input has one.
-    scale: Option<RegPlace>,
+    /// The block scale if either input has one, or the metadata of a sparse input.
+    side: Option<RegPlace>,
 }
 
 /// Emits an iteration's products, one at a time and in order.
@@ -161,7 +161,9 @@ impl<'a> Multiply<'a> {
         let (rows, columns) = (self.products.rows, self.products.columns);
         let per_step = self.products.per_step;
         let (step, along_k) = (number / per_step, number % per_step / (rows * columns));
-        if self.fragments.len() == 3 && self.unit_scale.is_none() {
+        let has_one_scale =
+            matches!(&self.plan.inputs[2..], [x] if x.role == TensorRole::BlockScales);
+        if has_one_scale && self.unit_scale.is_none() {
             self.unit_scale = Some(b.make(Op::Mov, UNIT_SCALE));
         }
         let slots = [number % rows, number / rows % columns];
@@ -223,15 +225,18 @@ impl<'a> Multiply<'a> {
             }
             copy
         });
-        let scales = self.fragments[2..]
-            .iter()
-            .find(|scales| scales.axis == input);
-        let scale = scales.map(|scales| scales.places(step, slot, 0..1)[0]);
+        let mut tensors = self.plan.inputs.iter().zip(&self.fragments).skip(2);
+        let side = tensors
+            .find(|x| x.0.axis == input)
+            .map(|(tensor, fragments)| {
+                let first = along_k * tensor.k_layout.per_product;
+                fragments.places(step, slot, first..first + 1)[0]
+            });
         MacOperand {
             value,
             byte: places[0].byte,
             crossed,
-            scale: scale.or(self.unit_scale.map(RegPlace::from)),
+            side: side.or(self.unit_scale.map(RegPlace::from)),
             negated_imaginary: imaginary.map(|part| negated(b, part)),
         }
     }
@@ -261,7 +266,7 @@ impl<'a> Multiply<'a> {
         let [x, y] = sources;
         let mut inst = Inst::new(op, Some(acc), &[x.into(), y.into(), acc.into()]);
         if let ([Some(of_a), Some(of_b)], MacKind::Matrix { tiling, .. }) =
-            (operands.map(|it| it.scale), self.plan.mac)
+            (operands.map(|it| it.side), self.plan.mac)
         {
             let scales = if tiling.source_swap {
                 [of_b, of_a]
@@ -270,6 +275,13 @@ impl<'a> Multiply<'a> {
             };
             [inst.src[3], inst.src[4]] = scales.map(|scale| scale.reg.into());
             inst.modifiers.scale_bytes = scales.map(|scale| scale.byte as u8);
+        }
+        if let Some(input) = self.plan.solution.problem.sparse_input()
+            && let Some(metadata) = operands[input as usize].side
+        {
+            inst.src[2] = metadata.reg.into();
+            inst.modifiers.index_set =
+                (metadata.byte / self.plan.inputs[2].k_layout.per_product) as u8;
         }
         inst.modifiers.negate = if signed { SIGNED_BYTES } else { 0 };
         if op == Op::PackedFmaF16 {

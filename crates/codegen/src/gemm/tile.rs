@@ -118,11 +118,17 @@ impl Tile {
         }
     }
 
-    /// Returns the address of this tile's batch entry of an input's block scales.
-    pub fn block_scales(&self, b: &mut KernelBuilder, context: &Context, input: Operand) -> Reg {
+    /// Returns the address of this tile's batch entry of block scales or metadata.
+    pub fn bytes(
+        &self,
+        b: &mut KernelBuilder,
+        context: &Context,
+        pointer: Argument,
+        stride: Argument,
+    ) -> Reg {
         let (arguments, matrix) = (&context.arguments, b.scalar(2));
-        let pointer = arguments.get(Argument::BlockScales(input));
-        match arguments.find(Argument::BlockScaleStride(input, 2)) {
+        let pointer = arguments.get(pointer);
+        match arguments.find(stride) {
             Some(stride) => b.advance_pointer(matrix, pointer, self.batch.into(), stride.into(), 1),
             None => b.copy(matrix, pointer),
         }

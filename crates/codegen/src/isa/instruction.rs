@@ -102,6 +102,8 @@ pub struct Modifiers {
     pub source_byte: Option<u8>,
     /// The bytes of `src[3]` and `src[4]` that hold a scaled MFMA's scales.
     pub scale_bytes: [u8; 2],
+    /// Which part of `src[2]` has a sparse instruction's indices: `abid`, or `index_key`.
+    pub index_set: u8,
     /// The cache bits of a global access.
     pub cache: CachePolicy,
 }

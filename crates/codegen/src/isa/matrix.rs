@@ -55,10 +55,13 @@ pub struct MatrixOp {
     pub k: u8,
     /// Independent products.
     pub blocks: u8,
+    /// Whether the first source has two of every four k (SMFMAC and SWMMAC). The third source then
+    /// says which, and the products are added to the destination.
+    pub is_sparse: bool,
 }
 
 impl MatrixOp {
-    /// Elements along k that one lane holds of each source.
+    /// The k that one lane holds of each source.
     pub fn k_per_lane(self, unit: MatrixUnit, wave_size: u32) -> u32 {
         let [size, k, blocks] = [self.size, self.k, self.blocks].map(u32::from);
         if unit == MatrixUnit::Wmma {
@@ -72,6 +75,9 @@ impl MatrixOp {
     pub fn exists_on(self, unit: MatrixUnit) -> bool {
         use {MatrixInput::*, MatrixUnit::*};
         let shape = (self.size, self.k, self.blocks);
+        if self.is_sparse {
+            return self.blocks == 1 && self.sparse_exists_on(unit);
+        }
         if unit.is_wmma() {
             let float8 = matches!(self.input, Float8(_)) && unit == Wmma2;
             return shape == (16, 16, 1) && (float8 || matches!(self.input, F16 | Bf16 | I8));
@@ -95,6 +101,21 @@ impl MatrixOp {
             }
     }
 
+    fn sparse_exists_on(self, unit: MatrixUnit) -> bool {
+        use {MatrixInput::*, MatrixUnit::*};
+        let bytes = match self.input {
+            F16 | Bf16 => 2,
+            I8 | Float8(_) => 1,
+            _ => return false,
+        };
+        let dense_bytes = u32::from(self.size) * u32::from(self.k) * bytes;
+        match (unit, self.size, dense_bytes) {
+            (Mfma3 | Mfma4, 16 | 32, 1024) | (Mfma4, 16 | 32, 2048) => true,
+            (Wmma2, 16, _) => self.k == 32,
+            _ => false,
+        }
+    }
+
     /// Returns the instruction's mnemonic on `unit`.
     pub fn name(self, unit: MatrixUnit) -> String {
         use MatrixInput::*;
@@ -115,6 +136,8 @@ impl MatrixOp {
         let (size, k, blocks) = (self.size, self.k, self.blocks);
         let stem = format!("{output}_{size}x{size}x{k}");
         match unit {
+            MatrixUnit::Wmma2 if self.is_sparse => format!("v_swmmac_{stem}_{input}"),
+            _ if self.is_sparse => format!("v_smfmac_{stem}_{input}"),
             MatrixUnit::Wmma | MatrixUnit::Wmma2 => format!("v_wmma_{stem}_{input}"),
             MatrixUnit::Mfma3 | MatrixUnit::Mfma4 if blocks > 1 => {
                 format!("v_mfma_{stem}_{blocks}b_{input}")

@@ -69,11 +69,11 @@ impl Printer<'_> {
         let (encoding, matrix) = (self.capabilities.encoding, self.capabilities.matrix);
         if let (Op::Matrix(op), Some(unit)) = (inst.op, matrix) {
             let stem = if inst.has_scales() {
-                "mfma_scale"
+                "_mfma_scale"
             } else {
-                "mfma"
+                "_mfma"
             };
-            return out.write_str(&op.name(unit).replace("mfma", stem));
+            return out.write_str(&op.name(unit).replace("_mfma", stem));
         }
         let (prefix, suffix) = match inst.op.format() {
             OpFormat::Global if encoding == Encoding::Gfx8 => ("flat_", ""),
@@ -161,6 +161,11 @@ impl Printer<'_> {
                 0,
             )?;
         } else if matches!(format, OpFormat::Vop3p | OpFormat::Matrix) {
+            match (modifiers.index_set, self.capabilities.encoding) {
+                (0, _) => {}
+                (set, Encoding::Gfx9) => write!(out, " abid:{set}")?,
+                (set, _) => write!(out, " index_key:{set}")?,
+            }
             mask(out, "op_sel", modifiers.low_from_high, 0)?;
             mask(out, "op_sel_hi", !modifiers.high_from_low & 7, 7)?;
             mask(out, "neg_lo", modifiers.negate, 0)?;

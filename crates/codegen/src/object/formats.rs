@@ -207,7 +207,7 @@ impl InstFields<'_> {
         } else {
             0xd380_0000
         };
-        let low = u32::from(self.inst.modifiers.low_from_high);
+        let low = u32::from(self.inst.modifiers.low_from_high | self.inst.modifiers.index_set);
         let high = u32::from(!self.inst.modifiers.high_from_low & 7);
         let first = format | self.opcode << 16 | (high >> 2) << 14 | low << 11 | self.dst;
         (first, Some((high & 3) << 27 | self.three_sources()))
@@ -235,7 +235,7 @@ impl InstFields<'_> {
             }) => formats.map(|format| format as u32),
             _ => [0; 2],
         };
-        let abid = u32::from(self.inst.has_scales());
+        let abid = u32::from(self.inst.has_scales()) | u32::from(self.inst.modifiers.index_set);
         let first =
             0xd380_0000 | self.opcode << 16 | acc_bit << 15 | abid << 11 | cbsz << 8 | self.dst;
         (

@@ -205,8 +205,29 @@ const fn row(op: Op) -> [u16; 5] {
     }
 }
 
+fn sparse_opcode(op: MatrixOp, unit: MatrixUnit) -> Option<u32> {
+    use MatrixInput::*;
+    // On gfx12; then with 16 rows and with 32; then the same two with gfx950's doubled k.
+    let (row, bytes) = match op.input {
+        F16 => ([0x50, 0x62, 0x64, 0x5a, 0x5b], 2),
+        Bf16 => ([0x51, 0x66, 0x68, 0x39, 0x46], 2),
+        I8 => ([0x54, 0x6a, 0x6c, 0x3a, 0x47], 1),
+        Float8([false, false]) => ([0x57, 0x7b, 0x7f, 0x43, 0x53], 1),
+        Float8([false, true]) => ([0x58, 0x7a, 0x7e, 0x3d, 0x4f], 1),
+        Float8([true, false]) => ([0x59, 0x79, 0x7d, 0x3c, 0x4e], 1),
+        Float8([true, true]) => ([0x5a, 0x78, 0x7c, 0x3b, 0x4b], 1),
+        _ => return None,
+    };
+    let is_doubled = op.k_per_lane(unit, 64) * bytes > 16;
+    let column = 1 + usize::from(op.size == 32) + 2 * usize::from(is_doubled);
+    Some(row[if unit.is_wmma() { 0 } else { column }])
+}
+
 fn matrix_opcode(op: MatrixOp, unit: MatrixUnit) -> Option<u32> {
     use MatrixInput::*;
+    if op.is_sparse {
+        return sparse_opcode(op, unit);
+    }
     if unit.is_wmma() {
         return Some(match op.input {
             F16 => 0x40,

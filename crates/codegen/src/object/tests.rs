@@ -99,6 +99,7 @@ fn matrix(input: MatrixInput, size: u8, k: u8, blocks: u8) -> Op {
         size,
         k,
         blocks,
+        is_sparse: false,
     })
 }
 

@@ -148,6 +148,7 @@ fn a_matrix_result_is_padded_only_where_it_leaves_the_matrix_unit() {
             size: 16,
             k: 4,
             blocks: 1,
+            is_sparse: false,
         });
         let (acc, operand) = (b.vector(4), b.entry.thread);
         b.set(acc, op, (operand, operand, acc));

@@ -113,10 +113,16 @@ impl Layout {
         let epilogue = &problem.epilogue;
         let mut order = HEADER.to_vec();
         order.extend((0..4).map(Size).chain([D, C, A, B].map(Pointer)));
+        let is_sparse = problem.sparse_input().is_some();
+        order.extend(is_sparse.then_some(Metadata));
         if stream_k {
             order.extend([Workspace, StreamKFlags]);
         }
-        order.extend([D, C, A, B].into_iter().flat_map(strides).chain([Alpha]));
+        order.extend([D, C, A, B].into_iter().flat_map(strides));
+        if is_sparse {
+            order.extend([1, 2].map(MetadataStride));
+        }
+        order.push(Alpha);
         order.extend(problem.use_beta.then_some(Beta));
         if stream_k {
             order.extend([TileIterations, IterationsMagic, IterationsShift]);

@@ -7,7 +7,8 @@ use super::helper::axis_bits;
 use super::{LtActivations, names};
 use crate::index::{CallFeature, Predicate, TypeName};
 use crate::{
-    DataType, ElementTypes, EpilogueType, InputRounding, Operand, ProblemType, ScaleShape,
+    DataType, ElementTypes, EpilogueType, InputRounding, InputStorage, Operand, ProblemType,
+    ScaleShape,
 };
 
 /// The position of D among the tensors, which is the source of every bias that is added.
@@ -91,6 +92,20 @@ pub(super) fn bias_sources(epilogue: &EpilogueType) -> Vec<u8> {
     ]
 }
 
+/// Returns `Sparse`: 1 for A, 2 for B, and 0 for neither.
+pub(super) fn sparse_code(problem: &ProblemType) -> u8 {
+    problem.sparse_input().map_or(0, |input| input as u8 + 1)
+}
+
+/// The inverse of [`sparse_code`].
+pub(super) fn sparse_storage(code: u8) -> Option<[InputStorage; 2]> {
+    match code {
+        0 => Some(Default::default()),
+        1 | 2 => Some(InputStorage::sparse(Operand::ALL[usize::from(code - 1)])),
+        _ => None,
+    }
+}
+
 pub(super) fn type_names(types: &[DataType]) -> Vec<String> {
     types.iter().map(|&x| names::type_name(x).into()).collect()
 }
@@ -160,7 +175,7 @@ impl LtPredicate {
             Self::UseScaleAB { value: scale_shape(epilogue).into() },
             Self::UseScaleCD { value: epilogue.output_scales },
             Self::UseScaleAlphaVec { value: axis_bits(&epilogue.alpha_axes) },
-            Self::Sparse { value: 0 },
+            Self::Sparse { value: sparse_code(problem) },
             Self::SwizzleTensorA { value: problem.storage[0].swizzled },
             Self::SwizzleTensorB { value: problem.storage[1].swizzled },
         ];
@@ -190,8 +205,9 @@ impl LtPredicate {
             } => Predicate::GlobalSplitUCheckMinK {
                 value: least.saturating_mul(splits) as u64,
             },
-            Self::Sparse { value: 1.. }
-            | Self::SwizzleTensorA { value: true }
+            &Self::Sparse { value: code @ 1.. } => sparse_storage(code)
+                .map_or(Predicate::False, |value| Predicate::InputStorage { value }),
+            Self::SwizzleTensorA { value: true }
             | Self::SwizzleTensorB { value: true }
             | Self::ActivationNoGuard { value: true }
             | Self::Unknown(_) => Predicate::False,

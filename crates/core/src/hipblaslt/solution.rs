@@ -166,7 +166,8 @@ impl LtProblemType {
             activation_arg_length: 2 * u8::from(!epilogue.activations.is_empty()),
             activation_compute_data_type: name(types.compute),
             f32_xdl_math_op: SolutionType::from(problem).f32_xdl_math_op,
-            support_device_user_arguments: true,
+            sparse: predicate::sparse_code(problem),
+            support_device_user_arguments: problem.sparse_input().is_none(),
             output_amax_d: epilogue.largest_magnitude,
             swizzle_tensor_a: problem.storage[0].swizzled,
             swizzle_tensor_b: problem.storage[1].swizzled,
@@ -189,6 +190,7 @@ impl LtProblemType {
         };
         (problem.use_beta, problem.grouped) = (self.use_beta, self.grouped_gemm);
         problem.high_precision_accumulate = self.high_precision_accumulate;
+        problem.storage = predicate::sparse_storage(self.sparse)?;
         problem.epilogue = self.epilogue(listed, types.compute)?;
         (self.c_type == self.d_type).then_some(problem)
     }
@@ -445,7 +447,6 @@ impl LtSolution {
         let reasons = [
             (!(1..=2).contains(&support.version) || !support.use_universal_args, "another version of hipBLASLt's arguments"),
             (support.use_s_f_c, "a space-filling curve"),
-            (problem.sparse != 0, "structured sparsity"),
             (problem.swizzle_tensor_a || problem.swizzle_tensor_b, "a swizzled tensor"),
             (!problem.strided_batched, "hipBLASLt's arguments for arrays of pointers"),
             (problem.use_initial_strides_a_b || problem.use_initial_strides_c_d, "hipBLASLt's arguments for initial strides"),

@@ -216,8 +216,12 @@ fn free_size_logic_needs_no_table() {
 #[test]
 fn what_cannot_be_honoured_is_refused_by_name() {
     for (problem, solution, message) in [
-        ("Sparse: 1", "", "`Sparse` is not supported"),
-        ("", "Sparse: 2", "`Sparse` is not supported"),
+        ("Sparse: 3", "", "`Sparse`"),
+        (
+            "Sparse: 1, MetadataLayout: 1",
+            "",
+            "`MetadataLayout` is not supported",
+        ),
         ("DataTypeA: 9", "", "but for 9 (i64)"),
         (
             "DataTypeA: d",

@@ -166,7 +166,8 @@ fn is_usual(problem: &ProblemType) -> bool {
 /// Returns each tile's kernel, once for each number of splits.
 pub(super) fn kernels(problem: &ProblemType, processor: Processor) -> Vec<KernelParameters> {
     let mut tiles = tiles(problem, processor);
-    if !is_usual(problem) {
+    let is_sparse = problem.sparse_input().is_some();
+    if !is_usual(problem) && !is_sparse {
         let nearest = |wanted: [u32; 2]| {
             let gap = |tile: &DefaultTile, axis: usize| {
                 tile.extent[axis].ilog2().abs_diff(wanted[axis].ilog2())
@@ -176,7 +177,7 @@ pub(super) fn kernels(problem: &ProblemType, processor: Processor) -> Vec<Kernel
         let few = FEW_EXTENTS.map(nearest);
         tiles.retain(|&tile| tile.any_stride || few.contains(&Some(tile)));
     }
-    tiles.retain(|tile| !tile.any_stride || InputStorage::are_plain(&problem.storage));
+    tiles.retain(|tile| !tile.any_stride || is_sparse || InputStorage::are_plain(&problem.storage));
     let most = if LtLaunch::can_split(problem) {
         SPLITS.len()
     } else {

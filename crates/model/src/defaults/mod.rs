@@ -3,6 +3,7 @@
 mod cuda;
 mod hipblaslt;
 mod problems;
+mod sparse;
 mod tile;
 mod tiles;
 mod weights;
@@ -10,6 +11,7 @@ mod weights;
 use tensile_core::{Abi, Accumulation, KernelParameters, ProblemType, Processor, WorkDistribution};
 
 pub use problems::default_problems;
+pub use sparse::sparse_problems;
 
 /// In rocBLAS's ABI the split is part of the kernel, so tiles up to this area come with these splits.
 const MAX_SPLIT_AREA: u32 = 64 * 64;

@@ -89,7 +89,7 @@ fn roundings(processor: Processor, abi: Abi, types: ElementTypes) -> &'static [I
 }
 
 /// Returns every feature of a forward pass that kernels of these types can have.
-fn epilogue(types: ElementTypes) -> EpilogueType {
+pub(super) fn epilogue(types: ElementTypes) -> EpilogueType {
     let mut epilogue = EpilogueType::default();
     let compute = types.compute;
     if !matches!(compute, DataType::F32 | DataType::F64 | DataType::I32) {

@@ -1,11 +1,11 @@
 //! Turns the shape of a default kernel into its parameters for a type and a processor.
 
 use tensile_core::{
-    Abi, InputPath, KernelParameters, MatrixTiling, ProblemType, Processor, Product,
+    Abi, InputPath, InputStorage, KernelParameters, MatrixTiling, ProblemType, Processor, Product,
     WorkDistribution, XcdMapping,
 };
 
-use crate::card::{UnitResources, matrix_depth, wide_matrix_depth};
+use crate::card::{UnitResources, matrix_depth, sparse_matrix_depths, wide_matrix_depth};
 
 /// The shape of a default kernel. It serves every type of one kind of unit, and every transpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,13 +34,17 @@ impl DefaultTile {
         let wave_size = UnitResources::of(processor).wave_size;
         let ([along_m, along_n, slices], size) = (self.grid, self.instruction);
         let is_xf32 = problem.input_rounding == tensile_core::InputRounding::Xf32;
-        let wide = wide_matrix_depth(processor, operand);
+        let sparse = problem.sparse_input().map(|input| input as usize);
+        let [usual, wide] = match sparse {
+            Some(_) => sparse_matrix_depths(processor, operand),
+            None => [matrix_depth, wide_matrix_depth].map(|depth| depth(processor, operand)),
+        };
         // gfx950's LDS holds two K tiles of twice the depth.
-        let is_largest = wide.is_some() && self.extent == [256; 2];
+        let is_largest = wide.is_some() && sparse.is_none() && self.extent == [256; 2];
         let depth_bytes = self.depth_bytes << u32::from(is_largest);
         // The deeper instruction must not make the K tile deeper.
         let fits = |k: &u32| k * 16 / size.max(1) * slices * operand.bits() <= depth_bytes * 8;
-        let matrix = (wide.filter(fits).or(matrix_depth(processor, operand)))
+        let matrix = (wide.filter(fits).or(usual))
             .map(|k| k << u32::from(is_xf32))
             .filter(|_| size > 0)
             .map(|k| MatrixTiling {
@@ -48,7 +52,7 @@ impl DefaultTile {
                 blocks: [1, 1],
                 waves: [along_m, along_n],
                 wave_tile: [0, 1].map(|axis| self.extent[axis] / size / self.grid[axis]),
-                source_swap: true,
+                source_swap: sparse != Some(0),
             });
         let (work_group, step) = match matrix {
             Some(matrix) => (
@@ -62,7 +66,8 @@ impl DefaultTile {
         let along_tile = problem.tile_is_fastest();
         let stored = [problem.types.a, problem.types.b];
         kernel.inputs = [0, 1].map(|input| {
-            let share = (self.extent[input] * depth_u / kernel.threads()).max(1);
+            let depth = depth_u >> u32::from(sparse == Some(input));
+            let share = (self.extent[input] * depth / kernel.threads()).max(1);
             let widest = 128 / stored[input].bits();
             InputPath {
                 load_width: match along_tile[input] {
@@ -78,6 +83,9 @@ impl DefaultTile {
         let rows = self.extent[0] / along_m / size.max(1);
         kernel.vector_width = (128 / problem.types.output.bits()).min(1 << rows.trailing_zeros());
         (kernel.matrix, kernel.wave_size) = (matrix, wave_size);
+        if sparse.is_some() {
+            kernel.size_multiples[2] = InputStorage::METADATA_K;
+        }
         kernel.narrow_offsets = !self.any_stride;
         kernel.transposing_reads = wide.is_some() && along_tile.contains(&true);
         // Loads to LDS are only one K tile ahead. In the detailed model they gain only where nothing else does.

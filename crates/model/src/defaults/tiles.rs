@@ -12,7 +12,7 @@ use crate::card::matrix_depth;
 const COMPLEX_TILES: usize = 9;
 
 /// The macro tile, the grid, the bytes of a row of the K tile, and the matrix instruction's rows.
-type TileRow = ([u32; 2], [u32; 3], u32, u32);
+pub(super) type TileRow = ([u32; 2], [u32; 3], u32, u32);
 
 /// MFMA on operands of 8 and 16 bits.
 const MFMA_NARROW: &[TileRow] = &[
@@ -104,13 +104,17 @@ const VECTOR_WIDE: &[TileRow] = &[
 
 pub(super) fn tiles(problem: &ProblemType, processor: Processor) -> Vec<DefaultTile> {
     let operand = problem.math_types()[0];
-    let table = match (matrix_depth(processor, operand), processor.family()) {
+    let sparse = problem
+        .sparse_input()
+        .map(|x| super::sparse::tiles(processor, x));
+    let dense = match (matrix_depth(processor, operand), processor.family()) {
         (None, _) if problem.accumulator().bits() > 32 => VECTOR_WIDE,
         (None, _) => VECTOR_NARROW,
         (_, Family::Rdna3 | Family::Rdna4) => WMMA,
         _ if operand.bits() < 32 => MFMA_NARROW,
         _ => MFMA_WIDE,
     };
+    let table = sparse.as_deref().unwrap_or(dense);
     let count = if operand.is_complex() {
         COMPLEX_TILES
     } else {

@@ -58,6 +58,9 @@ impl Decoder {
         let opcode = self.opcode(InstFormat::Smem, number)?;
         let transfer = match *opcode.semantics(self.isa) {
             Semantics::Transfer(load) if matches!(load.direction, TransferKind::Load) => load,
+            Semantics::Transfer(other) if other.bytes == 4 && !self.name.contains("buffer") => {
+                other
+            }
             _ => return cache_control(opcode),
         };
         let base_words = if self.name.contains("buffer") { 4 } else { 2 };
@@ -78,9 +81,16 @@ impl Decoder {
         };
         let first = self.scalar_register(self.field(6..13), transfer.words())?;
         let to = first.map_or(Span::default(), |first| Span::new(first, transfer.words()));
+        let (from, is_load) = (to.first, matches!(transfer.direction, TransferKind::Load));
+        if !is_load {
+            self.reads.push(to);
+        }
+        let returns = is_load || transfer.is_atomic() && self.flag(16);
+        let to = if returns { to } else { Span::default() };
         self.writes.push(to);
         Ok(OpKind::ScalarLoad(ScalarLoad {
             to,
+            from,
             transfer,
             base,
             register_offset,

@@ -144,10 +144,17 @@ fn cross_lane(window: &IssueWindow<'_>, op: &CrossLaneOp) -> Result {
     if !window.isa.is_cdna3_or_later() || op.kind == CrossLane::Swap {
         return Ok(());
     }
+    // TensileLite's division restores `exec` with the scalar ALU, and then reads a lane at once.
+    let last_write = window
+        .before
+        .iter()
+        .rfind(|inst| inst.writes.overlap(EXEC_PAIR));
+    let is_restored = window.rules == HazardRules::Shipped
+        && last_write.is_some_and(|inst| inst.unit == ExecUnit::Scalar);
     window.wait(
         4,
         "it follows a write to `exec` by the vector ALU",
-        |inst| inst.valu_writes(EXEC_PAIR),
+        |inst| inst.valu_writes(EXEC_PAIR) && !is_restored,
     )?;
     let states = if matches!(op.kind, CrossLane::SwapGroups(_)) {
         2

@@ -3,9 +3,12 @@
 use super::register::{Register, Span};
 use super::{SrcOperand, Transfer};
 
+/// A scalar load, or a store or an atomic operation on one word.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ScalarLoad {
     pub to: Span,
+    /// The register that is stored, or is the operand.
+    pub from: Register,
     pub transfer: Transfer,
     /// An address in two registers, or a buffer descriptor in four.
     pub base: Span,

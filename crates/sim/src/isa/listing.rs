@@ -36,7 +36,7 @@ pub(crate) fn line(inst: &DecodedInst, isa: Isa, lanes: usize) -> String {
             (operands, String::new())
         }
         OpKind::ScalarLoad(load) => {
-            let mut operands = spans([load.to, load.base]);
+            let mut operands = spans([Span::new(load.from, load.transfer.words()), load.base]);
             operands.push(operand(load.register_offset, 1));
             (operands, offset("offset", load.offset))
         }

@@ -148,6 +148,9 @@ impl WaveExecutor<'_> {
                 (buffer.base & aligned, Some(buffer.records))
             }
         };
+        if !matches!(load.transfer.direction, TransferKind::Load) {
+            return self.scalar_update(load, base.wrapping_add(offset));
+        }
         for (register, word) in load.to.registers().zip(0..) {
             let offset = offset.wrapping_add(4 * word);
             let address = base.wrapping_add(offset);
@@ -166,6 +169,25 @@ impl WaveExecutor<'_> {
                 .receive_scalar(register, value, self.wave.pc);
         }
         self.issue(CounterQueue::Scalar, load.to, None);
+        Ok(())
+    }
+
+    /// Executes a scalar store or atomic operation.
+    fn scalar_update(&mut self, access: &ScalarLoad, address: u64) -> Result {
+        let (memory, scratch) = (self.dispatch.memory, &self.wave.scratch);
+        let allocation = self.shared.recent.find(memory, scratch, address, 4)?;
+        let operand = self.wave.state.real.scalar(access.from);
+        if let TransferKind::Atomic { combine, .. } = access.transfer.direction {
+            let undefined = allocation.load(address, 4).undefined;
+            let old = allocation.update(address, false, |old| combine(old, operand.into(), 0));
+            for register in access.to.registers() {
+                let old = Word::new(old as u32, undefined);
+                self.wave.state.receive_scalar(register, old, self.wave.pc);
+            }
+        } else {
+            allocation.store(address, 4, Word::defined(operand));
+        }
+        self.issue(CounterQueue::Scalar, access.to, None);
         Ok(())
     }
 

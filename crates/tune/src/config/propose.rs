@@ -111,6 +111,9 @@ fn type_name(problem: &ProblemType) -> String {
 pub fn refusal(problem: &ProblemType, card: &TuningCard) -> Option<String> {
     let dialects = [Dialect::Tensile, Dialect::Lite];
     let (target, name) = (card.hardware.target, type_name(problem));
+    if problem.sparse_input().is_some() && !target.processor.has_sparse_instructions() {
+        return Some(format!("{target} has no sparse matrix instructions"));
+    }
     (!dialects.iter().any(|&x| is_expressible(problem, x, card)))
         .then(|| format!("no kernel for {target} has the types {name}"))
 }
@@ -215,7 +218,11 @@ fn tiles(problem: &ProblemType, card: &TuningCard) -> Vec<LogicMap> {
         }
     }
     // Where there is a matrix unit, a few small tiles remain for the thinnest products.
-    let skipped = if instructions.is_empty() { 0 } else { 5 };
+    let skipped = match problem.sparse_input() {
+        Some(_) => VECTOR_TILES.len(),
+        None if instructions.is_empty() => 0,
+        None => 5,
+    };
     for (group, tile) in &VECTOR_TILES[skipped..] {
         for depth in [8, 16, 32] {
             tiles.push(logic_map! {"WorkGroup": *group, "ThreadTile": *tile, "DepthU": depth});
@@ -246,6 +253,7 @@ fn instructions(problem: &ProblemType, unit: MatrixUnit) -> Vec<MatrixOp> {
             size,
             k,
             blocks: 1,
+            is_sparse: problem.sparse_input().is_some(),
         });
         ops.into_iter().find(|op| op.exists_on(unit))
     };

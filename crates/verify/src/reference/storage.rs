@@ -1,4 +1,4 @@
-//! Stores an input that is packed, scaled or swizzled.
+//! Stores an input that is sparse, packed, scaled or swizzled.
 //!
 //! The reference computes with a plain matrix of the values. This cuts each to a number that the
 //! input can hold, and makes the bytes that the device gets.
@@ -14,6 +14,9 @@ use crate::{Case, Failure, Number};
 const INPUTS: [Operand; 2] = [Operand::A, Operand::B];
 const BLOCK: usize = InputStorage::BLOCK as usize;
 const STRIP: usize = InputStorage::STRIP as usize;
+const METADATA_K: usize = InputStorage::METADATA_K as usize;
+/// The metadata of each two of four elements.
+const KEPT_PAIRS: [u8; 6] = [0b0100, 0b1000, 0b1100, 0b1001, 0b1101, 0b1110];
 /// The block scale that stands for 1.
 const UNIT_SCALE: i32 = 127;
 
@@ -87,7 +90,11 @@ impl Reference<'_> {
     ) -> Result<(), Failure> {
         for input in INPUTS.into_iter().filter(|&x| is_special(self.problem, x)) {
             let scales = self.block_scales(input, case, vary, rng)?;
-            self.stored[input as usize] = Some(self.store(input, case, scales.as_ref())?);
+            let metadata = self.metadata(input, case, rng)?;
+            let stored = self.store(input, case, scales.as_ref(), metadata.as_ref())?;
+            self.stored[input as usize] = Some(stored);
+            self.extras
+                .extend(metadata.map(|metadata| (Extra::Metadata, metadata)));
             let extra = [Extra::BlockScalesA, Extra::BlockScalesB][input as usize];
             self.extras.extend(scales.map(|scales| (extra, scales)));
         }
@@ -111,12 +118,45 @@ impl Reference<'_> {
         vary: bool,
         rng: &mut Rng,
     ) -> Result<Option<HostTensor>, Failure> {
-        let (side, first) = (input as usize, self.first_coordinate(input));
-        if !self.problem.storage[side].block_scales {
+        if !self.problem.storage[input as usize].block_scales {
             return Ok(None);
         }
+        let name = format!("the block scales of {input:?}");
+        let mut scales = self.bytes_for(input, case, name, BLOCK, self.first_coordinate(input))?;
+        // Values from 1/2 up to 1 then become elements from 1/2 up to 8, which every format has.
+        scales.fill(|_, _| (UNIT_SCALE - rng.i32(0..4) * i32::from(vary)).into());
+        Ok(Some(scales))
+    }
+
+    /// Draws which two of every four elements a sparse input keeps.
+    fn metadata(
+        &self,
+        input: Operand,
+        case: &Case,
+        rng: &mut Rng,
+    ) -> Result<Option<HostTensor>, Failure> {
+        if !self.problem.storage[input as usize].sparse {
+            return Ok(None);
+        }
+        let name = format!("the metadata of {input:?}");
+        let mut metadata = self.bytes_for(input, case, name, METADATA_K, 1 - input as usize)?;
+        let mut pair = || KEPT_PAIRS[rng.usize(..KEPT_PAIRS.len())];
+        metadata.fill(|_, _| ((pair() | pair() << 4) as i8).into());
+        Ok(Some(metadata))
+    }
+
+    /// Returns a dense tensor with a byte for every `k_each` of an input. `first` is its fastest coordinate.
+    fn bytes_for(
+        &self,
+        input: Operand,
+        case: &Case,
+        name: String,
+        k_each: usize,
+        first: usize,
+    ) -> Result<HostTensor, Failure> {
+        let side = input as usize;
         let mut extents = self.tensors[side].extents;
-        extents[1 - side] /= BLOCK;
+        extents[1 - side] /= k_each;
         let is_shared = case.strides[side].get(2) == Some(&0);
         let mut strides = [
             extents[first],
@@ -124,12 +164,7 @@ impl Reference<'_> {
             extents[0] * extents[1] * usize::from(!is_shared),
         ];
         strides[first] = 1;
-        let name = format!("the block scales of {input:?}");
-        let mut scales = HostTensor::strided(name, Number::I8, extents, strides)
-            .ok_or(Failure::TooLarge(input))?;
-        // Values from 1/2 up to 1 then become elements from 1/2 up to 8, which every format has.
-        scales.fill(|_, _| (UNIT_SCALE - rng.i32(0..4) * i32::from(vary)).into());
-        Ok(Some(scales))
+        HostTensor::strided(name, Number::I8, extents, strides).ok_or(Failure::TooLarge(input))
     }
 
     fn store(
@@ -137,6 +172,7 @@ impl Reference<'_> {
         input: Operand,
         case: &Case,
         scales: Option<&HostTensor>,
+        metadata: Option<&HostTensor>,
     ) -> Result<HostTensor, Failure> {
         let (side, first) = (input as usize, self.first_coordinate(input));
         let (data_type, is_swizzled) = (
@@ -166,8 +202,17 @@ impl Reference<'_> {
         )
         .ok_or(Failure::TooLarge(input))?;
         let (before, bytes) = (self.tensors[side].clone(), &mut stored.allocations[0]);
-        self.tensors[side].fill(|at, _| {
+        self.tensors[side].fill(|mut at, _| {
             let (mut value, mut element) = (before.get(at, 0), [0; 8]);
+            if let Some(metadata) = metadata {
+                let (k, mut byte) = (at[1 - side], at);
+                byte[1 - side] /= METADATA_K;
+                let pair = (metadata.get(byte, 0) as i8 as usize) >> (k & 4);
+                let Some(nth) = (0..2).find(|nth| pair >> (2 * nth) & 3 == k % 4) else {
+                    return 0.0;
+                };
+                at[1 - side] = k / 4 * 2 + nth;
+            }
             match &codes {
                 _ if value.is_nan() => return value,
                 Some(magnitudes) => {

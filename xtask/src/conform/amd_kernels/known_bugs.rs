@@ -4,9 +4,10 @@
 //! its cases once that bug alone is worked around.
 
 use anyhow::Result;
+use tensile_core::arguments::{Argument, Layout};
 use tensile_core::{Accumulation, DataType, Family, InputRounding, Operand};
 use tensile_rt::{Processor, Solution, Target};
-use tensile_sim::{Fault, FaultKind, Instruction, LoadedKernel};
+use tensile_sim::{Fault, FaultKind, Instruction, Launch, LoadedKernel, Memory};
 use tensile_verify::{Case, Failure, TestPlan, Verdict, Verifier};
 
 use crate::support::simulator;
@@ -29,7 +30,11 @@ enum Workaround {
     IgnoreRaces,
     /// Changes each case so that the bug cannot show.
     Avoid(fn(&mut Case)),
+    /// Gives the kernel a copy of its metadata that has [`METADATA_PADDING`] more bytes.
+    PadMetadata,
 }
+
+const METADATA_PADDING: u64 = 32;
 
 const KNOWN_BUGS: &[KnownBug] = &[
     KnownBug {
@@ -126,6 +131,29 @@ const KNOWN_BUGS: &[KnownBug] = &[
             }
         }),
     },
+    KnownBug {
+        name: "a short K tile reads beyond the metadata",
+        has_symptoms: |_, solution, failure| {
+            let is_overrun = |x: &Fault| {
+                x.kind == FaultKind::OutOfBounds && x.instruction.starts_with("buffer_load")
+            };
+            solution.problem_type().sparse_input().is_some()
+                && fault(failure).is_some_and(is_overrun)
+        },
+        workaround: Workaround::PadMetadata,
+    },
+    KnownBug {
+        name: "a sparse MFMA reads a packed operand one wait state early",
+        has_symptoms: |_, solution, failure| {
+            let phrases = [
+                "it reads a result of the vector ALU",
+                "by 2 wait states, and has 1",
+            ];
+            fault(failure).is_some_and(|x| x.instruction.starts_with("v_smfmac"))
+                && is_hazard(solution, failure, &phrases)
+        },
+        workaround: Workaround::IgnoreHazards,
+    },
 ];
 
 /// Whether an assembly kernel has a hazard whose description has all these phrases.
@@ -219,6 +247,9 @@ fn verify_with(
         }
     }
     let main = solution.name().to_owned();
+    let layout = Layout::main(solution.problem_type(), solution.size_mapping().signature());
+    let is_padded = fixes.iter().any(|x| matches!(x, Workaround::PadMetadata));
+    let metadata = layout.find(Argument::Metadata).filter(|_| is_padded);
     simulator::of(verifier.device())?.intercept(move |device, kernel, launch| {
         let kernel = fixes.iter().fold(kernel.clone(), |kernel, fix| match fix {
             Workaround::Repair(repair) if kernel.name() == main => repair(&kernel),
@@ -228,9 +259,29 @@ fn verify_with(
         options.checks.hazards = !fixes.iter().any(|x| matches!(x, Workaround::IgnoreHazards));
         options.checks.waits = !fixes.iter().any(|x| matches!(x, Workaround::IgnoreWaits));
         options.checks.lds_races = !fixes.iter().any(|x| matches!(x, Workaround::IgnoreRaces));
-        device.launch(&kernel, launch, &options)
+        let mut arguments = launch.arguments.to_vec();
+        if let Some(slot) = metadata.filter(|_| kernel.name() == main) {
+            pad(device.memory(), &mut arguments[slot.offset as usize..]);
+        }
+        device.launch(
+            &kernel,
+            &Launch::new(launch.grid, launch.block, &arguments),
+            &options,
+        )
     });
     Ok(verifier.each_case(solution, cases))
+}
+
+/// Replaces the pointer at the start of `arguments` by one to a padded copy of its allocation.
+fn pad(memory: &Memory, arguments: &mut [u8]) -> Option<()> {
+    let pointer = arguments.first_chunk_mut()?;
+    let start = u64::from_le_bytes(*pointer);
+    let size = memory.allocation(start)?.end - start;
+    let copy = memory.allocate(size + METADATA_PADDING).ok()?;
+    memory.fill(copy + size, METADATA_PADDING, 0xff).ok()?;
+    memory.copy(copy, start, size).ok()?;
+    *pointer = copy.to_le_bytes();
+    Some(())
 }
 
 /// gfx803 has no scalar wide multiply, and emulates it in two vector registers. The work-group

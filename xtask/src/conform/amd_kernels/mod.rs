@@ -1,5 +1,5 @@
-//! Runs the kernels of Debian's rocBLAS and hipBLASLt on the strict simulator, against the CPU reference. They
-//! are correct on hardware, so this checks the simulator, the runtime and the reference.
+//! Runs the kernels of Debian's rocBLAS, hipBLASLt and hipSPARSELt on the strict simulator, against
+//! the CPU reference. They are correct on hardware, so this checks the simulator, the runtime and the reference.
 
 mod controls;
 mod known_bugs;
@@ -49,12 +49,20 @@ pub fn run(args: &AmdKernelsArgs) -> Result<CheckTally> {
 }
 
 pub fn run_hipblaslt(args: &AmdKernelsArgs) -> Result<CheckTally> {
-    let folder = args.options.data_or(data::debian_hipblaslt)?;
-    let (mut tally, drawn) = check(
-        args,
-        "hipblaslt-kernels",
-        [(folder, args.target.clone())].into(),
-    )?;
+    with_controls(args, "hipblaslt-kernels", data::debian_hipblaslt)
+}
+
+pub fn run_hipsparselt(args: &AmdKernelsArgs) -> Result<CheckTally> {
+    with_controls(args, "hipsparselt-kernels", data::debian_hipsparselt)
+}
+
+fn with_controls(
+    args: &AmdKernelsArgs,
+    name: &str,
+    library: fn() -> Result<PathBuf>,
+) -> Result<CheckTally> {
+    let folder = args.options.data_or(library)?;
+    let (mut tally, drawn) = check(args, name, [(folder, args.target.clone())].into())?;
     for (target, solution) in drawn.iter().step_by(CONTROL_STRIDE) {
         if let Err(why) = controls::check(*target, solution, args.options.seed) {
             tally.fail(format_args!("{target} {solution:?}, the control"), why);

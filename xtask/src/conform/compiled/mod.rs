@@ -3,6 +3,8 @@
 //! This covers instructions and processors that AMD's GEMM kernels do not. The unoptimised builds
 //! also cover function calls and scratch memory.
 
+mod sparse;
+
 use std::path::Path;
 use std::process::Command;
 
@@ -36,7 +38,8 @@ pub fn run(options: &CheckOptions) -> Result<CheckTally> {
         builds.extend((processor != Gfx950).then_some((processor, 19, "-O3")));
     }
     let check = |build| check(build, &source, &host, options);
-    total(options.draw(builds).into_par_iter().map(check))
+    let tally = total(options.draw(builds).into_par_iter().map(check))?;
+    Ok(tally.merge(sparse::check(folder.path(), options)?))
 }
 
 /// Builds and checks the kernels for one processor, clang release and optimisation level.

@@ -1,4 +1,4 @@
-//! Builds rocBLAS's logic, or hipBLASLt's, and runs each distinct kernel on the strict simulator,
+//! Builds one of AMD's sets of logic, and runs each distinct kernel on the strict simulator,
 //! against the CPU reference.
 
 mod draw;
@@ -74,6 +74,12 @@ pub fn run(args: &CorpusArgs) -> Result<CheckTally> {
     check_kernels("corpus", &folders, processors, args)
 }
 
+pub fn run_hipsparselt(all: &HipblasltArgs) -> Result<CheckTally> {
+    let folder = all.kernels.options.data_or(data::hipsparselt_logic)?;
+    let processors = all.kernels.processors(&[Processor::Gfx942]);
+    check_set("hipsparselt", folder, processors, all)
+}
+
 pub fn run_hipblaslt(all: &HipblasltArgs) -> Result<CheckTally> {
     let args = &all.kernels;
     let folder = args.options.data_or(data::newer_hipblaslt_logic)?;
@@ -82,11 +88,20 @@ pub fn run_hipblaslt(all: &HipblasltArgs) -> Result<CheckTally> {
         let files = corpus::files_for(&folder, &processors)?;
         processors.retain(|processor| files.iter().any(|file| file.1 == *processor));
     }
+    check_set("hipblaslt", folder, &processors, all)
+}
+
+fn check_set(
+    name: &str,
+    folder: PathBuf,
+    processors: &[Processor],
+    all: &HipblasltArgs,
+) -> Result<CheckTally> {
     let (mut tally, mut census) = (CheckTally::default(), SolutionCounts::default());
     for &processor in processors.iter().filter(|_| !all.kernels_only) {
         census.check_build(&folder, &[processor.into()], &mut tally)?;
     }
-    let kernels = check_kernels("hipblaslt", &[folder], &processors, args)?;
+    let kernels = check_kernels(name, &[folder], processors, &all.kernels)?;
     Ok(tally.merge(kernels))
 }
 

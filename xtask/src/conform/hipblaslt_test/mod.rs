@@ -1,4 +1,5 @@
-//! Runs Debian's unmodified `hipblaslt-test` on our library, with the stand-in HIP runtime.
+//! Runs Debian's unmodified `hipblaslt-test` or `hipsparselt-test` on our library, with the stand-in
+//! HIP runtime.
 //!
 //! The program passes some tests for which it finds no solution. So a test counts only if it launches
 //! one of the library's kernels, and any other runs again on AMD's library, if the card has one.
@@ -14,7 +15,7 @@ use rayon::prelude::*;
 use records::TestData;
 use regex_lite::Regex;
 use runner::{SuiteRunner, TestResult, TestSuite};
-use tensile_build::Backend;
+use tensile_build::{Backend, Builder, Operand};
 use tensile_core::Abi;
 use tensile_rt::Processor::{self, *};
 
@@ -27,6 +28,7 @@ const HIPBLASLT: TestSuite = TestSuite {
     packages: Packages::Hipblaslt,
     host: "libhipblaslt.so.1",
     kernels: "hipblaslt/library",
+    variable: None,
     program: "usr/libexec/rocm/libhipblaslt1-tests/hipblaslt-test",
     data: "usr/share/hipblaslt/1.1.0/test/hipblaslt_gtest.data",
     layout: "usr/share/hipblaslt/1.1.0/test/hipblaslt_common.yaml",
@@ -34,6 +36,29 @@ const HIPBLASLT: TestSuite = TestSuite {
     processors: &[
         Gfx90a, Gfx908, Gfx1100, Gfx1101, Gfx1102, Gfx1151, Gfx1200, Gfx1201,
     ],
+    targets: &[Gfx90a, Gfx942, Gfx1100, Gfx1151, Gfx1201],
+    sample: 3300,
+    products: "_/matmul_test*",
+    interface: Some("_/aux_test*"),
+    sparse_inputs: &[],
+};
+
+const HIPSPARSELT: TestSuite = TestSuite {
+    packages: Packages::Hipsparselt,
+    host: "libhipsparselt.so.0",
+    kernels: "hipsparselt/library",
+    // It takes any loaded file with its name in the path for itself, such as LAPACK in its folder.
+    variable: Some("ROCSPARSELT_TENSILE_LIBPATH"),
+    program: "usr/bin/hipsparselt-test",
+    data: "usr/bin/hipsparselt_gtest.data",
+    layout: "usr/bin/hipsparselt_common.yaml",
+    mark: "hipSPARSELt",
+    processors: &[Gfx942, Gfx950],
+    targets: &[Gfx942, Gfx950],
+    sample: 1200,
+    products: "_/spmm_test*",
+    interface: None,
+    sparse_inputs: &[Operand::A, Operand::B],
 };
 
 /// Tests that need what our library does not have: a part of their names, and the reason.
@@ -42,27 +67,19 @@ const LACKS: &[(&str, &str)] = &[(
     "block scales need rocRoller, which Debian's hipBLASLt does not have",
 )];
 
-const DEFAULT_SAMPLE: usize = 3300;
 /// Tests in one process.
 const TESTS_AT_A_TIME: usize = 400;
 /// Tests that run on kernels that store nothing.
 const CONTROL_TESTS: usize = 40;
-/// Match the data file's products, and its tests of the interface, which leave their inputs unset.
-const PRODUCTS: &str = "_/matmul_test*";
-const INTERFACE: &str = "_/aux_test*";
 
 #[derive(clap::Args)]
 pub struct HipblasltTestArgs {
     #[command(flatten)]
     options: CheckOptions,
     /// The targets, each of which runs a whole sample.
-    #[arg(
-        long,
-        value_delimiter = ',',
-        default_value = "gfx90a,gfx942,gfx1100,gfx1151,gfx1201"
-    )]
+    #[arg(long, value_delimiter = ',')]
     target: Vec<Processor>,
-    /// A library folder, instead of what `tensile build --for hipblaslt` writes.
+    /// A library folder, instead of what `tensile build` writes for the host.
     #[arg(long, value_name = "DIR")]
     library: Option<PathBuf>,
     /// Draws only from the groups of tests whose names match.
@@ -80,7 +97,17 @@ pub struct HipblasltTestArgs {
 }
 
 pub fn run(args: &HipblasltTestArgs) -> Result<CheckTally> {
-    let (suite, options) = (&HIPBLASLT, &args.options);
+    check(&HIPBLASLT, args, &args.groups)
+}
+
+pub fn run_hipsparselt(args: &HipblasltTestArgs) -> Result<CheckTally> {
+    // Its other groups prune and compress, with kernels of the host's own.
+    let groups = Regex::new(&format!("^spmm.*{}", args.groups))?;
+    check(&HIPSPARSELT, args, &groups)
+}
+
+fn check(suite: &TestSuite, args: &HipblasltTestArgs, groups: &Regex) -> Result<CheckTally> {
+    let options = &args.options;
     let host = DebianHost::new(suite.packages)?;
     let [file, layout] = [suite.data, suite.layout].map(|x| host.root.join(x));
     let tests = TestData::read(&file, &layout, suite.mark, 1 << args.largest)?;
@@ -88,12 +115,16 @@ pub fn run(args: &HipblasltTestArgs) -> Result<CheckTally> {
     let log = args.log.as_ref().map(std::fs::File::create).transpose()?;
 
     let mut of_all = CheckTally::default();
-    for &processor in &args.target {
+    let named = Some(&args.target[..]).filter(|named| !named.is_empty());
+    for &processor in named.unwrap_or(suite.targets) {
         let library = match &args.library {
             Some(given) => std::path::absolute(given)?,
             None => {
-                let out = data::folder()?.join(format!("libraries/{processor}-hipblaslt"));
-                library::defaults_for(Abi::Hipblaslt, processor, Backend::Builtin, &out)?
+                let out = data::folder()?.join(format!("libraries/{processor}-{}", suite.mark));
+                let mut builder = Builder::new();
+                builder.target(processor.name()).backend(Backend::Builtin);
+                (suite.sparse_inputs.iter().copied()).fold(&mut builder, Builder::sparse);
+                library::write_defaults(&builder, Abi::Hipblaslt, &out)?
             }
         };
         let runner = |library: &Path, checks| {
@@ -125,12 +156,15 @@ pub fn run(args: &HipblasltTestArgs) -> Result<CheckTally> {
                     .map(|names| comparison.count(&empty, names)),
             )?;
         } else {
-            let count = options.sample.unwrap_or(DEFAULT_SAMPLE);
-            let drawn = tests.draw(processor, &args.groups, count, &mut options.rng())?;
+            let count = options.sample.unwrap_or(suite.sample);
+            let drawn = tests.draw(processor, groups, count, &mut options.rng())?;
             let files = drawn.par_chunks(TESTS_AT_A_TIME).map(|x| tests.file(x));
-            tally = total(files.map(|file| comparison.count(&file, &[PRODUCTS])))?;
-            tally =
-                tally.merge(with_checks("unset-inputs")?.count(&tests.file(&drawn), &[INTERFACE])?);
+            tally = total(files.map(|file| comparison.count(&file, &[suite.products])))?;
+            if let Some(pattern) = suite.interface {
+                // These leave their inputs unset.
+                let comparison = with_checks("unset-inputs")?;
+                tally = tally.merge(comparison.count(&tests.file(&drawn), &[pattern])?);
+            }
             let idle = idle_library::copy(&library, processor)?;
             let file = tests.file(&drawn[drawn.len().saturating_sub(CONTROL_TESTS)..]);
             if let Err(why) = control(&runner(idle.path(), "lenient")?, &file, processor) {
@@ -200,7 +234,7 @@ fn group(name: &str) -> &str {
 /// Checks that the program's own comparisons fail with kernels that store nothing. Half of the tests
 /// that launch one must fail; some leave D unchanged or do not compare it.
 fn control(idle: &SuiteRunner<'_>, data: &[u8], processor: Processor) -> Result<()> {
-    let results = idle.run(data, &[PRODUCTS])?;
+    let results = idle.run(data, &[idle.suite.products])?;
     let launching = || results.values().filter(|x| x.uses_library);
     let is_noticed =
         |x: &&TestResult| matches!(&x.outcome, TestOutcome::Failed(why) if why.contains("Failure"));

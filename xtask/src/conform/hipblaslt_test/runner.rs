@@ -7,7 +7,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use tensile_rt::Processor;
+use tensile_rt::{Operand, Processor};
 
 use crate::support::data::Packages;
 use crate::support::gtest::{self, TestOutcome};
@@ -20,6 +20,8 @@ pub struct TestSuite {
     /// The host's file, and the folder beside it in which it looks for kernels.
     pub host: &'static str,
     pub kernels: &'static str,
+    /// A variable that must name that folder too.
+    pub variable: Option<&'static str>,
     /// The program, its data file, and the description of that, from the packages' root.
     pub program: &'static str,
     pub data: &'static str,
@@ -28,6 +30,14 @@ pub struct TestSuite {
     pub mark: &'static str,
     /// The processors for which the program has its own kernels. The first stands in for all others.
     pub processors: &'static [Processor],
+    /// The targets that are checked unless others are named, and the size of each one's sample.
+    pub targets: &'static [Processor],
+    pub sample: usize,
+    /// Patterns for the data file's products, and for its tests of the interface that launch kernels.
+    pub products: &'static str,
+    pub interface: Option<&'static str>,
+    /// The inputs that its library has as sparse.
+    pub sparse_inputs: &'static [Operand],
 }
 
 /// What became of a test.
@@ -38,7 +48,7 @@ pub struct TestResult {
 }
 
 pub struct SuiteRunner<'a> {
-    suite: &'a TestSuite,
+    pub suite: &'a TestSuite,
     host: &'a DebianHost,
     prefix: tempfile::TempDir,
     device: String,
@@ -154,6 +164,8 @@ impl<'a> SuiteRunner<'a> {
             .env("TENSILE_SIM_THREADS", "1")
             .env("TENSILE_SIM_TRACE", "1")
             .env("TENSILE_SIM_RUN", self.checks);
+        let kernels = self.prefix.path().join(self.suite.kernels);
+        command.envs(self.suite.variable.map(|name| (name, kernels)));
         let log = tools::transcript(command)?;
         if let Some(mut file) = self.transcript {
             file.write_all(log.as_bytes())?;

@@ -1,9 +1,10 @@
-//! Compares our TensileLite kernels with those of Debian's hipBLASLt, at sizes from its tables.
+//! Compares our TensileLite kernels with those of Debian's hipBLASLt or hipSPARSELt, at sizes from its tables.
 //!
 //! Its logic is not at hand, but a kernel's name and its record hold every key that we honour.
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
@@ -17,7 +18,7 @@ use tensile_sim::LoadedKernel;
 use tensile_verify::{Case, epilogues, tuned_rows};
 
 use super::measure::{KernelPair, metrics};
-use crate::support::{CheckOptions, data, library};
+use crate::support::{CheckOptions, library};
 
 pub const TARGETS: [Processor; 4] = [
     Processor::Gfx90a,
@@ -55,13 +56,14 @@ const NAMED_KEYS: [(&str, &str); 23] = [
 
 /// Measures `count` solutions, each at one size: without an epilogue, and with their fullest.
 pub fn pairs(
+    folder: &Path,
     processor: Processor,
     count: usize,
     options: &CheckOptions,
 ) -> Result<[Vec<KernelPair>; 2]> {
-    let (folder, mut rng) = (options.data_or(data::debian_hipblaslt)?, options.rng());
+    let mut rng = options.rng();
     let mut by_solution = BTreeMap::<_, Vec<_>>::new();
-    for (solution, sizes) in tuned_rows(&Library::open(&folder)?, &folder, processor.into())? {
+    for (solution, sizes) in tuned_rows(&Library::open(folder)?, folder, processor.into())? {
         by_solution
             .entry(solution.index())
             .or_default()

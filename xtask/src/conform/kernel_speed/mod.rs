@@ -38,6 +38,9 @@ pub struct KernelSpeedArgs {
     /// Compares TensileLite kernels with hipBLASLt's, without and with an epilogue, instead of rocBLAS's.
     #[arg(long)]
     hipblaslt: bool,
+    /// Does the same with hipSPARSELt's, for gfx942 and gfx950.
+    #[arg(long, conflicts_with = "hipblaslt")]
+    hipsparselt: bool,
     /// Prints this many of each target's solutions, the slowest relative to AMD's first.
     #[arg(long, value_name = "N", default_value_t = 0)]
     slowest: usize,
@@ -51,6 +54,8 @@ pub fn run(args: &KernelSpeedArgs) -> Result<CheckTally> {
     if targets.is_empty() {
         targets = if args.hipblaslt {
             &hipblaslt::TARGETS
+        } else if args.hipsparselt {
+            &[Processor::Gfx942, Processor::Gfx950]
         } else {
             &TARGETS
         };
@@ -59,14 +64,17 @@ pub fn run(args: &KernelSpeedArgs) -> Result<CheckTally> {
         .sample
         .unwrap_or(DEFAULT_SAMPLE)
         .div_ceil(targets.len());
+    let shipped = if args.hipsparselt {
+        data::debian_hipsparselt
+    } else {
+        data::debian_hipblaslt
+    };
     let mut summaries = Vec::new();
     for &processor in targets {
-        let sets = match args.hipblaslt {
-            true => Vec::from_iter(
-                [", no epilogue", ", epilogue"]
-                    .into_iter()
-                    .zip(hipblaslt::pairs(processor, count, options)?),
-            ),
+        let sets = match args.hipblaslt || args.hipsparselt {
+            true => Vec::from_iter([", no epilogue", ", epilogue"].into_iter().zip(
+                hipblaslt::pairs(&options.data_or(shipped)?, processor, count, options)?,
+            )),
             false => vec![("", of_rocblas(processor, count, options)?)],
         };
         for (calls, mut pairs) in sets {
@@ -86,7 +94,9 @@ pub fn run(args: &KernelSpeedArgs) -> Result<CheckTally> {
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     let mut tally = CheckTally::default();
-    summaries.iter().for_each(|it| it.check_goals(&mut tally));
+    summaries
+        .iter()
+        .for_each(|it| it.check_goals(args.hipsparselt, &mut tally));
     Ok(tally)
 }
 

@@ -71,7 +71,7 @@ impl SpeedSummary {
         )
     }
 
-    pub fn check_goals(&self, tally: &mut CheckTally) {
+    pub fn check_goals(&self, is_sparse: bool, tally: &mut CheckTally) {
         let (more_lds, fewer_waves) = (1.0 - self.lds_no_larger, 1.0 - self.occupancy_no_lower);
         let mut goals = vec![
             ("modelled time", self.time(), 1.00),
@@ -85,6 +85,10 @@ impl SpeedSummary {
         if !self.calls.is_empty() {
             goals.truncate(3);
             goals[2].2 = 1.00;
+        }
+        // Sparse ones have none for the slowest, whose stores docs/figures.md explains.
+        if is_sparse {
+            goals.remove(1);
         }
         for (name, value, most) in goals {
             let case = format_args!("{name} on {}{}", self.processor, self.calls);

@@ -9,7 +9,7 @@ use tensile_core::arguments::Argument;
 use super::Staging;
 use crate::emit::{Address, KernelBuilder};
 use crate::gemm::Context;
-use crate::gemm::plan::{InputPlan, TileCoord};
+use crate::gemm::plan::{InputPlan, TensorRole, TileCoord};
 use crate::gemm::tile::Tile;
 use crate::gemm::weights::ChunkLoader;
 use crate::isa::{CachePolicy, Op, Reg, SourceOperand};
@@ -57,20 +57,28 @@ impl<'a> Loader<'a> {
         let input = &plan.inputs[index];
         let (loads, size) = (&input.loads, input.stored.size());
         let arguments = &context.arguments;
-        let mut strides = match input.is_scale {
-            true => [
-                1.into(),
-                arguments.stride(Argument::BlockScaleStride(input.operand, 1)),
-            ],
-            false => [0, 1].map(|dim| arguments.stride(Argument::Stride(input.operand, dim))),
+        let side_tensor = match input.role {
+            TensorRole::Values => None,
+            TensorRole::BlockScales => {
+                let stride = |dimension| Argument::BlockScaleStride(input.operand, dimension);
+                Some([Argument::BlockScales(input.operand), stride(1), stride(2)])
+            }
+            TensorRole::Metadata => {
+                let stride = Argument::MetadataStride;
+                Some([Argument::Metadata, stride(1), stride(2)])
+            }
+        };
+        let mut strides = match side_tensor {
+            Some([_, leading, _]) => [1.into(), arguments.stride(leading)],
+            None => [0, 1].map(|dim| arguments.stride(Argument::Stride(input.operand, dim))),
         };
         strides.rotate_left(input.k_first.into());
         if input.is_swizzled {
             strides[1] = InputStorage::STRIP.into();
         }
-        let origin = match input.is_scale {
-            true => tile.block_scales(b, context, input.operand),
-            false => tile.matrix(b, context, input.operand, size),
+        let origin = match side_tensor {
+            Some([pointer, _, batch]) => tile.bytes(b, context, pointer, batch),
+            None => tile.matrix(b, context, input.operand, size),
         };
         let in_bytes =
             |b: &mut KernelBuilder, op, rows: SourceOperand| match (input.has_packed_rows(), op) {

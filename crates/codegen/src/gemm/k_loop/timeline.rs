@@ -319,7 +319,7 @@ impl<'a> Timeline<'a> {
         for (i, input) in self.plan.inputs.iter().enumerate() {
             if input.direct {
                 let starts = input.loads.vectors.iter().enumerate();
-                let step = self.plan.k_layout.step;
+                let step = input.k_layout.step;
                 loads.extend(starts.map(|(vector, start)| (i, vector, start.k / step)));
             }
         }

@@ -73,13 +73,9 @@ impl InputRoute {
         };
         let bypassing = tensors[..2].iter().find(asks).map(|tensor| tensor.axis);
         let is_direct = |tensor: &InputTensor| {
-            solution.streams() || !tensor.is_scale && bypassing == Some(tensor.axis)
+            solution.streams() || tensor.has_values() && bypassing == Some(tensor.axis)
         };
-        let bytes = |tensor: &InputTensor| {
-            tensor
-                .data_type
-                .bytes(solution.macro_tile[tensor.axis] * tensor.elements(solution.depth_u))
-        };
+        let bytes = |x: &InputTensor| solution.macro_tile[x.axis] * x.bytes(solution.depth_u);
         let buffer: u32 = tensors
             .iter()
             .filter(|x| !is_direct(x))
@@ -103,7 +99,7 @@ impl InputRoute {
             && !solution.problem.initial_strides_ab;
         let route = |tensor: &InputTensor| {
             let (is_staged, size) = (
-                !is_direct(tensor) && !tensor.is_scale,
+                !is_direct(tensor) && tensor.has_values(),
                 tensor.data_type.size(),
             );
             InputRoute {
@@ -119,7 +115,7 @@ impl InputRoute {
                         && tensor.load_width >= LoadPlan::TRANSPOSED)
                     && !tensor.k_first
                     && size <= 2
-                    && mac.k_per_lane(solution.wave_size) * size >= 8,
+                    && tensor.bytes(mac.k_per_lane(solution.wave_size)) >= 8,
             }
         };
         tensors.iter().map(route).collect()

@@ -44,9 +44,7 @@ impl KLayout {
             1
         };
         let run = elements(per_product * products);
-        // `f8f6f4` has half of a lane's 8-bit floats in each half of its k.
-        let is_halved =
-            mac.takes_narrow_floats() && tensor.is_some_and(|x| x.data_type.is_float8());
+        let is_halved = tensor.is_some_and(|tensor| mac.is_halved(tensor));
         let consecutive = run >> u32::from(is_halved);
         let slice = PerThread::digit(solution.threads() / slices, slices, elements(slice_k));
         KLayout {

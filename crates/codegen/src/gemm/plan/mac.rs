@@ -2,6 +2,7 @@
 
 use tensile_core::{Abi, DataType, InputRounding, KernelParameters, MatrixTiling, Operand};
 
+use super::InputTensor;
 use crate::Error;
 use crate::capabilities::{Capabilities, Encoding, MatrixUnit};
 use crate::error::ensure;
@@ -60,6 +61,10 @@ impl MacKind {
         if let Some(mut tiling) = solution.matrix {
             // With enough lanes along m, stores fill whole cache lines without a detour through LDS.
             tiling.source_swap |= tiling.shape[0] * tiling.blocks[0] >= 16;
+            // Only the first source can be sparse.
+            if let Some(input) = solution.problem.sparse_input() {
+                tiling.source_swap = input == Operand::B;
+            }
             let mac = Self::matrix(solution, capabilities, tiling)?;
             ensure(slice_k.is_multiple_of(mac.k()), || {
                 format!(
@@ -123,15 +128,20 @@ impl MacKind {
         let operands = problem.math_types();
         let [rows, columns, k] = tiling.shape;
         let blocks = tiling.blocks[0].saturating_mul(tiling.blocks[1]);
+        let is_sparse = problem.sparse_input().is_some();
         let unsupported = |what| {
+            let kind = if is_sparse { "sparse matrix" } else { "matrix" };
             capabilities.unsupported(format!(
-                "{rows}x{columns}x{k}x{blocks} matrix instruction for {what}"
+                "{rows}x{columns}x{k}x{blocks} {kind} instruction for {what}"
             ))
         };
         let narrow =
             [Operand::A, Operand::B].map(|x| narrow_float(MacKind::Single.input_type(solution, x)));
         let input = match (operands[0].component(), problem.input_rounding) {
-            _ if rows.saturating_mul(k) == NARROW_ELEMENTS && !narrow.contains(&None) => {
+            _ if rows.saturating_mul(k) == NARROW_ELEMENTS
+                && !narrow.contains(&None)
+                && !is_sparse =>
+            {
                 let mut formats = narrow.map(|format| format.unwrap_or(NarrowFloat::F8));
                 formats.rotate_left(tiling.source_swap.into());
                 MatrixInput::Narrow(formats)
@@ -159,6 +169,7 @@ impl MacKind {
             size: byte(rows),
             k: byte(k),
             blocks: byte(blocks),
+            is_sparse,
         };
         let is_split = input == MatrixInput::Xf32
             && capabilities.is_cdna4()
@@ -177,9 +188,18 @@ impl MacKind {
         matches!(self, MacKind::Matrix { op, unit: MatrixUnit::Mfma4, .. } if op.input == MatrixInput::Xf32)
     }
 
-    /// Whether the instruction is `f8f6f4`.
-    pub fn takes_narrow_floats(self) -> bool {
-        matches!(self, MacKind::Matrix { op, .. } if matches!(op.input, MatrixInput::Narrow(_)))
+    /// Whether a lane has half of this tensor's elements in each half of the instruction's k, as
+    /// with gfx950's sources of eight registers.
+    pub fn is_halved(self, tensor: &InputTensor) -> bool {
+        match self {
+            MacKind::Matrix { op, unit, .. } if op.is_sparse => {
+                unit == MatrixUnit::Mfma4 && tensor.bytes(op.k_per_lane(unit, 64)) == 32
+            }
+            MacKind::Matrix { op, .. } => {
+                matches!(op.input, MatrixInput::Narrow(_)) && tensor.data_type.is_float8()
+            }
+            _ => false,
+        }
     }
 
     /// Returns the rounding that the kernel must apply to inputs before this instruction, if any.

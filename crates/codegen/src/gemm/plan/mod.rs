@@ -23,7 +23,7 @@ pub use loads::{LoadPlan, TileCoord};
 pub use mac::{MacKind, bf16_for_xf32};
 pub use mapping::{OutputAxis, TileAxis};
 pub use register_saving::RegisterSavingLevel;
-pub use tensor::InputTensor;
+pub use tensor::{InputTensor, TensorRole};
 
 use tensile_core::{KernelParameters, Language};
 
@@ -46,7 +46,7 @@ pub struct KernelPlan<'a> {
     pub k_layout: KLayout,
     /// m and n.
     pub axes: [TileAxis; 2],
-    /// A, B, and then their block scales.
+    /// A, B, and then their block scales or metadata.
     pub inputs: Vec<InputPlan>,
     pub lds: LdsPlan,
     /// The number of K tiles by which global loads run ahead.
@@ -96,6 +96,9 @@ impl<'a> KernelPlan<'a> {
             let run = match routes[axis].may_transpose {
                 // A transposing read gives a lane no adjacent rows.
                 true => MAX_ACCESS,
+                false if problem.storage[axis].sparse => {
+                    k_layout.contiguous(tensors[axis].k_first) / 2
+                }
                 false => k_layout.contiguous(tensors[axis].k_first),
             };
             TileAxis::new(solution, mac, wave_size, axis, run)

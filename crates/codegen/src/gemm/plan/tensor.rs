@@ -1,7 +1,8 @@
-//! Describes the tensors that the K loop reads: A, B, and the block scales of each.
+//! Describes the tensors that the K loop reads: A, B, and their block scales or metadata.
 //!
-//! Floats of under 8 bits that are packed along k are moved as bytes, and scales are bytes too. So
-//! each tensor has its own number of *elements* for a length along k.
+//! Floats of under 8 bits that are packed along k are moved as bytes, and scales and metadata are
+//! bytes too. A sparse input has half its k. So each tensor has its own number of *elements* for a
+//! length along k.
 
 use tensile_core::{DataType, InputStorage, KernelParameters, Operand};
 
@@ -11,13 +12,20 @@ use crate::isa::{Op, SourceOperand};
 
 const BLOCK: u32 = InputStorage::BLOCK;
 
+/// What a tensor holds of its operand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TensorRole {
+    Values,
+    BlockScales,
+    Metadata,
+}
+
 #[derive(Clone, Copy)]
 pub struct InputTensor {
-    /// A or B, also for its scales.
     pub operand: Operand,
-    /// 0 for A and its scales, and 1 for B and its scales.
+    /// 0 for the tensors of A, and 1 for those of B.
     pub axis: usize,
-    pub is_scale: bool,
+    pub role: TensorRole,
     /// The type in global memory.
     pub stored: DataType,
     /// The type in LDS and in the fragments.
@@ -32,7 +40,7 @@ pub struct InputTensor {
 }
 
 impl InputTensor {
-    /// Returns A, B, and then the scales that they have.
+    /// Returns A, B, and then the scales or the metadata that they have.
     pub(super) fn all(solution: &KernelParameters, mac: MacKind) -> Vec<Self> {
         let problem = &solution.problem;
         let inputs = [Operand::A, Operand::B].map(|operand| {
@@ -41,7 +49,7 @@ impl InputTensor {
             let mut tensor = InputTensor {
                 operand,
                 axis,
-                is_scale: false,
+                role: TensorRole::Values,
                 stored,
                 data_type: mac.input_type(solution, operand),
                 k_first,
@@ -49,7 +57,8 @@ impl InputTensor {
                 per_block: stored
                     .packed_bits()
                     .filter(|_| k_first)
-                    .map_or(BLOCK, |bits| BLOCK * bits / 8),
+                    .map_or(BLOCK, |bits| BLOCK * bits / 8)
+                    >> u32::from(problem.storage[axis].sparse),
                 load_width: solution.inputs[axis].load_width.max(1),
             };
             if stored.packed_bits().is_some() {
@@ -63,7 +72,7 @@ impl InputTensor {
             .iter()
             .filter(|input| problem.storage[input.axis].block_scales);
         let scales = scaled.map(|&input| InputTensor {
-            is_scale: true,
+            role: TensorRole::BlockScales,
             stored: DataType::I8,
             data_type: DataType::I8,
             is_swizzled: false,
@@ -79,7 +88,30 @@ impl InputTensor {
             ]),
             ..input
         });
-        inputs.into_iter().chain(scales).collect()
+        let metadata = problem.sparse_input().map(|input| {
+            let values = inputs[input as usize];
+            let bytes =
+                solution.macro_tile[values.axis] * solution.depth_u / InputStorage::METADATA_K;
+            InputTensor {
+                role: TensorRole::Metadata,
+                stored: DataType::I8,
+                data_type: DataType::I8,
+                k_first: true,
+                per_block: BLOCK / InputStorage::METADATA_K,
+                load_width: bytes.div_ceil(solution.threads()).next_power_of_two(),
+                ..values
+            }
+        });
+        inputs.into_iter().chain(scales).chain(metadata).collect()
+    }
+
+    pub fn has_values(&self) -> bool {
+        self.role == TensorRole::Values
+    }
+
+    /// Returns the bytes of a row in LDS or in the fragments, for a length along k.
+    pub fn bytes(&self, k: u32) -> u32 {
+        self.data_type.bytes(self.elements(k))
     }
 
     /// Returns the elements of a row for a length along k.
@@ -92,8 +124,9 @@ impl InputTensor {
         if self.per_block == BLOCK {
             return k;
         }
-        let blocks = b.make(Op::SShiftRight, (k, BLOCK.ilog2()));
-        b.scalar_product(blocks, self.per_block)
+        let common = common_power_of_two(&[BLOCK, self.per_block]);
+        let units = b.make(Op::SShiftRight, (k, (BLOCK / common).ilog2()));
+        b.scalar_product(units, self.per_block / common)
     }
 
     /// Whether it holds two rows in a byte. Those are widened to a byte each before they go to LDS.
@@ -103,6 +136,6 @@ impl InputTensor {
 
     /// Whether it is converted on its way to LDS. Input rounding works on whole registers instead.
     pub fn is_converted(&self, solution: &KernelParameters) -> bool {
-        !self.is_scale && self.stored != solution.problem.math_types()[self.axis]
+        self.has_values() && self.stored != solution.problem.math_types()[self.axis]
     }
 }

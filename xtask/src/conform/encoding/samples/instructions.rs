@@ -194,7 +194,8 @@ impl Sampler {
         };
         let per_lane = matrix.k_per_lane(unit, self.wave_size);
         let words = |bits: u32| per_lane * bits / 32;
-        let lane_words = input_bits.map(|bits| [words(bits.max(8)), words(bits)]);
+        let mut lane_words = input_bits.map(|bits| [words(bits.max(8)), words(bits)]);
+        lane_words[0] = lane_words[0].map(|words| words >> u32::from(matrix.is_sparse));
         // LLVM decodes narrower floats as 8-bit ones first, so their registers must leave room for those.
         let [a, b] = lane_words.map(|[room, own]| self.data(room).slice(0, own));
         let zero = unit != MatrixUnit::Mfma1 && self.rng.bool();
@@ -204,6 +205,10 @@ impl Sampler {
             dst.into()
         };
         let mut inst = Inst::new(op, Some(dst), &[a.into(), b.into(), addend]);
+        if matrix.is_sparse {
+            inst.src[2] = self.vector(1).into();
+            inst.modifiers.index_set = self.rng.u8(..(32 / per_lane) as u8);
+        }
         if matches!(matrix.input, MatrixInput::Narrow(_)) && self.rng.bool() {
             [inst.src[3], inst.src[4]] = [1; 2].map(|words| self.vector(words).into());
             inst.modifiers.scale_bytes = [4; 2].map(|end| self.rng.u8(..end));

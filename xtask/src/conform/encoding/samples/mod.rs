@@ -30,14 +30,17 @@ pub fn operations(target: &Capabilities, wave_size: u32) -> Vec<Op> {
     let small = float8.into_iter().chain(narrow.into_iter().flatten());
     for input in [F32, Xf32, F64, F16, Bf16, I8].into_iter().chain(small) {
         for (size, blocks) in [(32, 1), (32, 2), (16, 1), (16, 4), (4, 4), (4, 16)] {
-            let ops = [1, 2, 4, 8, 16, 32, 64, 128].map(|k| MatrixOp {
-                input,
-                size,
-                k,
-                blocks,
+            let ops = [1, 2, 4, 8, 16, 32, 64, 128].into_iter().flat_map(|k| {
+                [false, true].map(|is_sparse| MatrixOp {
+                    input,
+                    size,
+                    k,
+                    blocks,
+                    is_sparse,
+                })
             });
             let exists = |op: &MatrixOp| target.matrix.is_some_and(|unit| op.exists_on(unit));
-            all.extend(ops.into_iter().filter(exists).map(Op::Matrix));
+            all.extend(ops.filter(exists).map(Op::Matrix));
         }
     }
     all
