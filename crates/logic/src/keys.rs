@@ -192,7 +192,7 @@ keys! {
     }
     TensileLite {
         honoured: GlobalReadVectorWidthA, GlobalReadVectorWidthB, MIBlock, MIWaveGroup, MIWaveTile,
-            PersistentXCCMapping, StreamK, StreamKForceDPOnly, StreamKXCCMapping,
+            MXScaleFormat, PersistentXCCMapping, StreamK, StreamKForceDPOnly, StreamKXCCMapping,
             TileProcessingStrategy, WorkGroupMappingXCC, WorkGroupMappingXCCGroup;
         hints: CustomKernel, LDSTrInst, NonTemporal, VectorWidthA;
         overruled: "ActivationAlt ActivationFuncCall ActivationFused AdaptiveGemm AdaptiveGemmGSUA
@@ -201,7 +201,7 @@ keys! {
             DtlPlusLdsBuf ExpertSchedulingMode ForceDisableShadowInit GlobalSplitUCoalesced HalfPLR
             InitCIterWmma L1CacheSwizzle LDSSegmentBRotate LDSSegmentInterleave
             LdsBlockSizePerPadMXSA LdsBlockSizePerPadMXSB LdsPadMXSA LdsPadMXSB
-            LocalReadVectorWidthA LocalReadVectorWidthB MXLoadInst MXScaleFormat MaxLDS
+            LocalReadVectorWidthA LocalReadVectorWidthB MXLoadInst MaxLDS
             MbskPrefetchMethod MbskPrefetchOpt MinGRIncPerMfma NonTemporalE NonTemporalGate
             NonTemporalMXSA NonTemporalMXSB NonTemporalWS NonVolatile NonVolatileA NonVolatileB
             NonVolatileC NonVolatileD NonVolatileE NonVolatileWS PLSINStoreMode PostLoopStoreInNll

@@ -36,6 +36,7 @@ pub(super) fn read(fields: &MapValues<Key>, problem: ProblemType) -> Result<Logi
         fields.number(Key::AssertSummationElementMultiple, COUNT, 1)?,
     ];
     require_whole_blocks(&mut kernel);
+    require_plain_scales(fields, &kernel.problem)?;
     data_path::read(fields, &mut kernel, tiling.thread_tile)?;
 
     let mut mapping = tile_mapping(&kernel, tiling.thread_tile);
@@ -85,6 +86,25 @@ fn require_whole_blocks(kernel: &mut KernelParameters) {
             *multiple <<= unit.ilog2().saturating_sub(multiple.trailing_zeros());
         }
     }
+}
+
+/// Refuses the layouts of block scales in which a kernel of ours would read the wrong ones.
+fn require_plain_scales(fields: &MapValues<Key>, problem: &ProblemType) -> Result<()> {
+    if !problem.storage.iter().any(|input| input.block_scales) {
+        return Ok(());
+    }
+    let formats = [
+        ("Auto", true),
+        ("NoSwizzle", true),
+        ("HostPreSwizzle", false),
+        ("InMemorySwizzle", false),
+    ];
+    if fields.read(Key::MXScaleFormat, |node| node.choice(&formats))? == Some(false) {
+        let message = "asks for swizzled block scales, which no kernel of ours reads; \
+                       set it to NoSwizzle, and pass the scales as a plain matrix";
+        return Err(fields.error(Key::MXScaleFormat, message));
+    }
+    Ok(())
 }
 
 fn language(fields: &MapValues<Key>, kernel: &KernelParameters) -> Result<Language> {

@@ -216,3 +216,22 @@ fn unsupported_features_are_accepted_only_at_their_neutral_values() {
         );
     }
 }
+
+#[test]
+fn swizzled_block_scales_are_refused() {
+    let read = |block: u32, format: &str| {
+        let problem = format!("DataType: 21, DestDataType: 0, MXBlockB: {block}");
+        let defaults = format!("MXScaleFormat: {format}");
+        let solution = "MatrixInstruction: [16, 16, 128, 1, 1, 2, 2, 2, 2]";
+        let text = map_form("gfx950", &problem, &defaults, solution, EQUALITY);
+        parse(&text).unwrap().solutions.remove(0)
+    };
+    for format in ["HostPreSwizzle", "InMemorySwizzle"] {
+        let error = read(32, format).unwrap_err().to_string();
+        assert!(error.contains("set it to NoSwizzle"), "{error}");
+        // Without scales, the key means nothing.
+        assert!(read(0, format).is_ok());
+    }
+    assert!(read(32, "Shuffled").is_err());
+    assert_eq!(read(32, "Auto").unwrap(), read(32, "NoSwizzle").unwrap());
+}

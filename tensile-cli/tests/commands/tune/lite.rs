@@ -54,3 +54,19 @@ fn a_product_that_only_this_dialect_can_name_is_proposed_in_it() {
         &["no kernel for gfx1201 has the types dhs"],
     );
 }
+
+#[test]
+fn tuned_logic_builds_where_its_library_type_has_no_rows() {
+    for library_type in ["FreeSize", "Prediction"] {
+        let dir = Workdir::new(&format!(
+            "{FUSED}LibraryLogic: {{LibraryType: {library_type}}}\n"
+        ));
+        dir.succeeds("tune c.yaml out --device sim:gfx942 --max-candidates 1");
+        let logic = dir.read(&format!("out/3_LibraryLogic/{LOGIC}"));
+        assert!(logic.ends_with(&format!("- {library_type}\n")), "{logic}");
+        dir.succeeds(
+            "build --target gfx942 --logic out/3_LibraryLogic --no-default-kernels l.tensile",
+        );
+        dir.succeeds("verify l.tensile --device sim:gfx942 --gemm hhs,TN,50,60,70 --epilogue bias-m=f16,gelu,aux=f16");
+    }
+}

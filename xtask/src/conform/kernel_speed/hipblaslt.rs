@@ -54,13 +54,16 @@ const NAMED_KEYS: [(&str, &str); 23] = [
     ("MIWT", "MIWaveTile"),
 ];
 
-/// Measures `count` solutions, each at one size: without an epilogue, and with their fullest.
+/// The names of the calls that [`calls`] returns.
+pub const CALLS: [&str; 3] = [", no epilogue", ", epilogue", ", beta 1"];
+
+/// Measures `count` solutions, each at one size, in each of the [`CALLS`].
 pub fn pairs(
     folder: &Path,
     processor: Processor,
     count: usize,
     options: &CheckOptions,
-) -> Result<[Vec<KernelPair>; 2]> {
+) -> Result<[Vec<KernelPair>; 3]> {
     let mut rng = options.rng();
     let mut by_solution = BTreeMap::<_, Vec<_>>::new();
     for (solution, sizes) in tuned_rows(&Library::open(folder)?, folder, processor.into())? {
@@ -84,7 +87,7 @@ pub fn pairs(
             .then_some((solution, sizes, calls))
     };
     let drawn = Vec::from_iter(all.into_iter().filter_map(with_calls).take(count));
-    let measure = |(theirs, sizes, calls): &(Solution, [u64; 4], [Option<Problem>; 2])| {
+    let measure = |(theirs, sizes, calls): &(Solution, [u64; 4], [Option<Problem>; 3])| {
         let case = format!("{} at {sizes:?}", theirs.name());
         let (out, device) = (
             tempfile::tempdir()?,
@@ -106,12 +109,12 @@ pub fn pairs(
                 case: case.clone(),
             })
         };
-        let [plain, fused] = calls
+        let [plain, fused, with_c] = calls
             .each_ref()
             .map(|call| call.as_ref().map(pair).transpose());
-        anyhow::Ok([plain?, fused?])
+        anyhow::Ok([plain?, fused?, with_c?])
     };
-    let mut pairs = [Vec::new(), Vec::new()];
+    let mut pairs = [Vec::new(), Vec::new(), Vec::new()];
     for measured in drawn.par_iter().map(measure).collect::<Result<Vec<_>>>()? {
         pairs
             .iter_mut()
@@ -121,12 +124,12 @@ pub fn pairs(
     Ok(pairs)
 }
 
-/// Returns the calls without and with an epilogue, where the solution takes them. Beta is 0, since the
-/// model reads a scale of C as 0, and AMD's kernels would then skip C.
-fn calls(device: &Device, solution: &Solution, sizes: [u64; 4]) -> [Option<Problem>; 2] {
+/// Returns the calls that the solution takes: without an epilogue, with its fullest, and the first of
+/// these with beta 1.
+fn calls(device: &Device, solution: &Solution, sizes: [u64; 4]) -> [Option<Problem>; 3] {
     let problem_type = solution.problem_type();
     let fullest = Some(epilogues::fullest(&problem_type.epilogue)).filter(|x| !x.is_empty());
-    [Some(Default::default()), fullest].map(|epilogue| {
+    let [plain, fused] = [Some(Default::default()), fullest].map(|epilogue| {
         let mut case = Case::of_gemm(problem_type, sizes.map(|size| size as usize));
         case.epilogue = epilogue?;
         let problem = case
@@ -137,7 +140,16 @@ fn calls(device: &Device, solution: &Solution, sizes: [u64; 4]) -> [Option<Probl
 
         let plan = solution.plan(device.hardware(), &problem);
         (plan.is_ok() && !sizes.contains(&0)).then_some(problem)
-    })
+    });
+    // The model reads a scale of C as 0, and AMD's kernels would then skip C.
+    let unscaled = fused
+        .as_ref()
+        .filter(|_| !problem_type.epilogue.output_scales);
+    let with_c = plain
+        .as_ref()
+        .or(unscaled)
+        .map(|problem| problem.clone().beta(1));
+    [plain, fused, with_c]
 }
 
 /// Returns a logic file with this one solution.

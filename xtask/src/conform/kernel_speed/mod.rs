@@ -72,7 +72,7 @@ pub fn run(args: &KernelSpeedArgs) -> Result<CheckTally> {
     let mut summaries = Vec::new();
     for &processor in targets {
         let sets = match args.hipblaslt || args.hipsparselt {
-            true => Vec::from_iter([", no epilogue", ", epilogue"].into_iter().zip(
+            true => Vec::from_iter(hipblaslt::CALLS.into_iter().zip(
                 hipblaslt::pairs(&options.data_or(shipped)?, processor, count, options)?,
             )),
             false => vec![("", of_rocblas(processor, count, options)?)],

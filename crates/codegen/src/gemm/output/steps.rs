@@ -52,20 +52,25 @@ pub fn write(
     for axis in (0..2).filter(|&axis| shape[axis] < results.axes[axis].offsets.len()) {
         b.branch_if(Op::SCmpGe, (block.offsets[axis], tile.extent[axis]), next);
     }
+    let finish = |b: &mut KernelBuilder, slots: Option<(&SplitRole, &WorkspaceSlots)>| {
+        // C arrives while the partial sums do.
+        let addends = epilogue.load_c(b, block);
+        if let Some((role, slots)) = slots {
+            b.unless(Op::SCmpEq, (role.slots, 0), |b| slots.reduce_partials(b));
+        }
+        epilogue.apply(b, block, addends);
+    };
     match role {
-        None => epilogue.apply(b, block),
+        None => finish(b, None),
         Some(role) if plan.solution.abi == Abi::Hipblaslt => b.either(
             Op::SCmpEq,
             (role.stores_partials, 0),
-            |b| epilogue.apply(b, block),
+            |b| finish(b, None),
             |b| workspace::store_densely(b, context, role, block),
         ),
         Some(role) => {
             let slots = WorkspaceSlots::new(context, role, block, first, (step, steps));
-            let finish = |b: &mut KernelBuilder| {
-                b.unless(Op::SCmpEq, (role.slots, 0), |b| slots.reduce_partials(b));
-                epilogue.apply(b, block);
-            };
+            let finish = |b: &mut KernelBuilder| finish(b, Some((role, &slots)));
             b.either(Op::SCmpEq, (role.stores_partials, 0), finish, |b| {
                 slots.store_partials(b)
             });

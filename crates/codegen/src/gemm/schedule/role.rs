@@ -4,6 +4,7 @@
 //! or does the fix-up: it reduces the partial sums of some of a tile's store steps, and stores them
 //! to D.
 
+use tensile_core::WorkDistribution;
 use tensile_core::arguments::Argument;
 
 use super::xcd;
@@ -102,12 +103,20 @@ pub fn assign(
 }
 
 impl Assignment<'_> {
+    /// A Stream-K work-group may go on into the next tile, so each tile has room for one more slot.
+    fn set_slot(&self, b: &mut KernelBuilder, group: Reg, tile: Reg) {
+        match self.context.plan.solution.distribution {
+            WorkDistribution::StreamK => b.set(self.role.slot, Op::SAdd, (group, tile)),
+            _ => b.copy(self.role.slot, group),
+        }
+    }
+
     fn take_split(&self, b: &mut KernelBuilder, number: Reg, progress: Option<StreamKProgress>) {
         let position = b.make(Op::SMul, (number, self.group_iters));
         progress.inspect(|progress| b.set(position, Op::SAdd, (position, progress.done)));
         let (tile, first_iter) = b.divide_scalars(position, self.tile_iters);
         b.set(self.serial, Op::SAdd, (self.whole_tiles, tile));
-        b.set(self.role.slot, Op::SAdd, (number, tile));
+        self.set_slot(b, number, tile);
         b.set(self.role.stores_partials, Op::SMov, 1);
 
         let iters = match progress {
@@ -152,7 +161,7 @@ impl Assignment<'_> {
 
         let first_iter = b.make(Op::SMul, (tile, self.tile_iters));
         let (first_group, before) = b.divide_scalars(first_iter, self.group_iters);
-        b.set(self.role.slot, Op::SAdd, (first_group, tile));
+        self.set_slot(b, first_group, tile);
         let last_iter = b.make(Op::SAdd, (before, self.tile_iters));
         b.set(last_iter, Op::SSub, (last_iter, 1));
         let (further_groups, _) = b.divide_scalars(last_iter, self.group_iters);

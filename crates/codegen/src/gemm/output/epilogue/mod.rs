@@ -178,14 +178,16 @@ impl<'a> EpilogueEmitter<'a> {
         }
     }
 
-    /// Applies every stage to a block, and stores it to D.
-    pub fn apply(&self, b: &mut KernelBuilder, block: &StoreBlock) {
-        let (plan, math) = (self.plan, self.plan.result_math);
-        let hints = plan.solution.non_temporal_output;
-        let [load_policy, store_policy] = hints.map(|it| b.cache_policy(it));
+    /// Starts to load a block of C, if the kernel has beta.
+    pub fn load_c(&self, b: &mut KernelBuilder, block: &StoreBlock) -> Option<LoadedBlock> {
+        let policy = b.cache_policy(self.plan.solution.non_temporal_output[0]);
+        self.addend.as_ref().map(|(_, c)| c.load(b, block, policy))
+    }
 
-        let addends = self.addend.as_ref();
-        let addends = addends.map(|(_, c)| c.load(b, block, load_policy));
+    /// Applies every stage to a block, and stores it to D. `addends` are from [`Self::load_c`].
+    pub fn apply(&self, b: &mut KernelBuilder, block: &StoreBlock, addends: Option<LoadedBlock>) {
+        let (plan, math) = (self.plan, self.plan.result_math);
+        let store_policy = b.cache_policy(plan.solution.non_temporal_output[1]);
         if math.data_type().is_complex() {
             let values = self.complex_results(b, block, addends);
             return block.store(b, &self.output, values, Rounding::Nearest, store_policy);
