@@ -166,6 +166,9 @@ pub struct CreateLibraryArgs {
     /// The summary has the time.
     #[arg(long, help_heading = UNUSED)]
     print_timing: bool,
+    /// `tensile inspect` prints what a library holds.
+    #[arg(long, visible_alias = "no-library-print-debug", help_heading = UNUSED)]
+    library_print_debug: bool,
     /// Upstream ignores these too.
     #[arg(long, value_name = "KEY=VALUE", num_args = 1.., help_heading = UNUSED)]
     global_parameters: Vec<String>,

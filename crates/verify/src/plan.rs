@@ -207,8 +207,15 @@ impl CasePlanner<'_> {
             .fold(1, |tiles, (size, unit)| tiles * size.div_ceil(unit) as u32)
     }
 
-    fn case(&self, template: CaseTemplate, rng: &mut Rng) -> Option<Case> {
-        let constraints = &self.constraints;
+    fn case(&self, mut template: CaseTemplate, rng: &mut Rng) -> Option<Case> {
+        let (constraints, epilogue) = (&self.constraints, &self.problem.epilogue);
+        // Such a kernel has no call without its bias gradient, and so none with a batch.
+        if self.mapping.hipblaslt.is_some()
+            && epilogue.bias_gradient.is_some()
+            && !epilogue.gradient
+        {
+            template.batch = 1;
+        }
         let aligned = template.edge == PartialTile::None;
         let gemm = constraints.as_gemm(aligned, rng)?;
         let volumes @ [.., k] = self.sizes(template, &gemm.constraints, rng)?;
@@ -221,15 +228,9 @@ impl CasePlanner<'_> {
         case.choose_epilogue(&self.problem.epilogue, template.features, rng);
         if self.mapping.hipblaslt.is_some() {
             case.suit_hipblaslt(&self.problem.epilogue, &constraints.features);
-            // Its kernels sum a bias gradient only while they multiply, and of only one D.
+            // Its kernels sum a bias gradient of only one matrix, and an input's only while they multiply.
             let source = case.epilogue.bias_gradient.map(|x| x.0);
-            if source.is_some_and(|x| {
-                if x == Operand::D {
-                    volumes[2] > 1
-                } else {
-                    k == 0
-                }
-            }) {
+            if source.is_some_and(|x| volumes[2] > 1 || x != Operand::D && k == 0) {
                 return None;
             }
         }

@@ -52,9 +52,10 @@ impl<'a> IndexWriter<'a> {
 
     pub fn add_sub_library(&self, sublib: &SubLibraryPlan, index: &Index) -> Result<SolutionList> {
         let is_lazy = self.options.layout == IndexLayout::Lazy;
+        let card = sublib.hardware.map(|filter| filter.processor);
         if is_lazy {
             self.file(&sublib.name, |to| match self.options.is_for_hipblaslt {
-                true => to.write_all(&encoded(&LtIndex::of(index))?),
+                true => to.write_all(&encoded(&LtIndex::of(index, card))?),
                 false => to.write_all(&index.to_msgpack()),
             })?;
         }
@@ -64,7 +65,7 @@ impl<'a> IndexWriter<'a> {
             let set_aside = || {
                 let mut solutions = Vec::new();
                 for solution in &index.solutions {
-                    match LtSolution::of(solution) {
+                    match LtSolution::of(solution, card) {
                         Some(translated) => encode(&translated, &mut solutions)?,
                         None => encode(solution, &mut solutions)?,
                     }

@@ -152,17 +152,22 @@ impl LogicFiles {
 
     /// Returns the logic of this path, from memory or else from its file.
     pub fn read(&self, path: &Path, build_target: Option<Processor>) -> Result<Logic> {
-        let logic = match self.loaded(path) {
+        Ok(self.adapted(self.as_written(path, build_target)?))
+    }
+
+    fn as_written(&self, path: &Path, build_target: Option<Processor>) -> Result<Logic> {
+        Ok(match self.loaded(path) {
             Some(logic) => logic.clone(),
             None => Logic::read_for(path, build_target)?,
-        };
-        let is_for_amd = logic.hardware.is_none_or(|x| !x.processor.is_cuda());
-        let converts = self.is_for_hipblaslt && is_for_amd && logic.variant.abi == Abi::Native;
-        Ok(if converts {
-            logic.for_hipblaslt()
-        } else {
-            logic
         })
+    }
+
+    fn adapted(&self, logic: Logic) -> Logic {
+        let is_for_amd = logic.hardware.is_none_or(|x| !x.processor.is_cuda());
+        match self.is_for_hipblaslt && is_for_amd && logic.variant.abi == Abi::Native {
+            true => logic.for_hipblaslt(),
+            false => logic,
+        }
     }
 
     pub fn files_of(&self, processor: Processor) -> impl Iterator<Item = &Path> {
@@ -200,7 +205,18 @@ impl LogicFiles {
     ) -> Result<Vec<SubLibraryPlan>> {
         let descriptions = self.files.par_iter().with_max_len(1);
         let descriptions: Vec<_> = descriptions
-            .map(|file| describe(self.read(&file.path, None)?, settings, report))
+            .map(|file| {
+                let logic = self.as_written(&file.path, None)?;
+                let is_stochastic = logic.problem.stochastic_rounding;
+                let logic = self.adapted(logic);
+                if is_stochastic && !logic.problem.stochastic_rounding {
+                    report.notice(format!(
+                        "{}: hipBLASLt passes no seed for `StochasticRounding`, so these kernels round to nearest",
+                        file.path.display()
+                    ));
+                }
+                describe(logic, settings, report)
+            })
             .collect();
         let descriptions = descriptions.into_iter().collect::<Result<Vec<_>>>()?;
         let descriptions = Vec::from_iter(descriptions.into_iter().flatten());
@@ -329,7 +345,8 @@ fn no_logic_for(target: &str, roots: &[PathBuf], logic_targets: &BTreeSet<LogicT
         .map(|root| root.display().to_string())
         .collect();
     let message = format!(
-        "{} has no logic for {target}, only for {}; choose such a target, or add fallback logic",
+        "{} has no logic for {target}, only for {}; choose such a target, add fallback logic, \
+         or add the default kernels with `tensile build --for rocblas|hipblaslt --logic`",
         roots.join(", "),
         names.join(", ")
     );

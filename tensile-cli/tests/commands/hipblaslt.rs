@@ -101,6 +101,80 @@ fn tensilelites_options_choose_the_logic() {
     );
 }
 
+/// hipBLASLt finds any card's solution by its number, and then asks only the solution itself.
+#[test]
+fn each_solution_names_its_card() {
+    let folder = Folder::new();
+    let cards = ["gfx90a", "gfx1201"];
+    for card in cards {
+        let logic = lite_logic(card, "UseBias: 1", &["GlobalSplitU: 1"]);
+        folder.write(&format!("logic/{card}.yaml"), &logic);
+    }
+    folder.succeeds("create-library --library-format=yaml --no-lazy-library-loading logic out HIP");
+    for card in cards {
+        let index = folder.read(&format!("out/library/TensileLibrary_{card}.yaml"));
+        let (_, rest) = index.split_once("hardwarePredicate").unwrap();
+        assert_has(rest.split_once("problemPredicate").unwrap().0, card);
+    }
+}
+
+#[test]
+fn the_options_of_hipblaslts_cmake_are_taken() {
+    let folder = Folder::new();
+    let logic = lite_logic("gfx90a", "UseBias: 1", &["GlobalSplitU: 1"]);
+    folder.write("logic/a.yaml", &logic);
+    let options = "--merge-files --separate-architectures --lazy-library-loading --no-enumerate \
+                   --no-short-file-names --no-library-print-debug --code-object-version=4 --jobs=2 \
+                   --logic-filter=* --library-format=msgpack --build-id=sha1 --asm-debug \
+                   --disable-asm-comments --address-sanitizer --enable-marker logic out HIP";
+    let build = |targets| format!("create-library --architecture={targets} {options}");
+    folder.succeeds(&build("gfx90a:xnack+_gfx90a:xnack-"));
+    folder.fails(
+        &build("gfx90a;gfx1030"),
+        &["gfx1030", "tensile build --for"],
+    );
+}
+
+#[test]
+fn a_build_says_that_it_does_not_round_stochastically() {
+    let folder = Folder::new();
+    let keys = "UseBias: 1, StochasticRounding: true, DestDataType: f8, HighPrecisionAccumulate: true, \
+                ComputeDataType: s";
+    let logic = lite_logic("gfx942", keys, &["GlobalSplitU: 1"]);
+    folder.write(
+        "logic.yaml",
+        &logic.replace("{DataType: s", "{DataType: f8"),
+    );
+    let printed = folder.succeeds("create-library --architecture=gfx942 logic.yaml out HIP");
+    assert_has(&printed, "round to nearest");
+}
+
+#[test]
+fn the_bias_gradient_of_a_batch_is_refused() {
+    let folder = Folder::new();
+    let keys = "UseBias: 1, Gradient: true, BiasSrc: A";
+    let logic = lite_logic("gfx90a", keys, &["GlobalSplitU: 1"]);
+    folder.write("logic.yaml", &logic);
+    folder.succeeds("create-library --architecture=gfx90a logic.yaml out HIP");
+    let inspect = "inspect out --epilogue bias-gradient-a=f32 --gemm s,NN,64,64,64";
+    folder.succeeds(inspect);
+    folder.fails(&format!("{inspect},2"), &["the bias gradient of a batch"]);
+}
+
+#[test]
+fn a_truncated_index_is_named() {
+    let folder = Folder::new();
+    let logic = lite_logic("gfx90a", "UseBias: 1", &["GlobalSplitU: 1"]);
+    folder.write("logic.yaml", &logic);
+    folder.succeeds("create-library --no-lazy-library-loading logic.yaml out HIP");
+    let path = folder.path("out/library/TensileLibrary_gfx90a.dat");
+    let bytes = std::fs::read(&path).unwrap();
+    for length in [0, 1, bytes.len() / 2, bytes.len() - 1] {
+        std::fs::write(&path, &bytes[..length]).unwrap();
+        folder.fails("inspect out", &["TensileLibrary_gfx90a.dat", "reinstall"]);
+    }
+}
+
 #[test]
 fn what_hipblaslt_cannot_launch_is_refused() {
     let folder = Folder::new();

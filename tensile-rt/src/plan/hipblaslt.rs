@@ -130,11 +130,8 @@ impl LtPlanner<'_> {
                 common(WorkspaceStride(dimension))
             }
             BiasTypeCode => names::type_code(bias_type(shape)).into(),
-            BiasStride => match epilogue.bias_gradient {
-                _ if shape.volume(Role::Batch) == 1 => 0,
-                Some((source, _)) => shape.output_sizes()[usize::from(source == Operand::B)],
-                None => epilogue.bias_stride,
-            },
+            BiasStride if shape.volume(Role::Batch) == 1 => 0,
+            BiasStride => epilogue.bias_stride,
             ActivationCode => names::activation_code(epilogue.activation.kind()).into(),
             VectorAxis => epilogue
                 .bias

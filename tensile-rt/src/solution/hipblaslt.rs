@@ -132,7 +132,8 @@ pub(crate) fn lack(shape: &Shape, solution: &Solution) -> Option<&'static str> {
         (shape.volume(Role::Batch) > 1 && !shape.epilogue.bias.is_none_or(is_dense), "a stride between biases that is not their length"),
         (shares_axis && axes.is_some_and(|x| x.0 != x.1), "a bias and an alpha vector along different axes"),
         (shape.group_offsets.is_some() && (is_split || has_amax || is_summed), "split-K, amax or a bias gradient in a group"),
-        (shape.reduces(Operand::D) && shape.volume(Role::Batch) > 1, "the bias gradient of a batch of D"),
+        // AMD's kernels write the sums of all matrices to one place.
+        (is_summed && shape.volume(Role::Batch) > 1, "the bias gradient of a batch"),
         (is_summed && !shape.reduces(Operand::D) && !shape.uses(Operand::A), "the bias gradient of an unused input"),
     ];
     lacks.into_iter().find(|x| x.0).map(|x| x.1)

@@ -1,6 +1,7 @@
 //! Makes a library whose kernels store nothing, to show that the tests check the results.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -16,10 +17,13 @@ pub fn copy(library: &Path, processor: Processor) -> Result<tempfile::TempDir> {
         Family::Rdna3 | Family::Rdna4 => 0xbfb0_0000,
         _ => 0xbf81_0000,
     };
+    let library = &std::path::absolute(library)?;
     let copy = tempfile::tempdir_in(data::folder()?)?;
     for entry in fs::read_dir(library)? {
         let name = entry?.file_name().to_string_lossy().into_owned();
         if name.contains("gfx") && !name.contains(processor.name()) {
+            // hipBLASLt opens other cards' indices to find a solution by its number, and hangs without.
+            symlink(library.join(&name), copy.path().join(name))?;
             continue;
         }
         let mut bytes = fs::read(library.join(&name))?;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::LtSolution;
 use super::predicate::LtPredicate;
+use crate::Processor;
 use crate::index::{Distance, Index, IndexNode, Predicate, Property, Row, Table, TableRow};
 
 /// A predicate that only hipBLASLt has, and that every root and every solution names.
@@ -72,10 +73,11 @@ enum LtTable {
 }
 
 impl LtIndex {
-    /// Translates an index of ours. Solutions of another ABI are left out.
-    pub fn of(index: &Index) -> Self {
+    /// Translates an index of ours for `card`. Solutions of another ABI are left out.
+    pub fn of(index: &Index, card: Option<Processor>) -> Self {
+        let solutions = index.solutions.iter();
         LtIndex {
-            solutions: index.solutions.iter().filter_map(LtSolution::of).collect(),
+            solutions: solutions.filter_map(|x| LtSolution::of(x, card)).collect(),
             library: LtNode::of(&index.library),
         }
     }

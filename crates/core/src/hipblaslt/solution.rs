@@ -12,7 +12,7 @@ use crate::index::{
 };
 use crate::{
     Accumulation, ActivationKind, Axis, DataType, ElementTypes, EpilogueType, InputRounding,
-    Operand, ProblemType, ScaleShape,
+    Operand, ProblemType, Processor, ScaleShape,
 };
 
 /// The least k of a split that a caller chose, if the solution names none.
@@ -293,8 +293,8 @@ impl LtSizeMapping {
 }
 
 impl LtSolution {
-    /// Translates one of our records. Returns `None` unless it has hipBLASLt's ABI.
-    pub fn of(record: &SolutionRecord) -> Option<Self> {
+    /// Translates one of our records for `card`. Returns `None` unless it has hipBLASLt's ABI.
+    pub fn of(record: &SolutionRecord, card: Option<Processor>) -> Option<Self> {
         let (mapping, problem) = (&record.size_mapping, record.problem_type.to_problem_type()?);
         let (launch, epilogue) = (mapping.hipblaslt?, &problem.epilogue);
         let size_mapping = LtSizeMapping::of(mapping, &launch, &problem);
@@ -329,13 +329,12 @@ impl LtSolution {
             name: format!("{}_GSU{splits}_WGM{band}", record.name).replace('-', "n"),
             kernel_name: record.name.clone(),
             problem_type: LtProblemType::of(&problem)?,
-            // The host takes this for a predicate on a GPU without looking.
-            hardware_predicate: match &record.hardware_predicate {
-                gpu @ Predicate::AmdGpu { .. } => LtPredicate::of(gpu),
-                other => LtPredicate::of(&Predicate::AmdGpu {
-                    value: Box::new(other.clone()),
-                }),
-            },
+            // A number finds the solutions of every card, and only this tells them apart.
+            hardware_predicate: LtPredicate::of(&Predicate::AmdGpu {
+                value: Box::new(Predicate::all(card.map(|card| Predicate::Processor {
+                    value: card.name().into(),
+                }))),
+            }),
             problem_predicate: LtPredicate::And { value: terms },
             task_predicate: Some(LtPredicate::Common(Predicate::WorkspaceCheck)),
             size_mapping,

@@ -111,6 +111,17 @@ const KNOWN_BUGS: &[KnownBug] = &[
         workaround: Workaround::IgnoreHazards,
     },
     KnownBug {
+        name: "gfx908 stores a value too soon after it left an accumulation register",
+        has_symptoms: |processor, solution, failure| {
+            let phrases = ["just moved from an accumulation register", "and has 1"];
+            processor == Processor::Gfx908
+                && solution.size_mapping().hipblaslt.is_some()
+                && fault(failure).is_some_and(|x| x.instruction.starts_with("buffer_store"))
+                && is_hazard(solution, failure, &phrases)
+        },
+        workaround: Workaround::IgnoreHazards,
+    },
+    KnownBug {
         name: "several waves write a bias gradient's sums to one place in LDS",
         has_symptoms: |_, solution, failure| {
             fault(failure).is_some_and(|x| {
