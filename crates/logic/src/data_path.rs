@@ -131,7 +131,10 @@ fn lite_load_width(
         true => kernel.macro_tile[input],
         false => kernel.depth_u,
     };
-    let widest = MAX_LOAD_BYTES / kernel.problem.types.of(operand).size();
+    let widest = match kernel.problem.types.of(operand) {
+        DataType::Quantised(_) => WIDTH[1] as u32,
+        plain => MAX_LOAD_BYTES / plain.size(),
+    };
     match own.or(fields.auto_or_number(Key::GlobalReadVectorWidth, WIDTH)?) {
         Some(asked) => Ok(asked.min(widest).min(1 << per_thread.ilog2())),
         None if kernel.matrix.is_none() => Ok(1),

@@ -33,6 +33,7 @@ pub fn type_keys(problem: &ProblemType, dialect: Dialect) -> LogicMap {
     for (key, types) in keys {
         dialect.type_number(types).inspect(|&x| map.set(key, x));
     }
+    (types.a.weight_format()).inspect(|format| map.set("WeightFormat", format.name()));
     map
 }
 

@@ -256,16 +256,15 @@ keys! {
         honoured: Activation, ActivationType, BiasDataTypeList, BiasSrc, DataTypeA, DataTypeAmaxD,
             DataTypeB, DataTypeE, DataTypeMXSA, DataTypeMXSB, Gradient, GroupedGemm, MXBlockA,
             MXBlockB, MacDataTypeA, MacDataTypeB, OutputAmaxD, Sparse, SwizzleTensorA,
-            SwizzleTensorB, UseBias, UseE, UseScaleAB, UseScaleAlphaVec, UseScaleCD;
+            SwizzleTensorB, UseBias, UseE, UseScaleAB, UseScaleAlphaVec, UseScaleCD, WeightFormat;
         hints: ;
         overruled: "ActivationComputeDataType ActivationNoGuard SetConstStrideBias SupportUserArgs";
         ignored: "ActivationFused ActivationGuard ActivationHPA BetaOnlyUseBias BiasTypeList
-            GateResidualDataTypeList Index01MXSA Index01MXSB Index01Metadata
-            IndexAssignmentsMXSA
+            GateResidualDataTypeList Index01MXSA Index01MXSB Index01Metadata IndexAssignmentsMXSA
             IndexAssignmentsMXSB IndexAssignmentsMetadata IndexUnrollM IndexUnrollMXSA
-            IndexUnrollMXSB SetConstStrideGate TLUMXSA TLUMXSB
-            isMixMode";
+            IndexUnrollMXSB SetConstStrideGate TLUMXSA TLUMXSB isMixMode";
         only_off: "B2BGemm FusedGemmA2A Int4EncodingA MetadataLayout MirrorDimsMetadata
-            MirrorDimsMXSA MirrorDimsMXSB ScaleBlockSizeA ScaleBlockSizesA ScaleZeroPointA SparseA UseGateResidual";
+            MirrorDimsMXSA MirrorDimsMXSB ScaleBlockSizeA ScaleBlockSizesA ScaleZeroPointA SparseA
+            UseGateResidual";
     }
 }

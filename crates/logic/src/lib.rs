@@ -35,6 +35,7 @@ mod tiling;
 mod tuned;
 mod types;
 mod variant;
+mod weights;
 pub mod yaml;
 
 use std::fmt::Display;

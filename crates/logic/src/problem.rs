@@ -4,13 +4,13 @@ use tensile_core::{Batching, DataType, InputRounding, InputStorage, ProblemType}
 
 use super::fields::{MapValues, within};
 use super::keys::ProblemKey as Key;
-use super::{epilogue, indices, types};
+use super::{epilogue, indices, types, weights};
 use crate::yaml::{Node, Result};
 
 pub(super) fn read(fields: &MapValues<Key>) -> Result<ProblemType> {
     let high_precision = fields.flag(Key::HighPrecisionAccumulate, false)?;
     let (types, math_types) = types::read(fields, high_precision)?;
-    let mut problem = indices::read(fields, types)?;
+    let mut problem = indices::read(fields, weights::types(fields, types)?)?;
     let conjugate = |key| Ok(fields.read(key, conjugation)? == Some(true));
     problem.conjugate = [
         conjugate(Key::ComplexConjugateA)?,

@@ -10,7 +10,7 @@ use tensile_core::{Abi, Batching, InputStorage, KernelParameters, Language, Oper
 use super::fields::{COUNT, MapValues, within};
 use super::keys::SolutionKey as Key;
 use super::tiling::SolutionTiling;
-use super::{Dialect, LogicSolution, data_path, launch, predicates, tiling};
+use super::{Dialect, LogicSolution, data_path, launch, predicates, tiling, weights};
 use crate::yaml::{Node, Result};
 
 const MAX_DEPTH_U: i64 = 4096;
@@ -38,6 +38,9 @@ pub(super) fn read(fields: &MapValues<Key>, problem: ProblemType) -> Result<Logi
     require_whole_blocks(&mut kernel);
     require_plain_scales(fields, &kernel.problem)?;
     data_path::read(fields, &mut kernel, tiling.thread_tile)?;
+    if kernel.problem.types.a.weight_format().is_some() {
+        return weights::solution(fields, kernel);
+    }
 
     let mut mapping = tile_mapping(&kernel, tiling.thread_tile);
     launch::read(fields, &mut kernel, &mut mapping)?;
@@ -70,13 +73,15 @@ fn lite_depth(
 }
 
 /// Block scales and floats of under 8 bits need whole blocks, along k and where they are packed.
-/// Sparse inputs need whole bytes of metadata.
+/// So do quantised weights. Sparse inputs need whole bytes of metadata.
 fn require_whole_blocks(kernel: &mut KernelParameters) {
     const BLOCK: u32 = InputStorage::BLOCK;
     let problem = &kernel.problem;
     for (input, stored) in [problem.types.a, problem.types.b].into_iter().enumerate() {
         let is_packed = stored.packed_bits().is_some();
+        let block = stored.weight_format().map(|format| format.block());
         let needed = [
+            (2, block.unwrap_or(1), block.is_some()),
             (2, BLOCK, is_packed || problem.storage[input].block_scales),
             (2, InputStorage::METADATA_K, problem.storage[input].sparse),
             (input, BLOCK, is_packed && problem.tile_is_fastest()[input]),
@@ -115,9 +120,11 @@ fn language(fields: &MapValues<Key>, kernel: &KernelParameters) -> Result<Langua
         let message = format!("is not supported in TensileLite's dialect; {remedy}");
         Err(fields.error(key, message))
     };
+    let has_weights = kernel.problem.types.a.weight_format().is_some();
     match (fields.context.dialect, named) {
         (Dialect::Tensile, Some(named)) if !kernel.is_packed() => Ok(named),
         (Dialect::Tensile, _) => Ok(Source),
+        _ if has_weights && fields.context.processor.is_some_and(|x| x.is_cuda()) => Ok(Source),
         (_, Some(Source)) => refuse(Key::KernelLanguage, "set it to Assembly"),
         _ if kernel.is_packed() => refuse(Key::PackBatchDims, "set it to 0"),
         _ => Ok(Assembly),

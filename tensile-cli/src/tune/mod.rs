@@ -8,8 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Parser;
-use tensile_rt::Epilogue;
-use tensile_rt::Operand;
+use tensile_rt::{Epilogue, Operand, WeightFormat};
 use tensile_tune::{
     Baseline, DEFAULT_TIMEOUT, RunPacing, SearchOptions, Shard, Tuner, TuningInput, link,
 };
@@ -38,6 +37,14 @@ pub struct TuneArgs {
     gemm: Vec<GemmOption>,
     #[arg(long, value_name = "PARTS", requires = "gemm", value_parser = epilogue_option::parse, help = epilogue_option::HELP)]
     epilogue: Option<Epilogue>,
+    /// A of each --gemm is quantised weights in this format.
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        requires = "gemm",
+        conflicts_with = "sparse"
+    )]
+    weights: Option<WeightFormat>,
     /// This input of each --gemm, A or B, has 2:4 sparsity.
     #[arg(long, value_name = "INPUT", requires = "gemm", value_parser = sparse_input)]
     sparse: Option<Operand>,
@@ -113,7 +120,8 @@ impl TuneArgs {
             ),
             ([config, out], false) => (TuningInput::Config(config.clone()), out),
             ([out], true) => {
-                let gemms = self.gemm.into_iter().map(|x| x.with_sparse(self.sparse));
+                let stored = |x: GemmOption| x.with_weights(self.weights)?.with_sparse(self.sparse);
+                let gemms = self.gemm.into_iter().map(stored);
                 let gemms = gemms
                     .collect::<Result<_, _>>()
                     .map_err(anyhow::Error::msg)?;

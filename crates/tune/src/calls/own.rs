@@ -2,6 +2,7 @@
 
 use tensile_core::Batching;
 use tensile_verify::epilogue_option;
+use tensile_verify::gemm_option::GemmOption;
 
 use super::fields::{CallFields, narrow, number};
 use super::{GemmRequest, LineError};
@@ -14,15 +15,12 @@ pub(super) fn read(fields: &CallFields) -> Result<GemmRequest, LineError> {
             "only default kernels have {feature}"
         )));
     }
-    if let Some(format) = fields.text(&["weights"]) {
-        return Err(LineError::Untunable(format!(
-            "only default kernels have {format} weights"
-        )));
-    }
     let gemm = fields.text(&["gemm"]).unwrap_or_default();
+    let format = fields.text(&["weights"]).map(str::parse).transpose();
+    let gemm = format.and_then(|format| gemm.parse::<GemmOption>()?.with_weights(format));
     let epilogue = fields.text(&["epilogue"]).map(epilogue_option::parse);
     let epilogue = epilogue.transpose().map_err(Malformed)?.unwrap_or_default();
-    let mut request = GemmRequest::new(&gemm.parse().map_err(Malformed)?, &epilogue);
+    let mut request = GemmRequest::new(&gemm.map_err(Malformed)?, &epilogue);
     if fields.is_on("pointers") {
         request.problem.batching = Batching::Pointers;
     }

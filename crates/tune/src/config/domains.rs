@@ -72,7 +72,7 @@ const LITE_DOMAINS: &[(Domain, &str)] = &[
     (Range(0, 4), "ScheduleIterAlg"),
     (Range(0, 5), "StreamK"),
     (Range(0, 16), "PrefetchGlobalRead"),
-    
+    (Range(-16, 4096), "DepthU"),
     (Numbers(&[-1, 32, 64]), "WavefrontSize"),
     (Numbers(&[-1, 1, 2, 4, 8, 16, 32]), "LocalReadVectorWidth"),
     (Words(&["None", "DataParallel", "StreamK"]), "TileProcessingStrategy"),

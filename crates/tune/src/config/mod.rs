@@ -19,6 +19,7 @@ mod space;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod weight_tiles;
 
 use anyhow::{anyhow, ensure};
 use tensile_build::folder::{IndexLayout, Merging};

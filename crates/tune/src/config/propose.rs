@@ -10,7 +10,7 @@ use tensile_core::{DataType, InputRounding, ProblemType};
 
 use tensile_logic::{Dialect, LogicMap, LogicValue, ReadContext, logic_map, maps};
 
-use super::priority;
+use super::{priority, weight_tiles};
 use crate::TuningCard;
 use crate::calls::GemmRequest;
 use crate::events::EventSink;
@@ -119,8 +119,9 @@ pub fn refusal(problem: &ProblemType, card: &TuningCard) -> Option<String> {
 }
 
 fn is_expressible(problem: &ProblemType, dialect: Dialect, card: &TuningCard) -> bool {
-    // TensileLite's dialect has no HIP source, which is all that NVIDIA's cards run.
-    if dialect == Dialect::Lite && card.hardware.target.processor.is_cuda() {
+    // NVIDIA's cards run only HIP source, which TensileLite's dialect has only for weights.
+    let has_source = dialect == Dialect::Tensile || problem.types.a.weight_format().is_some();
+    if !has_source && card.hardware.target.processor.is_cuda() {
         return false;
     }
     let keys = LogicValue::Map(maps::gemm_keys(problem, dialect)).to_document();
@@ -180,6 +181,9 @@ fn forks(
     let language = if is_amd { "Assembly" } else { "Source" };
     let mut forks = vec![("KernelLanguage", [language].into())];
     forks.extend(has_wave32.then(|| ("WavefrontSize", [32].into())));
+    if problem.types.a.weight_format().is_some() {
+        return forks;
+    }
     if leaves_units_idle {
         // This avoids atomics, so that results are deterministic and every caller may use the winners.
         forks.push(("GlobalSplitU", [1, 4, 16].into()));
@@ -198,6 +202,9 @@ fn forks(
 
 /// Returns the entries of `Groups`: each tile at each `DepthU`.
 fn tiles(problem: &ProblemType, card: &TuningCard) -> Vec<LogicMap> {
+    if problem.types.a.weight_format().is_some() {
+        return weight_tiles::around_defaults(problem, card.hardware.target.processor);
+    }
     let bytes = problem.types.a.size().max(problem.types.b.size());
     let unit = card
         .model()

@@ -33,10 +33,14 @@ impl Size {
         given: impl Fn(Operand, usize) -> Option<u64>,
     ) -> Self {
         let strides = Operand::ALL.map(|operand| {
+            let storage = problem.storage.get(operand as usize).copied();
+            let (storage, element) = (storage.unwrap_or_default(), problem.types.of(operand));
             let mut reach = 1u64;
             let stride = |(dimension, index): (usize, usize)| {
                 let stride = given(operand, dimension).unwrap_or(reach);
-                reach = reach.max(stride.saturating_mul(extents[index]));
+                let is_k = index >= problem.output_rank.into();
+                let length = storage.stored_length(element, dimension, is_k, extents[index]);
+                reach = reach.max(stride.saturating_mul(length));
                 stride
             };
             let dimensions = indices(problem, operand).into_iter().enumerate();

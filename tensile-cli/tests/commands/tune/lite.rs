@@ -70,3 +70,20 @@ fn tuned_logic_builds_where_its_library_type_has_no_rows() {
         dir.succeeds("verify l.tensile --device sim:gfx942 --gemm hhs,TN,50,60,70 --epilogue bias-m=f16,gelu,aux=f16");
     }
 }
+
+#[test]
+fn a_winner_for_quantised_weights_reaches_a_build() {
+    let dir = Workdir::new("");
+    let gemm = "--device sim:gfx1100 --gemm hhs,TN,96,2,512 --weights q4_k";
+    dir.succeeds(&format!("tune {gemm} out --max-candidates 12"));
+    dir.succeeds("merge out logic");
+    dir.succeeds("build --target gfx1100 --logic logic --no-default-kernels l.tensile");
+    assert_has(
+        &dir.succeeds(&format!("verify l.tensile {gemm}")),
+        "1 passed",
+    );
+    dir.fails(
+        "tune --device sim:gfx1100 --gemm hhs,TN,96,2,500 --weights q4_k other",
+        &["500", "256"],
+    );
+}

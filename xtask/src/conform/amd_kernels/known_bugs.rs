@@ -34,7 +34,7 @@ enum Workaround {
     PadMetadata,
 }
 
-const METADATA_PADDING: u64 = 32;
+const METADATA_PADDING: u64 = 1 << 16;
 
 const KNOWN_BUGS: &[KnownBug] = &[
     KnownBug {

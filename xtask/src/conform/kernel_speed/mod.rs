@@ -72,9 +72,12 @@ pub fn run(args: &KernelSpeedArgs) -> Result<CheckTally> {
     let mut summaries = Vec::new();
     for &processor in targets {
         let sets = match args.hipblaslt || args.hipsparselt {
-            true => Vec::from_iter(hipblaslt::CALLS.into_iter().zip(
-                hipblaslt::pairs(&options.data_or(shipped)?, processor, count, options)?,
-            )),
+            true => Vec::from_iter(hipblaslt::CALLS.into_iter().zip(hipblaslt::pairs(
+                &options.data_or(shipped)?,
+                processor,
+                count,
+                options,
+            )?)),
             false => vec![("", of_rocblas(processor, count, options)?)],
         };
         for (calls, mut pairs) in sets {
