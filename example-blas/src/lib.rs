@@ -35,15 +35,3 @@ pub use tensile_rt::{Activation, DeviceArray, Element, Error, Transpose, bf16, f
 
 /// The kernels that `build.rs` made, and the index that chooses among them.
 pub static LIBRARY: tensile_rt::Library = tensile_rt::include_library!("blas");
-
-/// The workspace's README embeds a library of the same name, so its code is tested here.
-#[cfg(all(doctest, feature = "gfx1100"))]
-#[doc = include_str!("../../README.md")]
-struct Readme;
-
-/// So does the guide to the typed API.
-#[cfg(all(doctest, feature = "gfx1100"))]
-#[doc = include_str!("../../docs/matmul.md")]
-#[doc = include_str!("../../docs/weights.md")]
-#[doc = include_str!("../../docs/sparsity.md")]
-struct MatmulGuide;

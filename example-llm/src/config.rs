@@ -59,6 +59,7 @@ impl Config {
                 && width.is_multiple_of(heads.saturating_mul(2)),
             "a width of {width} does not divide into {heads} heads of even size with {shared} keys"
         );
+        ensure!(config.intermediate_size > 0, "`intermediate_size` is 0");
         Ok(config)
     }
 

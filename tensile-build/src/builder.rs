@@ -122,6 +122,7 @@ impl Builder {
 
     /// Adds default kernels with this epilogue, for every type that computes in f32. The usual ones
     /// have the features of a forward pass, but neither gradients nor vectors of scales.
+    /// Quantised and sparse inputs get no bias gradient.
     pub fn add_epilogue(&mut self, epilogue: EpilogueType) -> &mut Self {
         self.settings.added_epilogues.push(epilogue);
         self

@@ -55,7 +55,11 @@ fn build_libraries(folder: &Path) {
         .cache_dir(folder.join("cache"))
         .out_dir(folder);
     builder.try_compile("test").unwrap();
-    let built = builder.create_library(folder, &FolderOptions::default(), &|_| {});
+    let options = FolderOptions {
+        is_for_runtime: true,
+        ..FolderOptions::default()
+    };
+    let built = builder.create_library(folder, &options, &|_| {});
     built.unwrap();
 
     fs::write(folder.join("gradient.yaml"), GRADIENT_LOGIC).unwrap();

@@ -9,7 +9,9 @@ mod with_driver;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Parser, ValueEnum};
+
+use support::debian::{DownloadFailed, Packages};
 
 #[derive(Parser)]
 #[command(name = "cargo xtask")]
@@ -20,6 +22,8 @@ enum XtaskCommand {
     /// Measures a figure that the docs state.
     #[command(subcommand)]
     Bench(bench::BenchPart),
+    /// Unpacks all of Debian's packages that the checks need. A failed download exits with 100.
+    Download,
     /// Fuzzes our readers of logic, configs, indices and code objects.
     Fuzz(fuzz::FuzzArgs),
     /// Writes the stand-in libamdhip64.so.6, for programs that are linked against HIP.
@@ -35,6 +39,9 @@ fn main() -> anyhow::Result<ExitCode> {
     let result = match XtaskCommand::parse() {
         XtaskCommand::Conform(part) => part.run(),
         XtaskCommand::Bench(part) => part.run(),
+        XtaskCommand::Download => {
+            (Packages::value_variants().iter()).try_for_each(|x| x.unpack().map(drop))
+        }
         XtaskCommand::Fuzz(arguments) => arguments.run(),
         XtaskCommand::StandIn { folder } => stand_in::link(&folder),
         XtaskCommand::WithDriver(arguments) => return arguments.run(),
@@ -42,6 +49,10 @@ fn main() -> anyhow::Result<ExitCode> {
     match result {
         // The totals stay the last line.
         Err(error) if error.is::<tensile_verify::CheckFailed>() => Ok(ExitCode::FAILURE),
+        Err(error) if error.is::<DownloadFailed>() => {
+            eprintln!("Error: {error:#}");
+            Ok(100.into())
+        }
         result => result.map(|()| ExitCode::SUCCESS),
     }
 }

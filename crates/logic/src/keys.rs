@@ -69,7 +69,11 @@ pub(super) trait KeySet: Copy + 'static {
 }
 
 /// The keys that are refused unless off, and whose neutral value is a word.
-pub(super) const NEUTRAL_WORDS: [(&str, &str); 1] = [("Int4EncodingA", "Signed")];
+pub(super) const NEUTRAL_WORDS: [(&str, &str); 3] = [
+    ("Int4EncodingA", "Signed"),
+    ("SwizzleLayoutA", "Default"),
+    ("SwizzleLayoutB", "Default"),
+];
 
 /// Upstream starts its private values with an underscore, and derives most values of A and B again
 /// for the tensors that go with them.
@@ -265,6 +269,6 @@ keys! {
             IndexUnrollMXSB SetConstStrideGate TLUMXSA TLUMXSB isMixMode";
         only_off: "B2BGemm FusedGemmA2A Int4EncodingA MetadataLayout MirrorDimsMetadata
             MirrorDimsMXSA MirrorDimsMXSB ScaleBlockSizeA ScaleBlockSizesA ScaleZeroPointA SparseA
-            UseGateResidual";
+            SwizzleLayoutA SwizzleLayoutB UseGateResidual";
     }
 }

@@ -33,7 +33,7 @@ pub(super) fn read(fields: &MapValues<Key>) -> Result<ProblemType> {
     } else if problem.as_gemm().is_some() {
         problem.epilogue = epilogue::read(fields, &problem)?;
         problem.grouped = fields.flag(Key::GroupedGemm, false)?;
-        problem.storage = [storage(fields, 0)?, storage(fields, 1)?];
+        problem.storage = [storage(fields, 0, types.a)?, storage(fields, 1, types.b)?];
     } else {
         let message = "must be a plain GEMM in TensileLite's dialect; use Tensile's keys alone";
         return Err(fields.error(Key::OperationType, message));
@@ -41,13 +41,17 @@ pub(super) fn read(fields: &MapValues<Key>) -> Result<ProblemType> {
     Ok(problem)
 }
 
-fn storage(fields: &MapValues<Key>, input: usize) -> Result<InputStorage> {
+fn storage(fields: &MapValues<Key>, input: usize, element: DataType) -> Result<InputStorage> {
     let [block, scale_type, swizzled] = [
         [Key::MXBlockA, Key::DataTypeMXSA, Key::SwizzleTensorA],
         [Key::MXBlockB, Key::DataTypeMXSB, Key::SwizzleTensorB],
     ][input];
     let mut storage = InputStorage::default();
     storage.swizzled = fields.flag(swizzled, false)?;
+    if storage.swizzled && element.packed_bits() == Some(6) {
+        let message = "is not supported for floats of 6 bits, which upstream orders in another way";
+        return Err(fields.error(swizzled, message));
+    }
     storage.block_scales = fields.is_on(block);
     storage.sparse = fields.read(Key::Sparse, sparse_input)? == Some(Some(input));
     if storage.block_scales {

@@ -99,9 +99,11 @@ fn require_plain_scales(fields: &MapValues<Key>, problem: &ProblemType) -> Resul
         return Ok(());
     }
     let formats = [
-        ("Auto", true),
         ("NoSwizzle", true),
+        // On gfx950, upstream takes this for the next.
+        ("Auto", false),
         ("HostPreSwizzle", false),
+        ("HostPreSwizzle128x4", false),
         ("InMemorySwizzle", false),
     ];
     if fields.read(Key::MXScaleFormat, |node| node.choice(&formats))? == Some(false) {

@@ -49,6 +49,17 @@ pub(super) fn read(fields: &MapValues<Key>) -> Result<SolutionTiling> {
     };
     let instruction = fields.read(Key::MatrixInstruction, extents)?;
     let mut instruction = instruction.unwrap_or_default();
+    // Upstream takes the rest of such a solution from its kernel's file.
+    if instruction.is_empty() && is_custom(fields) {
+        let block = fields.node(Key::MIBlock).filter(|x| !x.is_off());
+        instruction.extend(
+            block
+                .map(exactly::<6>)
+                .transpose()?
+                .iter()
+                .flat_map(|x| &x[..4]),
+        );
+    }
     // TensileLite writes the last five of the nine numbers as separate keys, and no real `ThreadTile`.
     if instruction.len() == 4 && fields.node(Key::MIWaveTile).is_some() {
         let block = fields.read(Key::MIBlock, exactly::<6>)?;

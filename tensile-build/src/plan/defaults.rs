@@ -110,25 +110,25 @@ fn problems(settings: &BuildSettings, processor: Processor, abi: Abi) -> Vec<Pro
             .flat_map(ElementTypes::quantised),
     );
     let mut problems = default_problems(processor, abi, &asked);
-    let mut usual = problems.clone();
-    usual.retain(|problem| problem.types.a.weight_format().is_none());
-    for epilogue in settings
-        .added_epilogues
-        .iter()
-        .filter(|_| abi == Abi::Native && !processor.is_cuda())
-    {
-        for problem in usual.iter().filter(|x| x.types.compute == DataType::F32) {
-            let mut problem = problem.clone();
-            problem.epilogue = epilogue.clone();
-            problems.push(problem);
-        }
-    }
     // That is a library for hipSPARSELt, which has no dense product.
     if abi == Abi::Hipblaslt && !settings.sparse_inputs.is_empty() {
         problems.clear();
     }
     for &input in &settings.sparse_inputs {
-        problems.extend(sparse_problems(processor, abi, input));
+        problems.extend(sparse_problems(processor, abi, input, &asked));
+    }
+    let usual = problems.clone();
+    let added = settings.added_epilogues.iter();
+    for epilogue in added.filter(|_| abi == Abi::Native && !processor.is_cuda()) {
+        for problem in usual.iter().filter(|x| x.types.compute == DataType::F32) {
+            let is_dense =
+                problem.types.a.weight_format().is_none() && problem.sparse_input().is_none();
+            if is_dense || epilogue.bias_gradient.is_none() {
+                let mut problem = problem.clone();
+                problem.epilogue = epilogue.clone();
+                problems.push(problem);
+            }
+        }
     }
     problems.sort_unstable();
     problems.dedup();

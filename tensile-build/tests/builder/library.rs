@@ -89,22 +89,21 @@ fn borrowed_logic_is_used_without_the_types_that_the_target_does_not_support() {
     let project = Project::new();
     let matrix = |k| format!("MatrixInstruction: [16, 16, {k}, 1, 1, 1, 1, 1, 1], DepthU: 16");
     project.add("s.yaml", "gfx942", "DataType: s", &[(&matrix(4), 1)]);
-    let xf32 = "DataType: s, F32XdlMathOp: 9";
-    project.add("x.yaml", "gfx942", xf32, &[(&matrix(8), 1)]);
+    let float8 =
+        "DataType: f8n, DestDataType: s, ComputeDataType: s, HighPrecisionAccumulate: true";
+    let deep = matrix(32).replace("DepthU: 16", "DepthU: 32");
+    project.add("x.yaml", "gfx942", float8, &[(&deep, 1)]);
     let summary = project.builder("gfx950").compile_with_summary("x").unwrap();
     let notices = summary.notices.join("\n");
     assert!(
         notices.contains("gfx950 has no logic of its own; using gfx942's"),
         "{notices}"
     );
-    assert!(
-        notices.contains("the solutions for xf32 that need it are left out"),
-        "{notices}"
-    );
+    assert!(notices.contains("that need it are left out"), "{notices}");
     assert_eq!(tiles_of_rows(&project.sub_libraries()[0]), [16]);
 
     // A card's own logic must build.
-    project.add("x.yaml", "gfx950", xf32, &[(&matrix(8), 1)]);
+    project.add("x.yaml", "gfx950", float8, &[(&deep, 1)]);
     let error = project.builder("gfx950").try_compile("x").unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Solution);
 }
@@ -145,8 +144,8 @@ fn each_epilogue_has_a_sub_library_and_the_simplest_is_tried_first() {
         (false, false, [0, 0]),
         (true, false, [0, 0]),
         (true, false, [1, 0]),
-        (true, false, [1, 3]),
-        (true, false, [1, 11]),
+        (true, false, [1, 6]),
+        (true, false, [1, 13]),
         (true, true, [1, 0]),
     ];
     assert_eq!(features.collect::<Vec<_>>(), expected);

@@ -84,6 +84,11 @@ impl Shape {
             "experts need a strided GEMM, in which only A and the bias have a batch stride"
         );
         require!(
+            Layout,
+            self.sparse_input().is_none(),
+            "experts cannot be sparse"
+        );
+        require!(
             Epilogue,
             self.epilogue.bias_gradient.is_none(),
             "experts have no bias gradient"

@@ -271,8 +271,7 @@ impl Shape {
                 let is_batch = self.kind.operation.is(index, Role::Batch);
                 self.sizes[index] = if is_batch { 1 } else { ROUND };
             }
-            self.strides =
-                [std::array::from_fn(|dimension| ROUND.saturating_pow(dimension as u32)); 4];
+            self.strides = super::Problem::dense(self.kind, &self.sizes).shape.strides;
             self.epilogue.auxiliary_strides = None;
             self.workspace_limit = u64::MAX;
         }

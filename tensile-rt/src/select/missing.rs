@@ -61,8 +61,11 @@ fn nearest_refusal(root: &LoadedIndex, query: Query<'_>) -> Option<String> {
     let mut refused = searches.iter().flat_map(|search| &search.refused);
     let (nearest, refusal) =
         refused.find(|(_, refusal)| !matches!(refusal, Refusal::Missing(_)))?;
-    let index = nearest.solution.index();
-    Some(format!("the nearest is solution {index}, but {refusal}"))
+    Some(refused_by(&nearest.solution, refusal))
+}
+
+fn refused_by(nearest: &Solution, refusal: &Refusal) -> String {
+    format!("the nearest is solution {}, but {refusal}", nearest.index())
 }
 
 /// Describes the features that the most capable solution for these types is missing.
@@ -87,6 +90,16 @@ fn missing_features(root: &LoadedIndex, query: Query<'_>) -> Option<(Lack, Strin
         });
     };
     if missing.is_empty() {
+        let capable = similar.iter().filter(|x| query.missing(x).is_empty());
+        let mut refusals = capable
+            .filter(|x| x.0.kind.serves(&kind))
+            .map(|x| Some((x, query.refusal(x)?)));
+        // No table lists the default kernels, so their refusals have not been seen yet.
+        if let Some(Some((nearest, refusal))) = refusals.clone().next()
+            && refusals.all(|refusal| refusal.is_some())
+        {
+            return Some((Lack::Fit, refused_by(nearest, &refusal)));
+        }
         let remedy = "its tables serve only the exact sizes that they were tuned at (`Equality`); \
                       add `GridBased` logic, or choose by `Library::fitting`";
         return Some((Lack::Fit, remedy.into()));

@@ -11,7 +11,7 @@ use crate::{Error, Mistake, WeightFormat};
 #[non_exhaustive]
 pub enum CheckpointLayout {
     /// `checkpoint_format: gptq`. `qweight` is `[inputs * bits / 32, outputs]`, and each zero point
-    /// is stored less 1.
+    /// is stored less 1. A zero point of 0 is an error, since the tools store it in different ways.
     Gptq,
     /// `checkpoint_format: gptq_v2`, which stores zero points as they are.
     GptqV2,
@@ -29,6 +29,8 @@ pub struct Checkpoint<'a> {
     pub bits: u32,
     /// The layer's `in_features`.
     pub inputs: usize,
+    /// The config's `group_size`, or `inputs` where that is -1.
+    pub group_size: usize,
     /// The weights.
     pub qweight: &'a [i32],
     /// The zero points: `[groups, outputs * bits / 32]`.
@@ -70,7 +72,7 @@ impl Checkpoint<'_> {
     /// Repacks a layer with `desc_act`, whose inputs it sorts by their groups. It also returns that
     /// order: column `i` of the weights must be multiplied by the activation `order[i]`.
     pub fn repack_sorted(&self) -> Result<(RepackedWeights, Vec<usize>), Error> {
-        let ([outputs, group], inputs) = (self.sizes()?, self.inputs);
+        let (outputs, inputs, group) = (self.outputs()?, self.inputs, self.group_size);
         let mut order = Vec::from_iter(0..inputs);
         if let Some(groups) = self.g_idx {
             let count = groups.len();
@@ -88,39 +90,37 @@ impl Checkpoint<'_> {
             );
         }
         let per_word = (32 / self.bits) as usize;
-        let signed = |word: i32, nth: usize, plus: i32| {
-            let unsigned =
-                (word >> (nth as u32 * self.bits)).wrapping_add(plus) & ((1 << self.bits) - 1);
-            (unsigned - (1 << (self.bits - 1))) as i8
-        };
+        let all_ones = (1 << self.bits) - 1;
+        let field = |word: i32, nth: usize| word >> (nth as u32 * self.bits) & all_ones;
+        let signed = |unsigned: i32| (unsigned - (1 << (self.bits - 1))) as i8;
         // Reads a tensor whose words run along the outputs.
-        let across = |words: &[i32], line: usize, output: usize, plus: i32| {
+        let across = |words: &[i32], line: usize, output: usize| {
             let nth = match self.layout {
                 CheckpointLayout::Awq => output % 2 * 4 + output % 8 / 2,
                 _ => output % per_word,
             };
-            signed(words[(line * outputs + output) / per_word], nth, plus)
+            field(words[(line * outputs + output) / per_word], nth)
         };
         let (mut integers, mut scales, mut zeros) = (Vec::new(), Vec::new(), Vec::new());
         for output in 0..outputs {
-            integers.extend(order.iter().map(|&k| match self.layout {
-                CheckpointLayout::Awq => across(self.qweight, k, output, 0),
-                _ => signed(
-                    self.qweight[k / per_word * outputs + output],
-                    k % per_word,
-                    0,
-                ),
-            }));
-            let (groups, plus) = (
-                0..inputs / group,
-                (self.layout == CheckpointLayout::Gptq).into(),
-            );
-            scales.extend(
-                groups
-                    .clone()
-                    .map(|nth| self.scales[nth * outputs + output]),
-            );
-            zeros.extend(groups.map(|nth| across(self.qzeros, nth, output, plus)));
+            let code = |&k: &usize| match self.layout {
+                CheckpointLayout::Awq => across(self.qweight, k, output),
+                _ => field(self.qweight[k / per_word * outputs + output], k % per_word),
+            };
+            integers.extend(order.iter().map(code).map(signed));
+            for nth in 0..inputs / group {
+                let is_less_one = self.layout == CheckpointLayout::Gptq;
+                let zero = across(self.qzeros, nth, output) + i32::from(is_less_one);
+                // Some writers then borrow from the next field, or overwrite it, and others do not.
+                require!(
+                    Layout,
+                    zero <= all_ones,
+                    "output {output} has a zero point of 0 in group {nth}, which the format gptq \
+                     stores ambiguously; convert it to gptq_v2 with the tool that wrote it"
+                );
+                scales.push(self.scales[nth * outputs + output]);
+                zeros.push(signed(zero));
+            }
         }
         let format = self.format(group)?;
         let weights = RepackedWeights {
@@ -131,30 +131,35 @@ impl Checkpoint<'_> {
         Ok((weights, order))
     }
 
-    /// Returns the outputs and the size of a group.
-    fn sizes(&self) -> Result<[usize; 2], Error> {
+    /// Checks the sizes, and returns the layer's outputs.
+    fn outputs(&self) -> Result<usize, Error> {
         let (bits, inputs, layout) = (self.bits, self.inputs, self.layout);
         require!(
             Layout,
             bits == 4 || bits == 8 && layout != CheckpointLayout::Awq,
             "{layout:?} with {bits} bits is not supported; GPTQ may have 4 or 8, and AWQ 4"
         );
+        let group = self.group_size;
+        require!(
+            Shape,
+            group > 0 && inputs.is_multiple_of(group),
+            "{inputs} inputs are not whole groups of {group}"
+        );
         let per_word = (32 / bits) as usize;
         let [words, zeros, scales] = [self.qweight.len(), self.qzeros.len(), self.scales.len()];
         let outputs = (words * per_word).checked_div(inputs).unwrap_or(0);
-        let groups = scales.checked_div(outputs).unwrap_or(0);
+        let groups = inputs / group;
         let is_whole = inputs.is_multiple_of(per_word) && outputs.is_multiple_of(per_word);
         require!(
             Shape,
-            groups > 0
+            outputs > 0
                 && is_whole
-                && inputs.is_multiple_of(groups)
                 && [inputs * outputs, groups * outputs, scales]
                     == [words * per_word, scales, zeros * per_word],
             "with {inputs} inputs of {bits} bits, the {words} words of qweight, the {zeros} of qzeros \
-             and the {scales} scales do not describe one layer in equal groups"
+             and the {scales} scales do not describe one layer in groups of {group}"
         );
-        Ok([outputs, inputs / groups])
+        Ok(outputs)
     }
 
     fn format(&self, group: usize) -> Result<WeightFormat, Error> {

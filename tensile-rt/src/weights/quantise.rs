@@ -7,7 +7,7 @@ use super::row::{RowCodec, whole_rows};
 use crate::error::require;
 use crate::{Error, WeightFormat};
 
-/// Rounds rows of `inputs` weights to a format. Each group's scale covers its extremes, and each
+/// Rounds rows of `inputs` weights to a format. Each group's scale follows from its extremes, and each
 /// weight takes the nearest code. Tools that search for scales, or that know the activations, lose
 /// less accuracy.
 ///
@@ -105,7 +105,6 @@ impl Quantiser {
             [ScaleFactor::PowerOfTwo(_), ..] => {
                 extreme(weights).abs() / widest.abs().log2().floor().exp2()
             }
-            [_, ScaleFactor::Unsigned(_)] => (extreme(weights) / widest).abs(),
             _ => extreme(weights) / widest,
         };
         (scale, 0.0)

@@ -76,6 +76,7 @@ fn indices(logic: &[u8]) -> [Vec<u8>; 4] {
         let options = FolderOptions {
             format,
             goal: Goal::Index,
+            is_for_runtime: true,
             ..FolderOptions::default()
         };
         let root = library(&scratch, logic, &options).join("TensileLibrary");

@@ -12,8 +12,11 @@ use tensile_rt::{
 use crate::arrays::mistake;
 use crate::logic::{TestLogic, assert_fails, sim};
 
-fn library(targets: &str) -> Library {
-    let built = TestLogic::new().with_defaults(targets, |builder| {
+fn library(targets: &[&str]) -> Library {
+    let built = TestLogic::new().with_defaults(targets[0], |builder| {
+        targets[1..]
+            .iter()
+            .for_each(|more| _ = builder.target(more));
         builder.only_types(ElementTypes::new(F16, F32, F32));
         builder.only_transposes(true, false).sparse(Operand::A);
     });
@@ -50,7 +53,10 @@ fn a_matrix_that_is_not_sparse_is_an_error_that_names_the_place() {
         &["in row 1, more than two of columns 12 to 15"],
     );
     assert_fails(compress(&weights, 12), &["a row has 12 weights"]);
-    assert_fails(prune(&mut weights, 40), &["48 weights"]);
+    assert_fails(
+        prune(&mut weights, 40),
+        &["there are 48, which is not whole rows"],
+    );
     // These bits are a zero in one format, and NaN in the other.
     assert!(compress(&[F8E4M3(0x80); 8], 8).is_ok());
     assert_fails(compress(&[F8E4M3Fnuz(0x80); 8], 8), &["columns 0 to 3"]);
@@ -59,7 +65,7 @@ fn a_matrix_that_is_not_sparse_is_an_error_that_names_the_place() {
 #[test]
 fn a_layer_with_sparse_weights_equals_the_dense_one() {
     for target in ["gfx942", "gfx1201"] {
-        let library = library(target);
+        let library = library(&[target]);
         let gpu = Handle::new(&library, &sim(target).stream().unwrap()).unwrap();
         let stream = gpu.stream();
         for [tokens, outputs, inputs] in [[1, 2, 8], [19, 70, 200], [3, 6, 0], [0, 6, 8]] {
@@ -99,7 +105,7 @@ fn a_layer_with_sparse_weights_equals_the_dense_one() {
 
 #[test]
 fn a_card_without_the_instructions_is_an_error_that_says_so() {
-    let library = library("gfx1100;gfx1201");
+    let library = library(&["gfx1100", "gfx1201"]);
     let gpu = Handle::new(&library, &sim("gfx1100").stream().unwrap()).unwrap();
     let stream = gpu.stream();
     let weights = stream.upload_sparse(&[f16::ZERO; 16], [2, 8]).unwrap();

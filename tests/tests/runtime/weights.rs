@@ -7,8 +7,8 @@ use tensile_rt::DataType::{F16, F32};
 use tensile_rt::WeightFormat::{self, Int4, Int4G32, Int8, Q4K, Q8_0};
 use tensile_rt::weights::{Checkpoint, CheckpointLayout, dequantise, pack_integers, quantise};
 use tensile_rt::{
-    Activation, DeviceArray, ElementTypes, Handle, Library, Mistake, QuantisedArray, WeightsView,
-    f16,
+    Activation, DataType, DeviceArray, ElementTypes, Handle, Library, Mistake, Operand, Problem,
+    QuantisedArray, Transpose, WeightsView, f16,
 };
 use tensile_tests::allocations;
 
@@ -263,6 +263,7 @@ fn checkpoints_keep_every_weight() {
             layout,
             bits,
             inputs: K,
+            group_size: group,
             qweight: &if layout == Awq {
                 across(&codes, 0)
             } else {
@@ -285,16 +286,44 @@ fn checkpoints_keep_every_weight() {
             let steps = (codes[k][output] - zeros[group][output]) as f32;
             assert_eq!(found, steps * scales[group * OUTPUTS + output].to_f32());
         }
-        let scales = &scales[1..];
-        assert_eq!(
-            mistake(
-                Checkpoint {
-                    scales,
-                    ..checkpoint
-                }
-                .repack_sorted()
-            ),
-            Mistake::Shape
-        );
+        let (scales, qzeros) = (&scales[1..], &vec![-1; checkpoint.qzeros.len()]);
+        let short = Checkpoint {
+            scales,
+            ..checkpoint
+        };
+        assert_eq!(mistake(short.repack_sorted()), Mistake::Shape);
+        let ragged = Checkpoint {
+            group_size: 192,
+            ..checkpoint
+        };
+        assert_fails(ragged.repack_sorted(), &["not whole groups of 192"]);
+        let full = Checkpoint {
+            qzeros,
+            ..checkpoint
+        }
+        .repack_sorted();
+        match layout {
+            Gptq => assert_fails(full, &["output 0 has a zero point of 0 in group 0"]),
+            _ => assert!(full.is_ok()),
+        }
     }
+}
+
+fn layer(format: WeightFormat, tokens: u64) -> Problem {
+    let types = ElementTypes::mixed(DataType::Quantised(format), F16, F32, F32);
+    Problem::gemm(types, Transpose::Yes, Transpose::No, 64, tokens, K as u64)
+}
+
+#[test]
+fn a_member_of_a_group_may_have_no_tokens() {
+    let (device, group) = (sim("gfx1100"), [layer(Q8_0, 0), layer(Q8_0, 3)]);
+    assert!(LIBRARY.plan_group(device.hardware(), &group).is_ok());
+    assert!(LIBRARY.plan_group(device.hardware(), &group[..1]).is_ok());
+}
+
+#[test]
+fn the_error_says_why_the_default_kernels_refuse() {
+    let overlapping = layer(Q8_0, 3).strides(Operand::B, &[1, 0, 0]).unwrap();
+    let plan = LIBRARY.plan(sim("gfx1100").hardware(), &overlapping);
+    assert_fails(plan, &["the nearest is solution", "overlap"]);
 }

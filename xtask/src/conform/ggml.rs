@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use tensile_build::Backend;
 use tensile_rt::Processor;
 
-use crate::support::data::Packages;
+use crate::support::debian::Packages;
 use crate::support::host::{DebianHost, card};
 use crate::support::rocblas::default_library;
 use crate::support::{CheckOptions, CheckTally, idle_library, tools};

@@ -10,12 +10,12 @@ use tensile_rt::tools::hip_declarations as ffi;
 use tensile_sim_hip::abi;
 
 use crate::stand_in;
-use crate::support::data::{self, Packages};
+use crate::support::debian::Packages;
 use crate::support::{CheckOptions, CheckTally, tools};
 
 pub fn run(options: &CheckOptions) -> Result<CheckTally> {
     let mut tally = CheckTally::default();
-    let debian = data::debian(Packages::Rocblas)?;
+    let debian = Packages::Rocblas.unpack()?;
     let installed = options.data_or(|| Ok(PathBuf::from("/usr/include")))?;
     for include in [installed, debian.join("usr/include")] {
         let major = major_version(&include)?;

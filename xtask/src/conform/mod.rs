@@ -1,6 +1,7 @@
 //! The parts of `cargo xtask conform`.
 
 mod amd_kernels;
+mod commands;
 mod compiled;
 mod configs;
 mod contractions;
@@ -86,6 +87,8 @@ pub enum ConformPart {
     KernelSpeed(kernel_speed::KernelSpeedArgs),
     /// The crates can be packaged, installed, and used by a crate outside the checkout.
     Packaging(packaging::PackagingArgs),
+    /// The shell commands of the README and the guide work. `--sample` counts pages.
+    Commands(CheckOptions),
     /// The runtime selects the solutions and makes the launches recorded from rocBLAS.
     Launches(launches::LaunchesArgs),
     /// The real rocBLAS picks the recorded logic entries from our library, lazy and merged.
@@ -128,7 +131,7 @@ impl ConformPart {
         match self {
             // Each of the two suites may refuse 5% of its configs, rounded up.
             Self::Configs(_) => 10,
-            // Two of its eleven checks need the oldest Rust, whose download may fail.
+            // Two of its twelve checks need the oldest Rust, whose download may fail.
             Self::Packaging(_) => 20,
             // A mutant that is not caught counts as skipped. About a sixth cannot change a result.
             Self::Mutants(_) => 30,
@@ -175,6 +178,7 @@ impl ConformPart {
             Self::KernelSpeed(args) => kernel_speed::run(&args),
             Self::Launches(args) => launches::run(&args),
             Self::Packaging(args) => packaging::run(&args),
+            Self::Commands(options) => commands::run(&options),
             Self::Replay(args) => replay::run(&args),
             Self::ReplayCaller => return replay::caller::serve(),
             Self::RocblasTest(args) => rocblas_test::run(&args),

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use super::{data, tools};
 
 /// Builds the `tensile` command beside this program, and returns its path.
-fn build_tensile() -> Result<PathBuf> {
+pub fn build_tensile() -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     // Naming xtask too gives the libraries the features that they are already built with.
     cargo.args("build --package=xtask --package=tensile-cli --bin=tensile".split(' '));

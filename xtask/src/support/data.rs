@@ -10,6 +10,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use tensile_core::Processor;
 
+use super::debian::Packages;
 use super::tools::run;
 
 /// The root of the workspace.
@@ -98,48 +99,6 @@ fn unpack_as(archive: &str, member: Option<&str>, set: &str) -> Result<PathBuf> 
     Ok(unpacked)
 }
 
-/// A set of Debian's ROCm packages.
-#[derive(Clone, Copy, Debug)]
-pub enum Packages {
-    /// rocBLAS, its Tensile library, and HIP's headers.
-    Rocblas,
-    /// The same, with `rocblas-test` and `rocblas-bench`.
-    Clients,
-    /// hipBLASLt 7.2.4, its kernels and `hipblaslt-test`.
-    Hipblaslt,
-    /// hipSPARSELt 7.2.4, its kernels and `hipsparselt-test`.
-    Hipsparselt,
-    /// rocBLAS 7, whose library has kernels for gfx942, with its `rocblas-test`.
-    Rocblas7,
-    /// rocBLAS, ggml's HIP backend, and ggml's tests.
-    Ggml,
-    /// clang, lld and LLVM 23.
-    Llvm23,
-    /// ROCr, the runtime under HIP, with its headers.
-    Rocr,
-}
-
-/// Unpacks these packages if necessary, and returns their root folder.
-pub fn debian(packages: Packages) -> Result<PathBuf> {
-    let (set, last_package, place) = match packages {
-        Packages::Rocblas => ("rocblas", "libroctx64-4", "rocm"),
-        Packages::Clients => ("clients", "libquadmath0", "rocm"),
-        Packages::Llvm23 => ("clang-23", "clang-23", "rocm"),
-        Packages::Hipblaslt => ("hipblaslt-7", "libhipblaslt1-tests-data", "hipblaslt-7"),
-        Packages::Hipsparselt => ("hipsparselt-7", "hipsparselt-tests", "hipsparselt-7"),
-        Packages::Rocblas7 => ("rocblas-7", "librocblas5-tests-data", "rocm-7"),
-        Packages::Rocr => ("rocr", "libhsa-runtime-dev", "rocr"),
-        Packages::Ggml => ("ggml", "llama.cpp-tests", "rocm"),
-    };
-    let rocm = folder()?.join(place);
-    if !rocm.join("done").join(last_package).exists() {
-        eprintln!("unpacking Debian's {set} into {}", rocm.display());
-        let script = shared("tools/unpack-debian-rocm")?;
-        run(Command::new("bash").arg(script).arg(&rocm).arg(set))?;
-    }
-    Ok(rocm.join("root"))
-}
-
 /// The Tensile library of Debian's rocBLAS.
 pub fn debian_library() -> Result<PathBuf> {
     rocblas_library(Packages::Rocblas)
@@ -154,7 +113,7 @@ pub fn rocblas_for(processor: Processor) -> Result<PathBuf> {
 }
 
 fn rocblas_library(packages: Packages) -> Result<PathBuf> {
-    let versions = debian(packages)?.join("usr/lib/x86_64-linux-gnu/rocblas");
+    let versions = packages.unpack()?.join("usr/lib/x86_64-linux-gnu/rocblas");
     let entries = fs::read_dir(&versions).into_iter().flatten().flatten();
     let libraries = entries.map(|version| version.path().join("library"));
     let library = libraries.filter(|library| library.is_dir()).max();
@@ -163,10 +122,14 @@ fn rocblas_library(packages: Packages) -> Result<PathBuf> {
 
 /// The kernels of Debian's hipBLASLt.
 pub fn debian_hipblaslt() -> Result<PathBuf> {
-    Ok(debian(Packages::Hipblaslt)?.join("usr/lib/x86_64-linux-gnu/hipblaslt/library"))
+    Ok(Packages::Hipblaslt
+        .unpack()?
+        .join("usr/lib/x86_64-linux-gnu/hipblaslt/library"))
 }
 
 /// The kernels of Debian's hipSPARSELt.
 pub fn debian_hipsparselt() -> Result<PathBuf> {
-    Ok(debian(Packages::Hipsparselt)?.join("usr/lib/x86_64-linux-gnu/hipsparselt/library"))
+    Ok(Packages::Hipsparselt
+        .unpack()?
+        .join("usr/lib/x86_64-linux-gnu/hipsparselt/library"))
 }

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::Result;
 use tensile_rt::{Hardware, Processor, Target};
 
-use super::data::{self, Packages};
+use super::debian::Packages;
 use crate::stand_in::link;
 
 /// The start of the stand-in's trace of a launch.
@@ -41,7 +41,7 @@ impl DebianHost {
             _ => ("6", "ROCBLAS_TENSILE_LIBPATH"),
         };
         Ok(DebianHost {
-            root: data::debian(packages)?,
+            root: packages.unpack()?,
             stand_in,
             hip_version,
             variable,

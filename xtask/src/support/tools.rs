@@ -8,7 +8,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::data::{self, Packages};
+use super::debian::Packages;
 
 /// The LLVM releases that the checks use, newest first.
 pub const LLVM_VERSIONS: [u32; 2] = [22, 19];
@@ -29,7 +29,7 @@ pub fn llvm_version(tool: &str, version: u32) -> Result<PathBuf> {
 
 /// Unpacks sid's LLVM, and returns a folder of scripts that start its tools on sid's C library.
 fn sid_llvm() -> Result<PathBuf> {
-    let root = data::debian(Packages::Llvm23)?;
+    let root = Packages::Llvm23.unpack()?;
     let (libraries, llvm) = (
         root.join("usr/lib/x86_64-linux-gnu"),
         root.join("usr/lib/llvm-23"),

@@ -18,6 +18,8 @@ pub struct ActivationEmitter {
     pub kind: ActivationKind,
     pub math: Math,
     pub parameters: [Reg; 2],
+    /// Whether clippedrelu's ceiling also limits its zeros, as today's TensileLite has it.
+    pub clips_zero: bool,
 }
 
 impl ActivationEmitter {
@@ -35,6 +37,10 @@ impl ActivationEmitter {
                 b.set(top, Op::And, (u32::MAX >> 1, top));
             }
             Relu => self.if_less(b, x, [x.into(), zero], [zero, x.into()]),
+            ClippedRelu if self.clips_zero => {
+                self.if_less(b, x, [p.into(), x.into()], [x.into(), zero]);
+                self.if_less(b, x, [q.into(), x.into()], [q.into(), x.into()]);
+            }
             ClippedRelu => {
                 let clipped = b.vector(x.words());
                 self.if_less(b, clipped, [q.into(), x.into()], [q.into(), x.into()]);

@@ -226,12 +226,45 @@ fn swizzled_block_scales_are_refused() {
         let text = map_form("gfx950", &problem, &defaults, solution, EQUALITY);
         parse(&text).unwrap().solutions.remove(0)
     };
-    for format in ["HostPreSwizzle", "InMemorySwizzle"] {
+    for format in [
+        "Auto",
+        "HostPreSwizzle",
+        "HostPreSwizzle128x4",
+        "InMemorySwizzle",
+    ] {
         let error = read(32, format).unwrap_err().to_string();
         assert!(error.contains("set it to NoSwizzle"), "{error}");
         // Without scales, the key means nothing.
         assert!(read(0, format).is_ok());
     }
     assert!(read(32, "Shuffled").is_err());
-    assert_eq!(read(32, "Auto").unwrap(), read(32, "NoSwizzle").unwrap());
+    assert!(read(32, "NoSwizzle").is_ok());
+}
+
+#[test]
+fn a_stub_of_a_custom_kernel_names_its_instruction_by_its_block() {
+    let solution = "CustomKernelName: fast, MIBlock: [16, 16, 32, 1, 1, 1], MIWaveTile: [4, 2], MIWaveGroup: [2, 2]";
+    let text = map_form(
+        "gfx950",
+        "DataType: 7, HighPrecisionAccumulate: true",
+        "",
+        solution,
+        EQUALITY,
+    );
+    let kernel = parse(&text).unwrap().solutions.remove(0).unwrap().kernel;
+    assert_eq!(kernel.matrix.unwrap().shape, [16, 16, 32]);
+    assert_eq!(kernel.macro_tile, [128, 64]);
+}
+
+#[test]
+fn swizzled_floats_of_6_bits_are_refused() {
+    let problem = "DataType: 19, DestDataType: 0, SwizzleTensorA: true, SwizzleLayoutA: Default";
+    let solution = "MatrixInstruction: [16, 16, 128, 1, 1, 2, 2, 2, 2]";
+    let error = parse(&map_form("gfx950", problem, "", solution, EQUALITY)).unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .contains("`SwizzleTensorA` is not supported for"),
+        "{error}"
+    );
 }

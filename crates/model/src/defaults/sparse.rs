@@ -47,13 +47,21 @@ pub(super) fn tiles(processor: Processor, sparse: Operand) -> Vec<TileRow> {
 }
 
 /// Returns the problem types in which `input` is sparse, with every transpose. There are none on a
-/// processor without the instructions. With [`Abi::Hipblaslt`], they are those of hipSPARSELt.
-pub fn sparse_problems(processor: Processor, abi: Abi, input: Operand) -> Vec<ProblemType> {
+/// processor without the instructions. With [`Abi::Hipblaslt`], they are those of hipSPARSELt. Of
+/// the `asked` types, those whose inputs are the card's 8-bit floats are added.
+pub fn sparse_problems(
+    processor: Processor,
+    abi: Abi,
+    input: Operand,
+    asked: &[ElementTypes],
+) -> Vec<ProblemType> {
     if !processor.has_sparse_instructions() || abi == Abi::Rocblas {
         return Vec::new();
     }
     let mut problems = Vec::new();
-    for types in types(processor, abi) {
+    let is_float8 = |x| float8_types(processor).is_some_and(|own| own.contains(&x));
+    let asked = asked.iter().filter(|x| is_float8(x.a) && is_float8(x.b));
+    for types in types(processor, abi).into_iter().chain(asked.copied()) {
         for [a, b] in [[false, false], [false, true], [true, false], [true, true]] {
             let mut problem = ProblemType::gemm(types, a, b);
             problem.storage = InputStorage::sparse(input);

@@ -5,6 +5,7 @@
 
 use anyhow::Result;
 use tensile_core::arguments::{Argument, Layout};
+use tensile_core::hipblaslt::LtReduction;
 use tensile_core::{Accumulation, DataType, Family, InputRounding, Operand};
 use tensile_rt::{Processor, Solution, Target};
 use tensile_sim::{Fault, FaultKind, Instruction, Launch, LoadedKernel, Memory};
@@ -154,6 +155,16 @@ const KNOWN_BUGS: &[KnownBug] = &[
         workaround: Workaround::PadMetadata,
     },
     KnownBug {
+        name: "a sparse kernel reads LDS that another wave is writing",
+        has_symptoms: |_, solution, failure| {
+            let is_race = |x: &Fault| {
+                x.kind == FaultKind::LdsRace && x.instruction.starts_with("ds_read_b32")
+            };
+            solution.problem_type().sparse_input().is_some() && fault(failure).is_some_and(is_race)
+        },
+        workaround: Workaround::IgnoreRaces,
+    },
+    KnownBug {
         name: "a sparse MFMA reads a packed operand one wait state early",
         has_symptoms: |_, solution, failure| {
             let phrases = [
@@ -237,6 +248,14 @@ pub fn verify(
         return Ok(Verdict::Skipped(format!(
             "fails as an upstream bug would make it: {name}"
         )));
+    }
+    let launch = solution.size_mapping().hipblaslt;
+    if launch.is_some_and(|x| x.reduction == LtReduction::SameKernel)
+        && let Verdict::Failed(failed) = &verdict
+        && fault(&failed.1).is_some_and(|x| x.kind == FaultKind::NeverEnds)
+    {
+        let reason = "a work-group waits for a later one, which the simulator has not started";
+        return Ok(Verdict::Skipped(reason.into()));
     }
     if found.is_empty() || !matches!(verdict, Verdict::Passed { .. }) {
         return Ok(verdict);

@@ -12,7 +12,8 @@ use call::{DrawnCall, WORKSPACE};
 use tensile_rt::{Device, Error, Hardware, Library, Processor};
 
 use super::replay::caller::DONE;
-use crate::support::data::{self, Packages};
+use crate::support::data;
+use crate::support::debian::Packages;
 use crate::support::host::{DebianHost, LAUNCH, card};
 use crate::support::{CheckOptions, CheckTally, tools};
 

@@ -19,7 +19,8 @@ use tensile_build::{Backend, Builder, Operand};
 use tensile_core::Abi;
 use tensile_rt::Processor::{self, *};
 
-use crate::support::data::{self, Packages};
+use crate::support::data;
+use crate::support::debian::Packages;
 use crate::support::gtest::TestOutcome;
 use crate::support::host::DebianHost;
 use crate::support::{CheckOptions, CheckTally, idle_library, library, total};

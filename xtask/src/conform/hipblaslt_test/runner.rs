@@ -9,7 +9,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use tensile_rt::{Operand, Processor};
 
-use crate::support::data::Packages;
+use crate::support::debian::Packages;
 use crate::support::gtest::{self, TestOutcome};
 use crate::support::host::{DebianHost, LAUNCH, card};
 use crate::support::tools;

@@ -12,17 +12,18 @@ use tensile_sim_kfd::{DriverCard, StandInDriver};
 use walkdir::WalkDir;
 
 use super::{TestSite, expect_output};
+use crate::support::manual::ManualPage;
 use crate::support::{data, tools};
 use crate::with_driver::{DRIVER_CARDS, run_cleanly};
 
 const SUCCESS: &str = "is right on sim:gfx1100";
 
 /// Returns the README's code block that starts with this line.
-fn block(start: &str) -> Result<String> {
-    let readme = fs::read_to_string(data::workspace().join("README.md"))?;
-    let mut blocks = readme.split("```").filter_map(|x| x.split_once('\n'));
-    let found = blocks.find(|(_, code)| code.starts_with(start));
-    let (_, code) = found.with_context(|| format!("no code of the README starts with {start}"))?;
+pub fn block(start: &str) -> Result<String> {
+    let readme = ManualPage::readme()?;
+    let mut blocks = readme.blocks("rust").chain(readme.blocks("toml"));
+    let found = blocks.find(|code| code.starts_with(start));
+    let code = found.with_context(|| format!("no code of the README starts with {start}"))?;
     Ok(code.to_owned())
 }
 
@@ -40,7 +41,7 @@ pub fn copy_logic(site: &TestSite, folder: &str) -> Result<()> {
 
 /// Writes the crate into the folder `name`. `edit` gets the README's part of its manifest. Only the
 /// crate `readme` builds every type, since an unoptimised script takes seconds for each target.
-fn write_crate(site: &TestSite, name: &str, edit: impl Fn(String) -> String) -> Result<()> {
+pub fn write_crate(site: &TestSite, name: &str, edit: impl Fn(String) -> String) -> Result<()> {
     let write = |file: &str, text: String| site.dir.write(Path::new(name).join(file), text);
     let heading = format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n");
     write("Cargo.toml", heading + &edit(block("[dependencies]")?))?;

@@ -4,6 +4,7 @@
 
 mod commands;
 mod downstream;
+mod guide;
 mod packages;
 mod toolchain;
 
@@ -36,6 +37,8 @@ enum PackagingCheck {
     Contents,
     /// The README's crate runs from the packages, offline, and writes nothing beside its sources.
     Readme,
+    /// The Rust of each page of the guide runs in that crate.
+    Guide,
     /// The README's crate builds with every `gfx*` feature, and without any says which to enable.
     Features,
     /// The documentation of the README's crate builds as on docs.rs.
@@ -66,6 +69,7 @@ pub fn run(arguments: &PackagingArgs) -> Result<CheckTally> {
         let result = match check {
             PackagingCheck::Contents => packages::contents(&site),
             PackagingCheck::Readme => downstream::readme(&site),
+            PackagingCheck::Guide => guide::run(&site),
             PackagingCheck::Features => downstream::features(&site),
             PackagingCheck::DocsRs => downstream::docs_rs(&site),
             PackagingCheck::TwoLibraries => downstream::two_libraries(&site),

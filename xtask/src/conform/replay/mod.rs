@@ -12,7 +12,8 @@ use tensile_build::folder::IndexLayout;
 use tensile_rt::{Library, Processor, Target};
 
 use super::launches::record::{RecordedLaunch, RecordedSolution, read_folder};
-use crate::support::data::{self, Packages};
+use crate::support::data;
+use crate::support::debian::Packages;
 use crate::support::host::{DebianHost, LAUNCH};
 use crate::support::rocblas::LibraryChoice;
 use crate::support::{CheckOptions, CheckTally, tools};

@@ -10,7 +10,7 @@ use records::{TestFile, TestSample};
 use tensile_build::folder::IndexLayout;
 use tensile_rt::Processor;
 
-use crate::support::data::Packages;
+use crate::support::debian::Packages;
 use crate::support::gtest::{self, TestOutcome};
 use crate::support::host::{DebianHost, card};
 use crate::support::rocblas::LibraryChoice;

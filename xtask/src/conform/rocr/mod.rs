@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use tensile_core::{Family, Processor};
 use tensile_sim_kfd::{DriverCard, DriverLog, StandInDriver};
 
-use crate::support::data::{self, Packages};
+use crate::support::debian::Packages;
 use crate::support::{CheckOptions, CheckTally, tools};
 use crate::with_driver::{DRIVER_CARDS, run_cleanly};
 use job::DriverJob;
@@ -34,7 +34,7 @@ pub struct RocrArgs {
 
 pub fn run(arguments: &RocrArgs) -> Result<CheckTally> {
     let (scratch, mut tally) = (tempfile::tempdir()?, CheckTally::default());
-    let root = data::debian(Packages::Rocr)?;
+    let root = Packages::Rocr.unpack()?;
     let libraries = root.join("usr/lib/x86_64-linux-gnu");
     let program = compile(&root, &libraries, scratch.path())?;
     let mut comparison = compare::LogComparison::default();

@@ -95,6 +95,16 @@ impl<'a> Loader<'a> {
 
         let (mut row, mut k) = (loads.first_row.emit(b), loads.first_k.emit(b));
         if loads.is_transposed {
+            // Of every 16 lanes, 0 to 3 and 8 to 11 address the first block of bytes.
+            if size == 1 {
+                let [low, high] = [4, 8].map(|bit| b.make(Op::And, (bit, row)));
+                let swapped = [
+                    b.make(Op::ShiftLeft, (1, low)),
+                    b.make(Op::ShiftRight, (1, high)),
+                ];
+                let rest = b.make(Op::And, (!12u32, row));
+                row = swapped.into_iter().fold(rest, |sum, bit| b.plus(sum, bit));
+            }
             let lane = b.make(Op::And, (loads.width - 1, row));
             (row, k) = (b.make(Op::Sub, (row, lane)), b.plus(k, lane));
         }
