@@ -613,24 +613,70 @@ kernel:
 	s_mov_b64 exec, -1
 	s_branch .L0_23
 .L0_24:
-	s_cmp_eq_u32 s37, 0
+	s_cmp_eq_u32 s20, 0
 	s_cbranch_scc1 .L0_25
+	v_mov_b32_e32 v6, s11
+	v_mad_u64_u32_e64 v[4:5], vcc, v26, 1, 0
+	v_mad_u64_u32_e64 v[8:9], vcc, v25, v6, v[4:5]
+	v_lshlrev_b64 v[4:5], 2, v[8:9]
+	v_add_co_u32_e64 v8, vcc, s22, v4
+	v_mov_b32_e32 v7, s23
+	s_nop 0
+	v_addc_co_u32_e64 v9, vcc, v7, v5, vcc
+	v_cmp_lt_i32_e32 vcc, 0, v24
+	s_nop 1
+	v_cndmask_b32_e32 v4, 0, v23, vcc
+	v_cmp_lt_i32_e32 vcc, 0, v4
+	s_mov_b64 exec, vcc
+	s_waitcnt vmcnt(3)
+	global_load_dword v30, v[8:9], off
+	s_mov_b64 exec, -1
+	v_mad_u64_u32_e64 v[4:5], vcc, v6, 4, v[8:9]
+	v_cmp_lt_i32_e32 vcc, 1, v24
+	s_nop 1
+	v_cndmask_b32_e32 v7, 0, v23, vcc
+	v_cmp_lt_i32_e32 vcc, 0, v7
+	s_mov_b64 exec, vcc
+	s_waitcnt vmcnt(3)
+	global_load_dword v29, v[4:5], off
+	s_mov_b64 exec, -1
+	v_mad_u64_u32_e64 v[4:5], vcc, v6, 8, v[8:9]
+	v_cmp_lt_i32_e32 vcc, 2, v24
+	s_nop 1
+	v_cndmask_b32_e32 v7, 0, v23, vcc
+	v_cmp_lt_i32_e32 vcc, 0, v7
+	s_mov_b64 exec, vcc
+	s_waitcnt vmcnt(3)
+	global_load_dword v28, v[4:5], off
+	s_mov_b64 exec, -1
+	v_mad_u64_u32_e64 v[4:5], vcc, v6, 12, v[8:9]
+	v_cmp_lt_i32_e32 vcc, 3, v24
+	s_nop 1
+	v_cndmask_b32_e32 v6, 0, v23, vcc
+	v_cmp_lt_i32_e32 vcc, 0, v6
+	s_mov_b64 exec, vcc
+	s_waitcnt vmcnt(3)
+	global_load_dword v27, v[4:5], off
+	s_mov_b64 exec, -1
+.L0_25:
+	s_cmp_eq_u32 s37, 0
+	s_cbranch_scc1 .L0_26
 	s_mul_i32 s18, s38, 0x400
 	s_mul_hi_u32 s19, s38, 0x400
-	s_add_u32 s26, s14, s18
-	s_addc_u32 s27, s15, s19
+	s_add_u32 s22, s14, s18
+	s_addc_u32 s23, s15, s19
 	s_mul_i32 s12, s16, 0x400
 	s_mul_hi_u32 s13, s16, 0x400
-	s_add_u32 s26, s26, s12
-	s_addc_u32 s27, s27, s13
-	v_mad_u64_u32_e64 v[4:5], vcc, v22, 16, s[26:27]
+	s_add_u32 s22, s22, s12
+	s_addc_u32 s23, s23, s13
+	v_mad_u64_u32_e64 v[4:5], vcc, v22, 16, s[22:23]
 	v_cmp_lt_i32_e32 vcc, 0, v24
 	s_nop 1
 	v_cndmask_b32_e32 v6, 0, v23, vcc
 	v_cmp_lt_i32_e32 vcc, 0, v6
 	s_mov_b64 exec, vcc
 	s_mov_b32 s12, s37
-.L0_26:
+.L0_27:
 	v_mov_b32_e32 v14, 0
 	v_mov_b32_e32 v15, 0
 	v_mov_b32_e32 v16, 0
@@ -651,7 +697,7 @@ kernel:
 	v_addc_co_u32_e64 v5, vcc, 0, v5, vcc
 	s_sub_u32 s12, s12, 1
 	s_cmp_eq_u32 s12, 0
-	s_cbranch_scc1 .L0_27
+	s_cbranch_scc1 .L0_28
 	global_load_dwordx4 v[14:17], v[4:5], off
 	s_mov_b32 s13, 0x400
 	v_add_co_u32_e64 v4, vcc, s13, v4
@@ -659,7 +705,7 @@ kernel:
 	v_addc_co_u32_e64 v5, vcc, 0, v5, vcc
 	s_sub_u32 s12, s12, 1
 	s_cmp_eq_u32 s12, 0
-	s_cbranch_scc1 .L0_27
+	s_cbranch_scc1 .L0_28
 	global_load_dwordx4 v[10:13], v[4:5], off
 	s_mov_b32 s13, 0x400
 	v_add_co_u32_e64 v4, vcc, s13, v4
@@ -667,7 +713,7 @@ kernel:
 	v_addc_co_u32_e64 v5, vcc, 0, v5, vcc
 	s_sub_u32 s12, s12, 1
 	s_cmp_eq_u32 s12, 0
-	s_cbranch_scc1 .L0_27
+	s_cbranch_scc1 .L0_28
 	global_load_dwordx4 v[6:9], v[4:5], off
 	s_mov_b32 s13, 0x400
 	v_add_co_u32_e64 v4, vcc, s13, v4
@@ -675,8 +721,8 @@ kernel:
 	v_addc_co_u32_e64 v5, vcc, 0, v5, vcc
 	s_sub_u32 s12, s12, 1
 	s_cmp_eq_u32 s12, 0
-	s_cbranch_scc1 .L0_27
-.L0_27:
+	s_cbranch_scc1 .L0_28
+.L0_28:
 	s_waitcnt vmcnt(0)
 	v_add_f32_e32 v0, v0, v18
 	v_add_f32_e32 v1, v1, v19
@@ -695,52 +741,9 @@ kernel:
 	v_add_f32_e32 v2, v2, v8
 	v_add_f32_e32 v3, v3, v9
 	s_cmp_lg_u32 s12, 0
-	s_cbranch_scc1 .L0_26
+	s_cbranch_scc1 .L0_27
 	s_mov_b64 exec, -1
-.L0_25:
-	s_cmp_eq_u32 s20, 0
-	s_cbranch_scc1 .L0_28
-	v_mov_b32_e32 v4, s11
-	v_mad_u64_u32_e64 v[6:7], vcc, v26, 1, 0
-	v_mad_u64_u32_e64 v[8:9], vcc, v25, v4, v[6:7]
-	v_lshlrev_b64 v[6:7], 2, v[8:9]
-	v_add_co_u32_e64 v8, vcc, s22, v6
-	v_mov_b32_e32 v5, s23
-	s_nop 0
-	v_addc_co_u32_e64 v9, vcc, v5, v7, vcc
-	v_cmp_lt_i32_e32 vcc, 0, v24
-	s_nop 1
-	v_cndmask_b32_e32 v5, 0, v23, vcc
-	v_cmp_lt_i32_e32 vcc, 0, v5
-	s_mov_b64 exec, vcc
-	global_load_dword v5, v[8:9], off
-	s_mov_b64 exec, -1
-	v_mad_u64_u32_e64 v[6:7], vcc, v4, 4, v[8:9]
-	v_cmp_lt_i32_e32 vcc, 1, v24
-	s_waitcnt vmcnt(1)
-	s_nop 0
-	v_cndmask_b32_e32 v10, 0, v23, vcc
-	v_cmp_lt_i32_e32 vcc, 0, v10
-	s_mov_b64 exec, vcc
-	global_load_dword v10, v[6:7], off
-	s_mov_b64 exec, -1
-	v_mad_u64_u32_e64 v[6:7], vcc, v4, 8, v[8:9]
-	v_cmp_lt_i32_e32 vcc, 2, v24
-	s_nop 1
-	v_cndmask_b32_e32 v11, 0, v23, vcc
-	v_cmp_lt_i32_e32 vcc, 0, v11
-	s_mov_b64 exec, vcc
-	global_load_dword v11, v[6:7], off
-	s_mov_b64 exec, -1
-	v_mad_u64_u32_e64 v[6:7], vcc, v4, 12, v[8:9]
-	v_cmp_lt_i32_e32 vcc, 3, v24
-	s_nop 1
-	v_cndmask_b32_e32 v4, 0, v23, vcc
-	v_cmp_lt_i32_e32 vcc, 0, v4
-	s_mov_b64 exec, vcc
-	global_load_dword v4, v[6:7], off
-	s_mov_b64 exec, -1
-.L0_28:
+.L0_26:
 	v_mul_f32_e32 v0, s8, v0
 	v_mul_f32_e32 v1, s8, v1
 	v_mul_f32_e32 v2, s8, v2
@@ -748,13 +751,14 @@ kernel:
 	s_cmp_eq_u32 s20, 0
 	s_cbranch_scc1 .L0_29
 	s_waitcnt vmcnt(3)
-	v_fmac_f32_e32 v0, s9, v5
+	v_fmac_f32_e32 v0, s9, v30
+	s_waitcnt vmcnt(2)
+	v_fmac_f32_e32 v1, s9, v29
+	s_waitcnt vmcnt(1)
+	v_fmac_f32_e32 v2, s9, v28
 	s_waitcnt vmcnt(0)
-	v_fmac_f32_e32 v1, s9, v10
-	v_fmac_f32_e32 v2, s9, v11
-	v_fmac_f32_e32 v3, s9, v4
+	v_fmac_f32_e32 v3, s9, v27
 .L0_29:
-	s_waitcnt vmcnt(0)
 	v_mov_b32_e32 v4, s10
 	v_mad_u64_u32_e64 v[6:7], vcc, v26, 1, 0
 	v_mad_u64_u32_e64 v[8:9], vcc, v25, v4, v[6:7]
@@ -813,10 +817,10 @@ kernel:
 	.amdhsa_user_sgpr_kernarg_segment_ptr 1
 	.amdhsa_system_sgpr_workgroup_id_y 1
 	.amdhsa_system_sgpr_workgroup_id_z 1
-	.amdhsa_next_free_vgpr 27
+	.amdhsa_next_free_vgpr 31
 	.amdhsa_next_free_sgpr 52
 	.amdhsa_float_denorm_mode_32 3
-	.amdhsa_accum_offset 28
+	.amdhsa_accum_offset 32
 .end_amdhsa_kernel
 .text
 .p2alignl 8, 0xbf800000
@@ -834,7 +838,7 @@ amdhsa.kernels:
   .private_segment_fixed_size: 0
   .wavefront_size: 64
   .sgpr_count: 52
-  .vgpr_count: 27
+  .vgpr_count: 31
   .max_flat_workgroup_size: 64
   .args:
   - {.offset: 0, .size: 8, .value_kind: by_value}

@@ -216,8 +216,7 @@ kernel:
 	v_add_u32_e32 v5, s6, v6
 	v_cmp_lt_u32_e64 s[6:7], v22, 4
 	v_min_u32_e32 v16, v0, v5
-	s_lshr_b32 s31, s56, 5
-	s_mul_i32 s30, s31, 16
+	s_lshr_b32 s30, s56, 1
 	s_mul_i32 s34, s30, 1
 	s_mul_hi_u32 s35, s30, 1
 	s_add_u32 s30, s28, s34
@@ -354,10 +353,9 @@ kernel:
 	s_barrier
 	s_cmp_eq_u32 s55, 1
 	s_cbranch_scc1 .L0_6
-	s_lshr_b32 s44, s56, 5
-	s_mul_i32 s45, s44, 16
-	s_mul_i32 s58, s45, 1
-	s_mul_hi_u32 s59, s45, 1
+	s_lshr_b32 s44, s56, 1
+	s_mul_i32 s58, s44, 1
+	s_mul_hi_u32 s59, s44, 1
 	s_add_u32 s30, s28, s58
 	s_addc_u32 s31, s29, s59
 	s_add_u32 m0, s53, 0
@@ -387,10 +385,9 @@ kernel:
 	s_add_u32 s56, s56, 0x80
 	s_cmp_lt_u32 0x80, s44
 	s_cselect_b32 s56, s56, 0
-	s_lshr_b32 s44, s56, 5
-	s_mul_i32 s45, s44, 16
-	s_mul_i32 s58, s45, 1
-	s_mul_hi_u32 s59, s45, 1
+	s_lshr_b32 s44, s56, 1
+	s_mul_i32 s58, s44, 1
+	s_mul_hi_u32 s59, s44, 1
 	s_add_u32 s30, s28, s58
 	s_addc_u32 s31, s29, s59
 	s_mul_i32 s44, s56, s20

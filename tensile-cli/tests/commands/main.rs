@@ -9,5 +9,6 @@ mod hipblaslt;
 mod inspect;
 #[cfg(unix)]
 mod limits;
+mod released;
 mod tune;
 mod verify;

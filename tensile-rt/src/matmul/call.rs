@@ -51,9 +51,8 @@ impl<'a> ProductCall<'a> {
         }
         let of_each_expert = extra == Extra::Bias && self.epilogue.bias_stride != 0;
         let is_vector = of_each_expert || shape.iter().filter(|&&size| size != 1).count() <= 1;
-        if !matches!(extra, Extra::Auxiliary | Extra::Metadata)
-            && !(is_vector && layout.is_row_major())
-        {
+        let is_matrix = matches!(extra, Extra::Auxiliary | Extra::Metadata);
+        if !(is_matrix || is_vector && layout.is_row_major()) {
             let why = format!(
                 "{name} must be a dense vector, but has the shape {shape:?} and the strides {strides:?}"
             );

@@ -7,7 +7,7 @@ use tensile_rt::DataType::{F16, F32};
 use tensile_rt::WeightFormat::{self, Int4, Int4G32, Int8, Q4K, Q8_0};
 use tensile_rt::weights::{Checkpoint, CheckpointLayout, dequantise, pack_integers, quantise};
 use tensile_rt::{
-    Activation, DataType, DeviceArray, ElementTypes, Handle, Library, Mistake, Operand, Problem,
+    Activation, DataType, DeviceArray, ElementTypes, Handle, Library, Mistake, Problem,
     QuantisedArray, Transpose, WeightsView, f16,
 };
 use tensile_tests::allocations;
@@ -309,21 +309,21 @@ fn checkpoints_keep_every_weight() {
     }
 }
 
-fn layer(format: WeightFormat, tokens: u64) -> Problem {
-    let types = ElementTypes::mixed(DataType::Quantised(format), F16, F32, F32);
-    Problem::gemm(types, Transpose::Yes, Transpose::No, 64, tokens, K as u64)
+fn layer(tokens: u64, inputs: u64) -> Problem {
+    let types = ElementTypes::mixed(DataType::Quantised(Q8_0), F16, F32, F32);
+    Problem::gemm(types, Transpose::Yes, Transpose::No, 64, tokens, inputs)
 }
 
 #[test]
 fn a_member_of_a_group_may_have_no_tokens() {
-    let (device, group) = (sim("gfx1100"), [layer(Q8_0, 0), layer(Q8_0, 3)]);
+    let (device, group) = (sim("gfx1100"), [layer(0, 64), layer(3, 64)]);
     assert!(LIBRARY.plan_group(device.hardware(), &group).is_ok());
     assert!(LIBRARY.plan_group(device.hardware(), &group[..1]).is_ok());
 }
 
 #[test]
 fn the_error_says_why_the_default_kernels_refuse() {
-    let overlapping = layer(Q8_0, 3).strides(Operand::B, &[1, 0, 0]).unwrap();
-    let plan = LIBRARY.plan(sim("gfx1100").hardware(), &overlapping);
-    assert_fails(plan, &["the nearest is solution", "overlap"]);
+    let far_apart = layer(1, 1 << 30);
+    let plan = LIBRARY.plan(sim("gfx1100").hardware(), &far_apart);
+    assert_fails(plan, &["the nearest is solution"]);
 }

@@ -131,7 +131,7 @@ impl ConformPart {
         match self {
             // Each of the two suites may refuse 5% of its configs, rounded up.
             Self::Configs(_) => 10,
-            // Two of its twelve checks need the oldest Rust, whose download may fail.
+            // Two of its thirteen checks need the oldest Rust, whose download may fail.
             Self::Packaging(_) => 20,
             // A mutant that is not caught counts as skipped. About a sixth cannot change a result.
             Self::Mutants(_) => 30,

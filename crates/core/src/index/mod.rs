@@ -68,6 +68,8 @@ impl Index {
     }
 
     /// Reads the bytes of a `.dat` file, in either form or in hipBLASLt's.
+    // Inlining keeps the readers out of build scripts, which only write. They are half of this crate's code.
+    #[inline]
     pub fn from_msgpack(bytes: &[u8]) -> Result<Self, DecodeError> {
         match bytes {
             [COMPACT, compact @ ..] => decode::<Compact>(compact)?.expand(compact.len()),

@@ -145,10 +145,7 @@ fn calls(device: &Device, solution: &Solution, sizes: [u64; 4]) -> [Option<Probl
     let unscaled = fused
         .as_ref()
         .filter(|_| !problem_type.epilogue.output_scales);
-    let with_c = plain
-        .as_ref()
-        .or(unscaled)
-        .map(|problem| problem.clone().beta(1));
+    let with_c = plain.as_ref().or(unscaled).map(|problem| problem.beta(1));
     [plain, fused, with_c]
 }
 

@@ -95,6 +95,17 @@ pub fn readme(site: &TestSite) -> Result<()> {
     expect_output(&mut cargo("build --offline"), true, "Compiling readme")
 }
 
+pub fn released(site: &TestSite) -> Result<()> {
+    write_crate(site, "released", |manifest| manifest)?;
+    copy_logic(site, "released")?;
+    for (folder, file) in [("", "build.rs"), ("src", "main.rs"), ("src", "pages.rs")] {
+        let code = fs::read(data::workspace().join("tests/released/program").join(file))?;
+        site.dir
+            .write(Path::new("released").join(folder).join(file), code)?;
+    }
+    expect_output(&mut site.cargo("released", "run --offline"), true, SUCCESS)
+}
+
 pub fn features(site: &TestSite) -> Result<()> {
     let example = fs::read_to_string(data::workspace().join("example-blas/Cargo.toml"))?;
     let is_target = |line: &&str| line.trim_start_matches('"').starts_with("gfx");

@@ -39,6 +39,8 @@ enum PackagingCheck {
     Readme,
     /// The Rust of each page of the guide runs in that crate.
     Guide,
+    /// The programs in the manual of release 0.1.0 run.
+    Released,
     /// The README's crate builds with every `gfx*` feature, and without any says which to enable.
     Features,
     /// The documentation of the README's crate builds as on docs.rs.
@@ -70,6 +72,7 @@ pub fn run(arguments: &PackagingArgs) -> Result<CheckTally> {
             PackagingCheck::Contents => packages::contents(&site),
             PackagingCheck::Readme => downstream::readme(&site),
             PackagingCheck::Guide => guide::run(&site),
+            PackagingCheck::Released => downstream::released(&site),
             PackagingCheck::Features => downstream::features(&site),
             PackagingCheck::DocsRs => downstream::docs_rs(&site),
             PackagingCheck::TwoLibraries => downstream::two_libraries(&site),

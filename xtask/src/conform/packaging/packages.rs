@@ -62,6 +62,10 @@ pub fn contents(site: &TestSite) -> Result<()> {
             ensure!(read(file).ok() == Some(original), "{name} has no {file}");
         }
         let manifest = read("Cargo.toml")?;
+        ensure!(
+            manifest.contains("[package.metadata.docs.rs]"),
+            "{name} has no settings for docs.rs"
+        );
         for key in ["description", "license", "rust-version", "keywords"] {
             ensure!(
                 manifest.contains(&format!("\n{key} = ")),

@@ -1,0 +1,11 @@
+- {MinimumRequiredVersion: 4.33.0, Timing: modelled}
+- "navi21"
+- gfx1030
+- []
+- {OperationType: GEMM, DataType: 0, TransposeA: false, TransposeB: true, Batched: true, DestDataType: 0, ComputeDataType: 0, ComplexConjugateA: false, ComplexConjugateB: false, IndexAssignmentsA: [0, 3, 2], IndexAssignmentsB: [1, 3, 2], NumIndicesC: 3, TotalIndices: 4, IndicesFree: [0, 1], IndicesBatch: [2], IndicesSummation: [3]}
+- - {SolutionIndex: 0, ProblemType: derive, KernelLanguage: Assembly, WorkGroup: [8, 8, 1], ThreadTile: [2, 2], DepthU: 8, GlobalSplitU: 1, MacroTile0: 16, MacroTile1: 16, VectorWidth: 2, GlobalLoadVectorWidthA: 2, GlobalLoadVectorWidthB: 2, EdgeType: ShiftPtr}
+  - {SolutionIndex: 1, ProblemType: derive, KernelLanguage: Assembly, WorkGroup: [8, 8, 1], ThreadTile: [2, 2], DepthU: 8, GlobalSplitU: 4, MacroTile0: 16, MacroTile1: 16, VectorWidth: 2, GlobalLoadVectorWidthA: 2, GlobalLoadVectorWidthB: 2, EdgeType: ShiftPtr}
+- [2, 3, 0, 1]
+- - [[16, 16, 1, 2048], [1, 52.103]]
+  - [[64, 48, 1, 16], [0, 24.261]]
+- null

@@ -1,0 +1,3 @@
+fn main() {
+    tensile_build::Builder::new().logic_dir("logic").compile("blas");
+}

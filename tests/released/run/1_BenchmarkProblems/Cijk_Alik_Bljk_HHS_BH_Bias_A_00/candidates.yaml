@@ -1,0 +1,14 @@
+- {MinimumRequiredVersion: 4.33.0}
+- "aldebaran"
+- gfx90a
+- []
+- {OperationType: GEMM, DataType: 4, ComputeDataType: 0, TransposeA: 1, TransposeB: 0, Batched: true, UseBias: 1, Activation: True, ActivationType: relu, DestDataType: 4, DataTypeA: 4, DataTypeB: 4, ComplexConjugateA: false, ComplexConjugateB: false, IndexAssignmentsA: [3, 0, 2], IndexAssignmentsB: [3, 1, 2], NumIndicesC: 3, TotalIndices: 4, IndicesFree: [0, 1], IndicesBatch: [2], IndicesSummation: [3]}
+- - {SolutionIndex: 0, ProblemType: derive, MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 2, 2], DepthU: 32, GlobalSplitU: 1, MinKForGSU: 1, KernelLanguage: Assembly, MacroTile0: 32, MacroTile1: 32, VectorWidthA: 1, GlobalReadVectorWidthA: 4, GlobalReadVectorWidthB: 4, TransposeLDS: 0, UnrollMajorLDSA: 1, UnrollMajorLDSB: 1}
+  - {SolutionIndex: 1, ProblemType: derive, MatrixInstruction: [16, 16, 16, 1, 1, 1, 1, 2, 2], DepthU: 32, GlobalSplitU: 4, MinKForGSU: 1, KernelLanguage: Assembly, MacroTile0: 32, MacroTile1: 32, VectorWidthA: 1, GlobalReadVectorWidthA: 4, GlobalReadVectorWidthB: 4, TransposeLDS: 0, UnrollMajorLDSA: 1, UnrollMajorLDSB: 1}
+- [2, 3, 0, 1]
+- - [[1, 1, 1, 1], [0, 0]]
+  - [[1, 1, 1, 1], [1, 0]]
+- null
+- null
+- DeviceEfficiency
+- GridBased
