@@ -5,7 +5,7 @@ use tensile_core::index::{IndexNode, Predicate};
 use tensile_core::{Abi, Accumulation, ActivationKind, Operand, ProblemType, WorkDistribution};
 
 use crate::error::Result;
-use crate::{Logic, LogicSolution, solution_error};
+use crate::{Logic, LogicSolution, PerfMetric, solution_error};
 
 /// The least k for each split, as in AMD's logic.
 const LEAST_K: u64 = 32;
@@ -20,6 +20,8 @@ impl Logic {
             (self.selection.iter()).any(|x| matches!(x.library, IndexNode::DecisionTree(_)));
         let lack = match self.hardware {
             None => Some("fallback logic"),
+            _ if self.variant.metric == PerfMetric::Grid => Some("experimental grids"),
+            _ if self.variant.metric == PerfMetric::DecisionTree => Some("decision trees"),
             Some(_) => has_trees.then_some("decision trees"),
         };
         for (position, entry) in self.solutions.iter_mut().enumerate() {

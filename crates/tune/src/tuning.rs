@@ -42,6 +42,8 @@ pub enum TuningInput {
 pub struct Tuner {
     /// What to tune.
     pub input: TuningInput,
+    /// Whether a proposed config should give logic that hipBLASLt can use.
+    pub is_for_hipblaslt: bool,
     /// The output folder.
     pub out: PathBuf,
     /// The device's name. The default is the config's GPU, or else the simulator.
@@ -146,6 +148,7 @@ impl Tuner {
             )?);
         }
         ensure!(!requests.is_empty(), "there is no GEMM to tune");
+        (requests.iter_mut()).for_each(|x| x.is_for_hipblaslt |= self.is_for_hipblaslt);
         let text = propose::config(&requests, &card, events)?;
         let config = Config::parse("the proposed config", &text, overrides)?;
         Ok((text, config, card))

@@ -1,5 +1,6 @@
 //! Presents the default kernels of a processor as logic, with one file for each problem type.
 
+use tensile_core::hipblaslt::LtLaunch;
 use tensile_core::{
     Abi, Batching, DataType, ElementTypes, InputRounding, Operand, ProblemType, Processor,
 };
@@ -73,6 +74,32 @@ pub(super) fn logic(
         }
     }
     files
+}
+
+/// Checks that hipBLASLt could use the default kernels that a build asks for.
+pub(super) fn check_hipblaslt(settings: &BuildSettings, processors: &[Processor]) -> Result<()> {
+    if !settings.defaults_for_hipblaslt || settings.without_defaults {
+        return Ok(());
+    }
+    let is_lacking = |types: &&ElementTypes| {
+        let check = LtLaunch::check(&ProblemType::gemm(**types, false, false));
+        check.is_err() || types.compute == DataType::F16
+    };
+    let mut asked = settings.added_types.iter().chain(&settings.filter.types);
+    let mistake = match (
+        asked.find(is_lacking),
+        processors.iter().find(|x| x.is_generic()),
+    ) {
+        (Some(types), _) => format!(
+            "hipBLASLt has no product of {} that computes in {}",
+            types.a, types.compute
+        ),
+        (_, Some(generic)) => {
+            format!("hipBLASLt does not look for {generic}; name the cards themselves")
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::settings(mistake))
 }
 
 /// Checks that the sparse kernels that a build asks for exist.

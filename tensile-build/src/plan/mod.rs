@@ -67,7 +67,9 @@ impl LogicFiles {
                 "quantised weights and experts need the default kernels, in a library for tensile-rt",
             ));
         }
-        defaults::check_sparsity(settings, consumer, &Vec::from_iter(targets.processors()))?;
+        let processors = Vec::from_iter(targets.processors());
+        defaults::check_sparsity(settings, consumer, &processors)?;
+        defaults::check_hipblaslt(settings, &processors)?;
         let mut files = tensile_logic::find(roots)?;
         files.extend(loaded.iter().map(|logic| LogicPath::from(&*logic.0)));
         let logic_targets: BTreeSet<_> = files.iter().map(|file| file.target.clone()).collect();
@@ -345,7 +347,7 @@ fn no_logic_for(target: &str, roots: &[PathBuf], logic_targets: &BTreeSet<LogicT
         .map(|root| root.display().to_string())
         .collect();
     let message = format!(
-        "{} has no logic for {target}, only for {}; choose such a target, add fallback logic, \
+        "{} has no logic for {target}, only for {}; choose such a target, \
          or add the default kernels with `tensile build --for rocblas|hipblaslt --logic`",
         roots.join(", "),
         names.join(", ")

@@ -52,6 +52,9 @@ pub struct TuneArgs {
     /// time-consuming first. It may be repeated.
     #[arg(long, value_name = "FILE")]
     bench_log: Vec<PathBuf>,
+    /// Without a config, writes logic that this host can use. A log of hipBLASLt's implies it.
+    #[arg(long = "for", value_parser = ["hipblaslt"])]
+    host: Option<String>,
     /// The library whose present choice a winner must beat. [default: the default kernels]
     #[arg(long, value_name = "PATH")]
     library: Option<PathBuf>,
@@ -147,6 +150,7 @@ impl TuneArgs {
         let seconds = |count: u32| Duration::from_secs(count.into());
         let tuner = Tuner {
             input,
+            is_for_hipblaslt: self.host.is_some(),
             out: out.clone(),
             device: self.device,
             limits: SearchOptions {

@@ -185,3 +185,29 @@ fn what_hipblaslt_cannot_launch_is_refused() {
     let build = "create-library --architecture=gfx90a logic.yaml out HIP";
     folder.fails(build, &["arrays of pointers", "`tensile build`"]);
 }
+
+#[test]
+fn a_split_f64_product_needs_no_bias() {
+    let folder = Folder::new();
+    let logic = lite_logic("gfx90a", "UseBias: 1", &["GlobalSplitU: 2"]);
+    folder.write("logic.yaml", &logic.replace("{DataType: s", "{DataType: d"));
+    folder.succeeds("create-library logic.yaml out HIP");
+    folder.succeeds("verify out --device sim:gfx90a --gemm d,NN,9,7,256");
+}
+
+#[test]
+fn default_kernels_that_hipblaslt_could_not_use_are_refused() {
+    for (options, cause) in [
+        (
+            "gfx1030 --only-types s,h",
+            "no product of f16 that computes in f16",
+        ),
+        ("gfx1030 --add-types c", "no product of c32"),
+        ("gfx11-generic", "name the cards themselves"),
+    ] {
+        Folder::new().fails(
+            &format!("build out --for hipblaslt --target {options}"),
+            &[cause],
+        );
+    }
+}

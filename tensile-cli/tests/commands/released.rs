@@ -80,7 +80,10 @@ fn its_runs_merge_with_the_times_that_they_recorded() {
     assert_eq!(rows("logic").len(), 2);
     // One size also gets a row for the calls that forbid atomics.
     let merged = rows("both/3_LibraryLogic");
-    assert!(rows("logic").iter().all(|speed| merged.contains(speed)), "{merged:?}");
+    assert!(
+        rows("logic").iter().all(|speed| merged.contains(speed)),
+        "{merged:?}"
+    );
     folder.succeeds("merge run merged");
     assert_has(
         &folder.read("merged/aldebaran_Cijk_Alik_Bljk_HHS_BH_Bias_A.yaml"),

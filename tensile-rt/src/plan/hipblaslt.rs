@@ -49,7 +49,9 @@ pub(super) fn calls(
         } else {
             1
         };
-        let (bias, splits) = (bias_type(shape), work.splits as u32);
+        // Kernels that compute in another type have no conversion that is named for f32.
+        let bias = bias_type(shape).unwrap_or(problem.types.compute);
+        let splits = work.splits as u32;
         let mut summed = problem.clone();
         // The name of a gradient's kernel leaves out a bias that the call does not have.
         if problem.epilogue.bias_gradient == Some(Operand::D) && !shape.reduces(Operand::D) {
@@ -59,7 +61,8 @@ pub(super) fn calls(
         planner.helper(&LtHelper::Conversion(kernel), outputs.div_ceil(256 * width))
     });
     let sum = shape.reduces(Operand::D).then(|| {
-        let helper = LtHelper::bias_sum(bias_type(shape), problem.types.compute, n);
+        let compute = problem.types.compute;
+        let helper = LtHelper::bias_sum(bias_type(shape).unwrap_or(compute), compute, n);
         planner.helper(&helper, m.div_ceil(helper.rows_each().into()))
     });
     [
@@ -69,14 +72,10 @@ pub(super) fn calls(
     ]
 }
 
-/// Returns the type of a call's bias or bias gradient. Without either, hipBLASLt says f32.
-fn bias_type(shape: &Shape) -> DataType {
+/// Returns the type of a call's bias or bias gradient.
+fn bias_type(shape: &Shape) -> Option<DataType> {
     let epilogue = &shape.epilogue;
-    let own = epilogue
-        .bias
-        .map(|x| x.0)
-        .or(epilogue.bias_gradient.map(|x| x.1));
-    own.unwrap_or(DataType::F32)
+    (epilogue.bias.map(|x| x.0)).or(epilogue.bias_gradient.map(|x| x.1))
 }
 
 struct LtPlanner<'a> {
@@ -129,7 +128,7 @@ impl LtPlanner<'_> {
             {
                 common(WorkspaceStride(dimension))
             }
-            BiasTypeCode => names::type_code(bias_type(shape)).into(),
+            BiasTypeCode => names::type_code(bias_type(shape).unwrap_or(DataType::F32)).into(),
             BiasStride if shape.volume(Role::Batch) == 1 => 0,
             BiasStride => epilogue.bias_stride,
             ActivationCode => names::activation_code(epilogue.activation.kind()).into(),

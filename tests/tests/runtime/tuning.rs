@@ -124,6 +124,7 @@ impl TuningFolder {
     ) -> String {
         self.write("calls.log", &lines.concat());
         let tuner = Tuner {
+            is_for_hipblaslt: false,
             input: TuningInput::Config(self.path("calls.log")),
             out: self.path(out),
             device: Some(self.device.to_string()),

@@ -159,6 +159,7 @@ impl TuningBenchArgs {
 
     fn tune(&self, log: &Path, library: &Path, out: &Path) -> Result<()> {
         let tuner = Tuner {
+            is_for_hipblaslt: false,
             input: TuningInput::Config(log.into()),
             out: out.into(),
             device: Some(self.device.clone()),

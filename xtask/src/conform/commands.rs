@@ -60,7 +60,6 @@ pub fn run(options: &CheckOptions) -> Result<CheckTally> {
         fs::set_permissions(bin.path(name), fs::Permissions::from_mode(0o755))?;
     }
     stand_in::link(&bin.path(""))?;
-    symlink("libamdhip64.so.6", bin.path("libamdhip64.so"))?;
 
     let mut pages = ManualPage::guide()?;
     pages.push(ManualPage::readme()?);
@@ -94,8 +93,8 @@ fn run_page(page: &ManualPage, bin: &Path) -> Result<CheckTally> {
         shell
             .env("WORKSPACE", data::workspace())
             .env("DESTDIR", dir.path("root"));
-        if block.contains("hip:") || block.contains("-lamdhip64") {
-            shell.env("LIBRARY_PATH", bin).env("LD_LIBRARY_PATH", bin);
+        if !block.contains("stand-in") && (block.contains("hip:") || block.contains("-lamdhip64")) {
+            shell.env("LD_PRELOAD", bin.join("libamdhip64.so.6"));
             shell.env("TENSILE_HIP_LIBRARY", bin.join("libamdhip64.so.6"));
             shell.env("TENSILE_SIM_DEVICES", format!("{device};{device}"));
         }
@@ -109,7 +108,7 @@ fn run_page(page: &ManualPage, bin: &Path) -> Result<CheckTally> {
 
 fn folder_for(page: &ManualPage) -> Result<WorkDir> {
     let (dir, workspace) = (WorkDir::new()?, data::workspace());
-    for name in ["logic", "tensile-c", "tensile-cli"] {
+    for name in ["tensile-c", "tensile-cli"] {
         symlink(workspace.join(name), dir.path(name))?;
     }
     let program = std::env::current_exe()?;
@@ -130,7 +129,9 @@ fn folder_for(page: &ManualPage) -> Result<WorkDir> {
         } else {
             "asm_full"
         };
-        dir.write(format!("{folder}/{name}"), fs::read(&file)?)?;
+        for folder in [folder, "logic"] {
+            dir.write(format!("{folder}/{name}"), fs::read(&file)?)?;
+        }
     }
     Ok(dir)
 }

@@ -34,6 +34,7 @@ pub fn attempt(
 ) -> Result<TuningSummary> {
     let out = tempfile::tempdir()?;
     let tuner = Tuner {
+        is_for_hipblaslt: false,
         input: TuningInput::Config(path.into()),
         out: out.path().into(),
         device: Some(format!("sim:{target}")),

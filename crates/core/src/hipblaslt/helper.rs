@@ -174,7 +174,8 @@ impl LtHelper {
                 biases.extend([DataType::F16, DataType::Bf16]);
             }
             let widest = if types.a.size() < 8 { 4 } else { 2 };
-            for splits in (0..=launch.named_splits.max(1).ilog2()).map(|log| 1 << log) {
+            let most = u32::from(launch.named_splits).next_power_of_two();
+            for splits in (0..=most.ilog2()).map(|log| 1 << log) {
                 for width in [1, 2, 4].into_iter().filter(|&width| width <= widest) {
                     let new = |&bias| LtConversion::new(problem, launch, bias, splits, width);
                     helpers.extend(biases.iter().map(new).map(Self::Conversion));

@@ -100,7 +100,9 @@ pub(super) fn hipblaslt(fields: &CallFields, card: Processor) -> Result<GemmRequ
         "xf32_r" if [a, b, d] == ["f32_r"; 3] => "s-xf32".into(),
         compute => type_name([a, b, d, compute], has_ocp)?,
     };
-    fields.request(&name, &epilogue(fields, d, has_ocp)?)
+    let mut request = fields.request(&name, &epilogue(fields, d, has_ocp)?)?;
+    request.is_for_hipblaslt = true;
+    Ok(request)
 }
 
 /// Returns the parts of `--epilogue`.

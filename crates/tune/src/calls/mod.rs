@@ -42,6 +42,8 @@ pub(crate) struct GemmRequest {
     pub reads_c: bool,
     /// The most workspace that the call allows, if it says.
     pub workspace_limit: Option<u64>,
+    /// Whether its winner is for hipBLASLt, which takes only TensileLite's dialect.
+    pub is_for_hipblaslt: bool,
     pub count: u64,
 }
 
@@ -55,6 +57,7 @@ impl GemmRequest {
             leading: [0; 4],
             reads_c: false,
             workspace_limit: None,
+            is_for_hipblaslt: false,
             count: 1,
         }
     }

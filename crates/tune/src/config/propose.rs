@@ -129,20 +129,21 @@ fn is_expressible(problem: &ProblemType, dialect: Dialect, card: &TuningCard) ->
     maps::problem_type(keys.root(), ReadContext::new(dialect, processor)).as_ref() == Ok(problem)
 }
 
-/// Chooses the config's one dialect: Tensile's, which rocBLAS can use, unless a GEMM needs the other.
-/// If both are needed, the first call that needs one decides, and those that need the other go.
+/// Chooses the config's one dialect: Tensile's, which rocBLAS can use, unless a GEMM or hipBLASLt
+/// needs the other. If both are needed, the first call that needs one decides, and those that need the other go.
 fn keep_one_dialect(
     ranked: &mut Vec<GemmRequest>,
     card: &TuningCard,
     events: EventSink,
 ) -> Dialect {
     let mut needs = BTreeMap::new();
+    let either = (ranked.iter().any(|x| x.is_for_hipblaslt)).then_some(Dialect::Lite);
     for call in ranked.iter() {
         needs
             .entry(call.problem.clone())
             .or_insert_with_key(|problem| {
                 match [Dialect::Tensile, Dialect::Lite].map(|x| is_expressible(problem, x, card)) {
-                    [true, true] => None,
+                    [true, true] => either,
                     [true, false] => Some(Dialect::Tensile),
                     [false, _] => Some(Dialect::Lite),
                 }

@@ -59,3 +59,47 @@ fn tiled(kernel: &KernelParameters) -> Vec<LogicMap> {
     };
     [(1, 2), (1, 1), (2, 2), (2, 1)].map(variant).to_vec()
 }
+
+#[cfg(test)]
+mod tests {
+    use tensile_core::WeightFormat;
+    use tensile_verify::gemm_option::GemmOption;
+
+    use crate::calls::GemmRequest;
+    use crate::candidates::{CandidateSet, SamplingRules};
+    use crate::config::{Config, propose};
+    use crate::events::EventSink;
+
+    /// No simulator runs NVIDIA's kernels, so this stops before the compiler.
+    #[test]
+    fn an_nvidia_card_gets_candidates() {
+        let (name, events) = ("cuda:0".into(), EventSink::new(&|_| {}, true));
+        let card = crate::TuningCard {
+            name,
+            hardware: "sm_90".parse().unwrap(),
+        };
+        let gemm: GemmOption = "bbs,TN,4096,1,4096".parse().unwrap();
+        let gemm = gemm.with_weights(Some(WeightFormat::Q4K)).unwrap();
+        let text = propose::config(
+            &[GemmRequest::new(&gemm, &Default::default())],
+            &card,
+            events,
+        );
+        let mut config = Config::parse("proposal", &text.unwrap(), &[]).unwrap();
+        config.adapt_to(card.hardware.target.processor).unwrap();
+        let rules = SamplingRules {
+            target: card.hardware.target,
+            abi: config.abi(),
+            for_upstream: false,
+            most: None,
+            seed: 1,
+            min_k_for_gsu: None,
+        };
+        let candidates = CandidateSet::of(&config.groups[0], rules, events);
+        assert!(
+            candidates.accepted.len() > 25,
+            "{}",
+            candidates.rejected.lines(9)
+        );
+    }
+}

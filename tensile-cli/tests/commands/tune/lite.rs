@@ -87,3 +87,19 @@ fn a_winner_for_quantised_weights_reaches_a_build() {
         &["500", "256"],
     );
 }
+
+#[test]
+fn plain_calls_are_tuned_for_hipblaslt_if_they_come_from_it_or_are_meant_for_it() {
+    for input in [
+        "--bench-log c.yaml",
+        "--gemm hhs,TN,32,16,64 --for hipblaslt",
+    ] {
+        let dir = Workdir::new("hipblaslt-bench --api_method c -m 32 -n 16 -k 64 --transA T\n");
+        dir.succeeds(&format!(
+            "tune {input} out --device sim:gfx90a --max-candidates 2"
+        ));
+        dir.succeeds("merge out logic");
+        dir.succeeds("create-library logic lt HIP");
+        assert!(dir.path("lt/library/hipblasltExtOpLibrary.dat").exists());
+    }
+}

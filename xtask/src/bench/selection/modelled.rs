@@ -125,6 +125,7 @@ fn seconds(library: &Library, device: &Device, gemm: &GemmOption) -> Result<Opti
 fn tuned(device: &Device, gemm: &GemmOption) -> Result<Option<f64>> {
     let out = tempfile::tempdir()?;
     let tuner = Tuner {
+        is_for_hipblaslt: false,
         input: TuningInput::Gemms {
             gemms: vec![gemm.clone()],
             epilogue: Default::default(),

@@ -155,16 +155,6 @@ const KNOWN_BUGS: &[KnownBug] = &[
         workaround: Workaround::PadMetadata,
     },
     KnownBug {
-        name: "a sparse kernel reads LDS that another wave is writing",
-        has_symptoms: |_, solution, failure| {
-            let is_race = |x: &Fault| {
-                x.kind == FaultKind::LdsRace && x.instruction.starts_with("ds_read_b32")
-            };
-            solution.problem_type().sparse_input().is_some() && fault(failure).is_some_and(is_race)
-        },
-        workaround: Workaround::IgnoreRaces,
-    },
-    KnownBug {
         name: "a sparse MFMA reads a packed operand one wait state early",
         has_symptoms: |_, solution, failure| {
             let phrases = [
@@ -208,8 +198,11 @@ fn incurable(processor: Processor, solution: &Solution, failure: &Failure) -> Op
         problem.epilogue.auxiliary == Some(DataType::Bf16) && !problem.epilogue.gradient;
     let overruns =
         |x: &Fault| x.kind == FaultKind::OutOfBounds && x.instruction.starts_with("global_load_tr");
+    let races = |x: &Fault| x.kind == FaultKind::LdsRace && x.instruction.starts_with("ds_read");
+    let is_unrolled = processor == Processor::Gfx950 && solution.name().contains("_EPS1_");
     #[rustfmt::skip]
     let bugs = [
+        (is_unrolled && fault(failure).is_some_and(races), "an odd loop exit swaps the metadata's LDS buffers twice"),
         (fault(failure).is_some_and(overruns), "a transposing load reads past a ragged edge"),
         (is_inexact && stores_bf16 && processor.family() == Family::Rdna3, "rounding E alters D"),
         (is_inexact && problem.input_rounding == InputRounding::To([DataType::Bf16; 2]), "inputs are truncated to bf16"),
