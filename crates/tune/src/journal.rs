@@ -26,7 +26,7 @@ pub(crate) struct JournalHeader {
     /// The release that began the run. Any other can continue it.
     pub generator: String,
     pub hardware: String,
-    /// `sim`, `hip` or `cuda`.
+    /// `sim`, `hip`, `kfd` or `cuda`.
     pub runtime: String,
     pub limits: SearchOptions,
     pub shard: Option<Shard>,

@@ -74,6 +74,24 @@ pub struct SearchOptions {
     pub compiler: Option<PathBuf>,
 }
 
+impl Default for SearchOptions {
+    /// The options of `tensile tune` without arguments.
+    fn default() -> Self {
+        SearchOptions {
+            budget: None,
+            max_candidates: None,
+            max_sizes: None,
+            max_multiplies: 1 << 34,
+            seed: 1,
+            all_kernels: false,
+            backend: None,
+            global_parameters: Vec::new(),
+            baseline: Baseline::Defaults,
+            compiler: None,
+        }
+    }
+}
+
 impl SearchOptions {
     /// Returns the most candidates that a group may have.
     pub(super) fn candidates(&self) -> Option<usize> {

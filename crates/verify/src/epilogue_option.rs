@@ -63,11 +63,9 @@ fn add(mut epilogue: Epilogue, part: &str) -> Result<Epilogue, String> {
 }
 
 fn activation(kind: ActivationKind, parameters: &str) -> Result<Activation, String> {
-    let (count, form) = match kind {
-        ActivationKind::LeakyRelu | ActivationKind::ScaledGelu => (1, "=P"),
-        ActivationKind::ClippedRelu | ActivationKind::Tanh => (2, "=P:Q"),
-        _ => (0, ""),
-    };
+    let takes = |one| Activation::new(kind, one) != Activation::new(kind, [0.0; 2]);
+    let count = usize::from(takes([1.0, 0.0])) + usize::from(takes([0.0, 1.0]));
+    let form = ["", "=P", "=P:Q"][count];
     let numbers = parameters.split_terminator(':').map(str::parse::<f64>);
     match numbers.collect::<Result<Vec<_>, _>>() {
         Ok(given) if given.len() == count => {
@@ -133,6 +131,11 @@ mod tests {
         let (inner, outer) = (0.5, -2.0);
         let parsed = parse("Tanh=0.5:-2").unwrap();
         assert_eq!(parsed.activation, Activation::Tanh { inner, outer });
+        let parsed = parse("swish=0.5").unwrap();
+        assert_eq!(parsed.activation, Activation::Swish { inner });
+        let (floor, ceiling) = (-1.0, 3.0);
+        let parsed = parse("clamp=-1:3").unwrap();
+        assert_eq!(parsed.activation, Activation::Clamp { floor, ceiling });
     }
 
     #[test]

@@ -35,6 +35,20 @@ pub struct DataInit {
     pub seed: u64,
 }
 
+impl DataInit {
+    /// Returns random operands for `D = A * B`, in this many copies.
+    pub fn random(copies: u64) -> Self {
+        DataInit {
+            fills: [Fill::Random; 3],
+            scalars: [1.0, 0.0],
+            offsets: [0; 4],
+            copies,
+            samples: 256,
+            seed: 1,
+        }
+    }
+}
+
 /// A problem's tensors on a device, with the expected values of a sample of D.
 pub struct ResidentProblem {
     device: Device,

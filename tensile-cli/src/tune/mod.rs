@@ -71,10 +71,10 @@ pub struct TuneArgs {
     #[arg(long, value_name = "N", value_parser = count)]
     max_sizes: Option<NonZeroUsize>,
     /// On the simulator, a winner's size is cut down to N multiplications to validate it.
-    #[arg(long, value_name = "N", default_value_t = 1 << 34)]
+    #[arg(long, value_name = "N", default_value_t = SearchOptions::default().max_multiplies)]
     max_multiplies: u64,
     /// The seed of the samples and of the data.
-    #[arg(long, value_name = "S", default_value_t = 1)]
+    #[arg(long, value_name = "S", default_value_t = SearchOptions::default().seed)]
     seed: u64,
     /// Also tries the kernels that upstream's TensileCreateLibrary cannot build.
     #[arg(long)]

@@ -2,8 +2,9 @@
 //!
 //! Every change keeps a view within the elements that it had.
 
-use std::ops::{Bound, RangeBounds};
+use std::ops::RangeBounds;
 
+use crate::device::range_ends;
 use crate::error::require;
 use crate::{Error, Mistake};
 
@@ -129,16 +130,8 @@ impl ViewLayout {
     #[inline]
     pub fn slice(mut self, axis: usize, range: impl RangeBounds<usize>) -> Result<Self, Error> {
         let size = self.size(axis)?;
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(&start) => start.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&end) => end.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => size,
-        };
+        let [start, end] = range_ends(range, |x| x.saturating_add(1));
+        let (start, end) = (start.unwrap_or(0), end.unwrap_or(size));
         require!(
             OutOfBounds,
             start <= end && end <= size,

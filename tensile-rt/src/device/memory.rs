@@ -6,6 +6,22 @@ use std::ops::{Bound, RangeBounds};
 use crate::error::require;
 use crate::{Device, Error};
 
+/// Returns the first number of a range and the one after its last, or `None` where it is unbounded.
+#[inline]
+pub(crate) fn range_ends<T: Copy>(range: impl RangeBounds<T>, next: fn(T) -> T) -> [Option<T>; 2] {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => Some(start),
+        Bound::Excluded(&start) => Some(next(start)),
+        Bound::Unbounded => None,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&end) => Some(next(end)),
+        Bound::Excluded(&end) => Some(end),
+        Bound::Unbounded => None,
+    };
+    [start, end]
+}
+
 /// An allocation on a device. Dropping it waits for the kernels that were launched.
 #[derive(Debug)]
 pub struct Buffer {
@@ -161,16 +177,9 @@ impl<'a> Slice<'a> {
 
     /// Returns a range of its bytes, or an error if the range is out of bounds.
     pub fn slice(self, range: impl RangeBounds<u64>) -> Result<Self, Error> {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(&start) => start.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&end) => end.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => self.len.max(start),
-        };
+        let [start, end] = range_ends(range, |x| x.saturating_add(1));
+        let start = start.unwrap_or(0);
+        let end = end.unwrap_or(self.len.max(start));
         require!(
             OutOfBounds,
             start <= end,

@@ -22,6 +22,7 @@ pub(crate) use backend::{CopyDirection, RowCopy};
 use backend::{DeviceBackend, DeviceKernel};
 pub use event::Event;
 use loaded::LoadedCode;
+pub(crate) use memory::range_ends;
 pub use memory::{Batch, Buffer, Slice};
 pub use stream::Stream;
 pub(crate) use stream_memory::StreamMemory;

@@ -5,8 +5,8 @@ use tensile_model::Estimate;
 
 use super::model::{self, SelectionRule};
 use super::rows::SortedRows;
-use super::search::{LeafChoice, TreeLeaf};
-use super::sub_library::LoadedIndex;
+use super::search::LeafChoice;
+use super::sub_library::{LoadedIndex, TreeLeaf};
 use super::{Refusal, grid, nearest};
 use crate::problem::Query;
 use crate::solution::cost::CostQuery;
@@ -95,7 +95,7 @@ pub(crate) fn explain(root: &LoadedIndex, query: Query<'_>) -> Result<Explanatio
     })
 }
 
-fn search(leaf: TreeLeaf<'_>, solutions: &[Solution], query: Query<'_>) -> Option<TableSearch> {
+fn search(leaf: &TreeLeaf, solutions: &[Solution], query: Query<'_>) -> Option<TableSearch> {
     let table = match leaf {
         TreeLeaf::Table(table) => Some(&table.rows),
         TreeLeaf::Single(_) | TreeLeaf::Forest(_) => None,

@@ -4,7 +4,6 @@ use tensile_core::index::Predicate;
 
 use super::Refusal;
 use super::explain::explain;
-use super::search::TreeLeaf;
 use super::sub_library::{LoadedIndex, TreeNode};
 use crate::problem::Query;
 use crate::{Error, InputRounding, Lack, Reason, Solution};
@@ -143,10 +142,7 @@ impl TreeNode {
             ) || query.satisfies(term)
         };
         let leaf = match self {
-            TreeNode::Single(position) => TreeLeaf::Single(*position),
-            TreeNode::Table(table) => TreeLeaf::Table(table),
-            TreeNode::Forest(forest) => TreeLeaf::Forest(forest),
-            TreeNode::Model(positions) => TreeLeaf::Model(positions),
+            TreeNode::Leaf(leaf) => leaf,
             TreeNode::SubLibrary(sub_library) => {
                 let contents = sub_library.contents().into_iter();
                 return contents.for_each(|x| x.tree.similar(&x.solutions, query, found));

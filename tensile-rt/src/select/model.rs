@@ -5,8 +5,8 @@
 
 use tensile_core::index::RowAuthority;
 
-use super::search::{LeafChoice, TreeLeaf};
-use super::sub_library::LoadedIndex;
+use super::search::LeafChoice;
+use super::sub_library::{LoadedIndex, TreeLeaf};
 use crate::problem::{Query, Role, Shape};
 use crate::solution::cost::CostQuery;
 use crate::{Error, Operand, Selection, Solution};

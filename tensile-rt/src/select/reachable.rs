@@ -1,7 +1,6 @@
 //! Lists the solutions and sub-libraries that a root index has for a target.
 
 use super::predicate;
-use super::search::TreeLeaf;
 use super::sub_library::{LoadedIndex, SubLibrary, TreeNode};
 use crate::{Solution, Target};
 
@@ -18,16 +17,12 @@ pub(crate) fn reachable(root: &LoadedIndex, target: Target) -> Reachable {
     let mut sub_libraries: Vec<SubLibrary> = Vec::new();
     let mut pending = vec![(&root.tree, true)];
     while let Some((node, ours)) = pending.pop() {
-        let mut mark = |leaf: TreeLeaf<'_>| {
-            for position in leaf.positions() {
-                *wanted[position as usize].get_or_insert(ours) |= ours;
-            }
-        };
         match node {
-            TreeNode::Single(position) => mark(TreeLeaf::Single(*position)),
-            TreeNode::Table(table) => mark(TreeLeaf::Table(table)),
-            TreeNode::Forest(forest) => mark(TreeLeaf::Forest(forest)),
-            TreeNode::Model(positions) => mark(TreeLeaf::Model(positions)),
+            TreeNode::Leaf(leaf) => {
+                for position in leaf.positions() {
+                    *wanted[position as usize].get_or_insert(ours) |= ours;
+                }
+            }
             TreeNode::SubLibrary(sub_library) => {
                 sub_libraries.extend(ours.then(|| sub_library.clone()))
             }

@@ -1,20 +1,8 @@
 //! Walks a selection tree to the leaves that a problem reaches.
 
-use super::forest::DecisionTrees;
-use super::sub_library::{LoadedIndex, TreeNode};
-use super::table::SizeTable;
+use super::sub_library::{LoadedIndex, TreeLeaf, TreeNode};
 use crate::problem::{Operation, Query, Shape};
 use crate::{Error, InputRounding, Solution};
-
-/// A node that chooses among solutions by itself.
-#[derive(Clone, Copy)]
-pub(super) enum TreeLeaf<'a> {
-    Single(u32),
-    Table(&'a SizeTable),
-    Forest(&'a DecisionTrees),
-    /// The candidates of the cost model.
-    Model(&'a [u32]),
-}
 
 impl TreeNode {
     /// Returns the operations that a root has a branch for.
@@ -36,13 +24,10 @@ impl TreeNode {
         &'a self,
         solutions: &'a [Solution],
         query: Query<'_>,
-        visit: &mut impl FnMut(TreeLeaf<'a>, &'a [Solution]) -> Option<T>,
+        visit: &mut impl FnMut(&'a TreeLeaf, &'a [Solution]) -> Option<T>,
     ) -> Result<Option<T>, Error> {
         Ok(match self {
-            TreeNode::Single(position) => visit(TreeLeaf::Single(*position), solutions),
-            TreeNode::Table(table) => visit(TreeLeaf::Table(table), solutions),
-            TreeNode::Forest(forest) => visit(TreeLeaf::Forest(forest), solutions),
-            TreeNode::Model(positions) => visit(TreeLeaf::Model(positions), solutions),
+            TreeNode::Leaf(leaf) => visit(leaf, solutions),
             TreeNode::SubLibrary(sub_library) => sub_library.contents()?.find(query, visit)?,
             TreeNode::Operations(children) => {
                 let operation = &query.shape.kind.operation;
@@ -67,7 +52,7 @@ impl LoadedIndex {
     fn find<'a, T>(
         &'a self,
         query: Query<'_>,
-        visit: &mut impl FnMut(TreeLeaf<'a>, &'a [Solution]) -> Option<T>,
+        visit: &mut impl FnMut(&'a TreeLeaf, &'a [Solution]) -> Option<T>,
     ) -> Result<Option<T>, Error> {
         self.tree.find(&self.solutions, query, visit)
     }
@@ -76,7 +61,7 @@ impl LoadedIndex {
     pub(super) fn search<'a, T>(
         &'a self,
         query: Query<'_>,
-        mut visit: impl FnMut(TreeLeaf<'a>, &'a [Solution], Query<'_>) -> Option<T>,
+        mut visit: impl FnMut(&'a TreeLeaf, &'a [Solution], Query<'_>) -> Option<T>,
     ) -> Result<Option<T>, Error> {
         let answer = self.find(query, &mut |leaf, solutions| visit(leaf, solutions, query))?;
         if answer.is_some() || query.shape.kind.input_rounding != InputRounding::Xf32 {
@@ -96,11 +81,11 @@ pub(super) struct LeafChoice {
     pub row: Option<usize>,
 }
 
-impl TreeLeaf<'_> {
+impl TreeLeaf {
     /// Returns the best choice that `fits` accepts. If `prefilter` holds the file's solutions, most
     /// unfit ones are skipped without a call to `fits`.
-    pub fn choose(
-        self,
+    pub(super) fn choose(
+        &self,
         shape: &Shape,
         prefilter: Option<&[Solution]>,
         mut fits: impl FnMut(LeafChoice) -> bool,
@@ -110,7 +95,7 @@ impl TreeLeaf<'_> {
             row: None,
         };
         match self {
-            TreeLeaf::Single(position) => Some(plain(position)).filter(|&choice| fits(choice)),
+            TreeLeaf::Single(position) => Some(plain(*position)).filter(|&choice| fits(choice)),
             TreeLeaf::Forest(forest) => forest.choose(shape, |x| fits(plain(x))).map(plain),
             TreeLeaf::Model(positions) => positions.iter().map(|&x| plain(x)).find(|&x| fits(x)),
             TreeLeaf::Table(table) => {
@@ -124,7 +109,7 @@ impl TreeLeaf<'_> {
     }
 
     /// Returns the rows that were tuned at the problem's own size, the fastest first.
-    pub fn at_size(self, shape: &Shape) -> impl Iterator<Item = LeafChoice> {
+    pub(super) fn at_size(&self, shape: &Shape) -> impl Iterator<Item = LeafChoice> {
         let table = match self {
             TreeLeaf::Table(table) => table.rows.key_of(shape).map(|key| (&table.rows, key)),
             _ => None,
@@ -140,9 +125,9 @@ impl TreeLeaf<'_> {
         })
     }
 
-    pub fn positions(self) -> Vec<u32> {
+    pub(super) fn positions(&self) -> Vec<u32> {
         let mut positions = match self {
-            TreeLeaf::Single(position) => vec![position],
+            TreeLeaf::Single(position) => vec![*position],
             TreeLeaf::Table(table) => table.rows.solutions().to_vec(),
             TreeLeaf::Forest(forest) => forest.solutions().collect(),
             TreeLeaf::Model(positions) => positions.to_vec(),

@@ -36,13 +36,19 @@ pub(crate) struct LoadedIndex {
 
 /// A node of one file's tree. Solutions are named by their position in the file.
 pub(crate) enum TreeNode {
-    Single(u32),
+    Leaf(TreeLeaf),
     Rows(Vec<(Predicate, TreeNode)>),
     Operations(Vec<(Operation, TreeNode)>),
+    SubLibrary(SubLibrary),
+}
+
+/// A node that chooses among solutions by itself.
+pub(crate) enum TreeLeaf {
+    Single(u32),
     Table(Box<SizeTable>),
     Forest(DecisionTrees),
+    /// The candidates of the cost model.
     Model(Vec<u32>),
-    SubLibrary(SubLibrary),
 }
 
 impl SubLibrary {
@@ -139,7 +145,9 @@ impl IndexLinker<'_> {
     fn link(&mut self, node: IndexNode, rounding: InputRounding) -> Result<TreeNode, String> {
         Ok(match node {
             IndexNode::Single { index: -1 } => TreeNode::Rows(Vec::new()),
-            IndexNode::Single { index } => TreeNode::Single(self.position(index, rounding)?),
+            IndexNode::Single { index } => {
+                TreeNode::Leaf(TreeLeaf::Single(self.position(index, rounding)?))
+            }
             IndexNode::Hardware { rows } | IndexNode::Problem { rows } => {
                 let link = |row: index::Row| {
                     let child = self.link(row.library, rounding_after(rounding, &row.predicate))?;
@@ -161,26 +169,21 @@ impl IndexLinker<'_> {
             }
             IndexNode::Sorted { columns } => {
                 let position = |index| self.position(index as i64, rounding);
-                TreeNode::Table(Box::new(SizeTable::new(SortedRows::new(
-                    columns, position,
-                )?)))
+                let table = SizeTable::new(SortedRows::new(columns, position)?);
+                TreeNode::Leaf(TreeLeaf::Table(Box::new(table)))
             }
             IndexNode::DecisionTree(forest) => {
                 let solution = |child| match self.link(child, rounding)? {
-                    TreeNode::Single(position) => Ok(Some(position)),
+                    TreeNode::Leaf(TreeLeaf::Single(position)) => Ok(Some(position)),
                     TreeNode::Rows(rows) if rows.is_empty() => Ok(None),
                     _ => Err("a decision tree does not lead to a single solution".into()),
                 };
-                TreeNode::Forest(DecisionTrees::new(forest, solution)?)
+                TreeNode::Leaf(TreeLeaf::Forest(DecisionTrees::new(forest, solution)?))
             }
             IndexNode::Model { solutions } => {
                 let position = |index: u32| self.position(index.into(), rounding);
-                TreeNode::Model(
-                    solutions
-                        .into_iter()
-                        .map(position)
-                        .collect::<Result<_, _>>()?,
-                )
+                let positions: Result<_, _> = solutions.into_iter().map(position).collect();
+                TreeNode::Leaf(TreeLeaf::Model(positions?))
             }
             IndexNode::Placeholder { value } => {
                 TreeNode::SubLibrary(self.sub_library(value, rounding)?)

@@ -15,8 +15,9 @@ use tensile_rt::tools::LOG_VARIABLE;
 use tensile_rt::{Device, Library, Plan, Problem};
 use tensile_tune::{Baseline, RunPacing, SearchOptions, Tuner, TuningInput};
 use tensile_verify::gemm_option::GemmOption;
-use tensile_verify::{Case, DataInit, Fill, ResidentProblem, cost};
+use tensile_verify::{Case, DataInit, ResidentProblem, cost};
 
+use crate::support::library;
 use crate::support::statistics::{geometric_mean, median};
 use crate::support::tools::run;
 
@@ -71,14 +72,8 @@ impl ProgramCall {
         let case = Case::new(&gemm.problem_type, gemm.sizes.map(|x| x as usize));
         let problem = case.problem(&gemm.problem_type)?;
         let flushing = Product::of(device.hardware().target.processor).flushing_bytes();
-        let init = DataInit {
-            fills: [Fill::Random; 3],
-            scalars: [1.0, 0.0],
-            offsets: [0; 4],
-            copies: u64::from(is_timed) * flushing.div_ceil(cost::footprint(&problem)),
-            samples: 128,
-            seed: 7,
-        };
+        let copies = flushing.div_ceil(cost::footprint(&problem));
+        let init = DataInit::random(if is_timed { copies } else { 1 });
         let resident = ResidentProblem::new(device, &gemm.problem_type, &case, &init)?;
         Ok(ProgramCall { problem, resident })
     }
@@ -117,8 +112,7 @@ impl TuningBenchArgs {
                 builder.only_types(problem.types).only_transposes(a, b);
             }
             builder.target(device.hardware().target.to_string());
-            add(&mut builder).create_container(&path(name), &|_| {})?;
-            anyhow::Ok(Library::open(path(name))?)
+            library::container(add(&mut builder), &path(name))
         };
         let before = build("before", &|builder| builder)?;
         let mut program = Command::new(std::env::current_exe()?);
@@ -164,16 +158,10 @@ impl TuningBenchArgs {
             out: out.into(),
             device: Some(self.device.clone()),
             limits: SearchOptions {
-                budget: None,
                 max_candidates: Some(self.max_candidates),
-                max_sizes: None,
                 max_multiplies: 1 << 24,
-                seed: 1,
-                all_kernels: false,
-                backend: None,
-                global_parameters: Vec::new(),
                 baseline: Baseline::Library(library.into()),
-                compiler: None,
+                ..SearchOptions::default()
             },
             shard: None,
             pacing: RunPacing {

@@ -40,12 +40,7 @@ pub fn run(args: &DefaultsArgs) -> Result<CheckTally> {
     for (&processor, offset) in processors.iter().zip(0..) {
         let folder = tempfile::tempdir()?;
         let library = if args.for_rocblas {
-            let files = library::defaults_for(
-                tensile_core::Abi::Rocblas,
-                processor,
-                Backend::Builtin,
-                folder.path(),
-            )?;
+            let files = library::defaults_for_rocblas(processor, Backend::Builtin, folder.path())?;
             Library::open(files)?
         } else {
             library::defaults(processor, folder.path())?

@@ -11,7 +11,7 @@ use tensile_build::Backend;
 use tensile_rt::Processor;
 
 use crate::support::debian::Packages;
-use crate::support::host::{DebianHost, card};
+use crate::support::host::{DebianHost, LAUNCH, ONE_THREAD, card};
 use crate::support::rocblas::default_library;
 use crate::support::{CheckOptions, CheckTally, idle_library, tools};
 
@@ -141,9 +141,8 @@ impl GgmlTests<'_> {
             .current_dir(root.join("usr/lib/x86_64-linux-gnu/ggml/backends0"))
             .env("GGML_CUDA_DISABLE_GRAPHS", "1")
             .env("GGML_NO_BACKTRACE", "1")
-            .env("OMP_NUM_THREADS", "1")
+            .envs(ONE_THREAD)
             .env("TENSILE_SIM_RUN", self.checks)
-            .env("TENSILE_SIM_THREADS", "1")
             .env("TENSILE_SIM_TRACE", "1");
         tools::transcript(command)
     }
@@ -183,9 +182,7 @@ fn outcome<'a>(name: &'a str, log: &str) -> ProductOutcome<'a> {
                     result,
                 };
             }
-            None if line.contains("tensile-sim-hip: launch ") => {
-                is_ours |= line.contains("launch Cijk")
-            }
+            None if line.contains(LAUNCH) => is_ours |= line.contains("launch Cijk"),
             None => said.extend(line.contains("tensile-sim-hip:").then_some(line)),
         }
     }

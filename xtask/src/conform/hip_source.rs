@@ -8,7 +8,6 @@ use tensile_build::folder::IndexLayout;
 use tensile_build::{Backend, Builder};
 use tensile_core::{Abi, ElementTypes, Processor, WeightFormat};
 use tensile_model::default_problems;
-use tensile_rt::Library;
 use tensile_verify::{TestPlan, Verifier};
 
 use crate::support::{CheckOptions, CheckTally, library};
@@ -109,8 +108,8 @@ fn nvidia_defaults(options: &CheckOptions, tally: &mut CheckTally) -> Result<()>
             .experts(true)
             .only_types(types)
             .only_transposes(!a_is_plain, b_is_transposed);
-        builder.create_container(&container, &|_| {})?;
-        for solution in Library::open(container)?.solutions(processor.into())? {
+        let library = library::container(&builder, &container)?;
+        for solution in library.solutions(processor.into())? {
             let case = format!("{} by {compiler} on {processor}", solution.name());
             tally.count(case, &verifier.solution(&solution));
         }

@@ -1,12 +1,39 @@
-//! Reads the outcome of each test from the output of a GoogleTest program.
+//! Runs one of AMD's GoogleTest programs, and reads the outcome of each test from its output.
 
-use super::host::LAUNCH;
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::host::{LAUNCH, ONE_THREAD};
+use super::tools;
 
 #[derive(Debug, PartialEq)]
 pub enum TestOutcome {
     Passed,
     Failed(String),
     Skipped(String),
+}
+
+impl TestOutcome {
+    /// Whether one of the program's own assertions failed.
+    pub fn is_failed_assertion(&self) -> bool {
+        matches!(self, TestOutcome::Failed(why) if why.contains("Failure"))
+    }
+}
+
+/// Runs a program on the bytes of a data file, and returns its output. `checks` is the value of
+/// `TENSILE_SIM_RUN`.
+pub fn run(mut command: Command, data: &[u8], checks: &str) -> Result<String> {
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, data)?;
+    command
+        .arg("--data")
+        .arg(file.path())
+        .env("GTEST_LISTENER", "PASS_LINE_IN_LOG")
+        .env("GTEST_COLOR", "no")
+        .envs(ONE_THREAD)
+        .env("TENSILE_SIM_RUN", checks);
+    tools::transcript(command)
 }
 
 /// Returns each test's name and outcome. A test also fails if it never ends or if the stand-in
@@ -26,6 +53,11 @@ pub fn tests(log: &str) -> impl Iterator<Item = (&str, &str)> {
 /// Whether the program got as far as its totals.
 pub fn is_complete(log: &str) -> bool {
     log.contains("[  PASSED  ]")
+}
+
+/// Returns the last lines of a program that ended early, the very last first.
+pub fn last_lines(log: &str) -> String {
+    Vec::from_iter(log.lines().rev().take(3)).join(" / ")
 }
 
 pub fn outcome(text: &str) -> TestOutcome {

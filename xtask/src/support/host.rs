@@ -2,10 +2,12 @@
 //! of kernels.
 
 use std::ffi::c_int;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
+use serde::Serialize;
 use tensile_rt::{Hardware, Processor, Target};
 
 use super::debian::Packages;
@@ -13,6 +15,12 @@ use crate::stand_in::link;
 
 /// The start of the stand-in's trace of a launch.
 pub const LAUNCH: &str = "tensile-sim-hip: launch ";
+
+/// The marker that ends the output of each replayed call.
+pub const DONE: &str = "\ncall done\n";
+
+/// Makes a test program and the simulator use one thread each, since several programs run at a time.
+pub const ONE_THREAD: [(&str, &str); 2] = [("OMP_NUM_THREADS", "1"), ("TENSILE_SIM_THREADS", "1")];
 
 /// Returns the usual card with this processor, as the stand-in takes it.
 pub fn card(processor: Processor) -> String {
@@ -58,6 +66,28 @@ impl DebianHost {
     pub fn command(&self, program: &Path, device: &str, library: &Path) -> Result<Command> {
         let mut command = self.command_under(self.stand_in.path(), program, device)?;
         command.env(self.variable, library);
+        Ok(command)
+    }
+
+    /// Returns a command that gives these calls, one line of JSON each, to the hidden part `caller` of
+    /// `conform`. No kernel runs.
+    pub fn replay(
+        &self,
+        caller: &str,
+        device: &str,
+        library: &Path,
+        calls: impl Iterator<Item = impl Serialize>,
+    ) -> Result<Command> {
+        let mut input = tempfile::tempfile()?;
+        for call in calls {
+            writeln!(input, "{}", serde_json::to_string(&call)?)?;
+        }
+        input.rewind()?;
+        let mut command = self.command(&std::env::current_exe()?, device, library)?;
+        command
+            .args(["conform", caller])
+            .stdin(input)
+            .env("TENSILE_SIM_RUN", "dry");
         Ok(command)
     }
 

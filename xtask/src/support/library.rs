@@ -16,31 +16,29 @@ pub fn builder(logic: impl AsRef<Path>, targets: impl AsRef<str>, backend: Backe
     builder
 }
 
-/// Builds the container of a processor's default kernels in `folder`, and opens it.
-pub fn defaults(processor: Processor, folder: &Path) -> Result<Library> {
-    let container = folder.join("default.tensile");
-    let mut builder = Builder::new();
-    builder.target(processor.name()).backend(Backend::Builtin);
-    builder.create_container(&container, &|_| {})?;
-    Ok(Library::open(container)?)
+/// Writes a container to `file`, and opens it.
+pub fn container(builder: &Builder, file: &Path) -> Result<Library> {
+    builder.create_container(file, &|_| {})?;
+    Ok(Library::open(file)?)
 }
 
-/// Writes a processor's default kernels for the host of an ABI under `out`, and returns the folder of
-/// the files.
-pub fn defaults_for(
-    abi: Abi,
-    processor: Processor,
-    backend: Backend,
-    out: &Path,
-) -> Result<PathBuf> {
+/// Builds the container of a processor's default kernels in `folder`, and opens it.
+pub fn defaults(processor: Processor, folder: &Path) -> Result<Library> {
+    let mut builder = Builder::new();
+    builder.target(processor.name()).backend(Backend::Builtin);
+    container(&builder, &folder.join("default.tensile"))
+}
+
+/// Writes a processor's default kernels for rocBLAS under `out`, and returns the folder of the files.
+pub fn defaults_for_rocblas(processor: Processor, backend: Backend, out: &Path) -> Result<PathBuf> {
     write_defaults(
         Builder::new().target(processor.name()).backend(backend),
-        abi,
+        Abi::Rocblas,
         out,
     )
 }
 
-/// As [`defaults_for`], with a builder's settings.
+/// Writes a builder's default kernels for the host of an ABI, and returns the folder of the files.
 pub fn write_defaults(builder: &Builder, abi: Abi, out: &Path) -> Result<PathBuf> {
     let options = folder::FolderOptions {
         layout: IndexLayout::Lazy,

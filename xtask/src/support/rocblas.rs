@@ -42,5 +42,5 @@ impl LibraryChoice {
 /// Builds what `tensile build --for rocblas` does, unless it is up to date, and returns its folder.
 pub fn default_library(processor: Processor, backend: Backend) -> Result<PathBuf> {
     let out = data::folder()?.join(format!("libraries/{processor}-default"));
-    library::defaults_for(tensile_core::Abi::Rocblas, processor, backend, &out)
+    library::defaults_for_rocblas(processor, backend, &out)
 }

@@ -39,6 +39,12 @@ impl CheckTally {
         }
     }
 
+    /// Prints the counts of one target.
+    pub fn print_subtotal(&self, target: impl Display) {
+        let totals = self.0.to_string();
+        println!("{target}: {}", totals.lines().last().unwrap_or_default());
+    }
+
     pub fn merge(self, other: Self) -> Self {
         CheckTally(self.0.merge(other.0))
     }

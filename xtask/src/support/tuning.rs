@@ -39,16 +39,14 @@ pub fn attempt(
         out: out.path().into(),
         device: Some(format!("sim:{target}")),
         limits: SearchOptions {
-            budget: None,
             max_candidates: NonZeroUsize::new(draws.max(1)),
             max_sizes: NonZeroUsize::new(draws.max(1)),
             max_multiplies: MAX_MULTIPLIES,
             seed,
             all_kernels: true,
             backend: Some(backend.into()),
-            global_parameters: Vec::new(),
             baseline: Baseline::None,
-            compiler: None,
+            ..SearchOptions::default()
         },
         shard: None,
         pacing: Default::default(),

@@ -120,7 +120,6 @@ impl Setup {
 
 /// The candidates that were built.
 pub(super) struct BuiltCandidates {
-    _library: Library,
     solutions: HashMap<usize, Solution>,
     hardware: Hardware,
     setup: Setup,
@@ -133,7 +132,6 @@ impl BuiltCandidates {
         let numbered = solutions.filter_map(|x| Some((x.logic_index()? as usize, x)));
         Ok(BuiltCandidates {
             solutions: numbered.collect(),
-            _library: library,
             hardware,
             setup: setup.clone(),
         })

@@ -133,30 +133,32 @@ pub fn build_solution(target: Target, problem: &str, solution: &str) -> Result<S
     solutions.pop().context("the library has no solution")
 }
 
-/// Builds the text of one logic file with the builtin backend. The library needs no file afterwards.
+/// Builds the text of one logic file with the builtin backend.
 pub fn build_library(logic: &str, target: Target) -> Result<Library> {
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
     let file = folder.path().join("probe.yaml");
     fs::write(&file, logic)?;
-    Builder::new()
-        .default_kernels(false)
-        .logic_dir(file)
-        .target(target.to_string())
-        .backend(Backend::Builtin)
-        .cache_dir(folder.path().join("cache"))
-        .out_dir(&folder)
-        .try_compile("probe")?;
-    Ok(Library::open(folder.path().join("probe.tensile"))?)
+    build(
+        Builder::new().default_kernels(false).logic_dir(file),
+        target,
+    )
 }
 
 /// Builds a device's default kernels for these types and transposes.
 fn default_library(device: &Device, types: ElementTypes, [a, b]: [bool; 2]) -> Result<Library> {
+    let target = device.hardware().target;
+    build(
+        Builder::new().only_types(types).only_transposes(a, b),
+        target,
+    )
+}
+
+/// Builds with the builtin backend and an empty cache, and leaves no file behind.
+fn build(builder: &mut Builder, target: Target) -> Result<Library> {
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let file = folder.path().join("default.tensile");
-    Builder::new()
-        .target(device.hardware().target.to_string())
-        .only_types(types)
-        .only_transposes(a, b)
+    let file = folder.path().join("probe.tensile");
+    builder
+        .target(target.to_string())
         .backend(Backend::Builtin)
         .cache_dir(folder.path().join("cache"))
         .create_container(&file, &|_| {})?;

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow};
 use tensile_core::Product;
 use tensile_rt::{Device, Error, Problem};
 use tensile_verify::gemm_option::GemmOption;
-use tensile_verify::{Case, DataInit, Fill, ResidentProblem, TestPlan};
+use tensile_verify::{Case, DataInit, ResidentProblem, TestPlan};
 
 use super::rocblas::Rocblas;
 
@@ -119,14 +119,7 @@ fn cold_operands(device: &Device, gemm: &GemmOption) -> Result<ResidentProblem> 
     let footprint =
         (m + n) * k * u64::from(types.a.size()) + m * n * u64::from(types.output.size());
     let flushing = Product::of(device.hardware().target.processor).flushing_bytes();
-    let init = DataInit {
-        fills: [Fill::Random; 3],
-        scalars: [1.0, 0.0],
-        offsets: [0; 4],
-        copies: flushing.div_ceil(footprint).min(MAX_COPIES),
-        samples: 256,
-        seed: 1,
-    };
+    let init = DataInit::random(flushing.div_ceil(footprint).min(MAX_COPIES));
     let case = Case::new(&gemm.problem_type, gemm.sizes.map(|size| size as usize));
     Ok(ResidentProblem::new(
         device,

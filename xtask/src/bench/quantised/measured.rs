@@ -8,9 +8,9 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use tensile_rt::DataType::Bf16;
 use tensile_rt::{Device, Library, Operand, Plan, Problem, WeightFormat};
-use tensile_verify::{Case, DataInit, Fill, ResidentProblem};
+use tensile_verify::{Case, DataInit, ResidentProblem};
 
-use super::{LAYER, QuantisedBenchArgs, layer, print_kernels, types};
+use super::{LAYER, QuantisedBenchArgs, layer, types};
 use crate::support::statistics::median;
 use crate::support::{CheckTally, tools};
 
@@ -45,7 +45,7 @@ pub fn run(args: &QuantisedBenchArgs, device: &str) -> Result<()> {
         );
         let problem = layer(types, 1);
         let plan = library.plan(hardware, &problem)?;
-        let time = seconds(&device, &resident(&device, &problem, 1)?, &plan)?;
+        let time = seconds(&device, &resident(&device, &problem)?, &plan)?;
         let share = problem.bytes(Operand::A) as f64 / time / copy;
         println!(
             "{name:10} {:6.1} µs, {:3.0}% of a copy's bandwidth",
@@ -62,13 +62,6 @@ pub fn run(args: &QuantisedBenchArgs, device: &str) -> Result<()> {
             Ok(())
         };
         tally.record(name, check());
-        for &tokens in &args.kernels {
-            let problem = layer(types, tokens);
-            let data = resident(&device, &problem, tokens)?;
-            print_kernels(&library, hardware, &problem, |plan| {
-                seconds(&device, &data, plan)
-            })?;
-        }
     }
     tally.finish(0)
 }
@@ -82,20 +75,13 @@ fn rivals() -> Result<[f64; 3]> {
     Ok(serde_json::from_str(&printed)?)
 }
 
-fn resident(device: &Device, problem: &Problem, tokens: u64) -> Result<ResidentProblem> {
+fn resident(device: &Device, problem: &Problem) -> Result<ResidentProblem> {
     let problem_type = problem.problem_type();
     let case = Case::new(
         &problem_type,
-        [LAYER[0], tokens, 1, LAYER[1]].map(|x| x as usize),
+        [LAYER[0], 1, 1, LAYER[1]].map(|x| x as usize),
     );
-    let init = DataInit {
-        fills: [Fill::Random, Fill::Random, Fill::Zero],
-        scalars: [1.0, 0.0],
-        offsets: [0; 4],
-        copies: ROTATED_BYTES.div_ceil(problem.bytes(Operand::A)),
-        samples: 256,
-        seed: 1,
-    };
+    let init = DataInit::random(ROTATED_BYTES.div_ceil(problem.bytes(Operand::A)));
     Ok(ResidentProblem::new(device, &problem_type, &case, &init)?)
 }
 

@@ -9,6 +9,8 @@ use anyhow::Result;
 use tensile_build::Builder;
 use tensile_rt::{DataType, ElementTypes, Library, Problem, Transpose, WeightFormat};
 
+use crate::support::library;
+
 /// The outputs and the inputs of the layer.
 const LAYER: [u64; 2] = [14336, 4096];
 
@@ -27,9 +29,6 @@ pub struct QuantisedBenchArgs {
     /// The formats. [default: all]
     #[arg(long, value_delimiter = ',')]
     weights: Vec<WeightFormat>,
-    /// Also prints the time of every kernel at these numbers of tokens.
-    #[arg(long, value_delimiter = ',', value_name = "TOKENS")]
-    kernels: Vec<u64>,
     /// With --device, a library that has these formats and bf16, instead of a fresh one.
     #[arg(long, requires = "device")]
     library: Option<PathBuf>,
@@ -52,8 +51,7 @@ impl QuantisedBenchArgs {
         builder.target(target).only_transposes(true, false);
         builder.only_types(types(None, activations));
         (self.weights.iter().copied()).fold(&mut builder, Builder::weights);
-        builder.create_container(&path, &|_| {})?;
-        Ok(Library::open(path)?)
+        library::container(&builder, &path)
     }
 }
 
@@ -65,33 +63,4 @@ fn types(format: Option<WeightFormat>, activations: DataType) -> ElementTypes {
 fn layer(types: ElementTypes, tokens: u64) -> Problem {
     let [m, k] = LAYER;
     Problem::gemm(types, Transpose::Yes, Transpose::No, m, tokens, k)
-}
-
-/// Prints the time of every kernel that fits, the fastest first, and marks the library's choice.
-fn print_kernels(
-    library: &Library,
-    hardware: &tensile_rt::Hardware,
-    problem: &Problem,
-    seconds: impl Fn(&tensile_rt::Plan) -> Result<f64>,
-) -> Result<()> {
-    let (chosen, mut lines) = (library.plan(hardware, problem)?, Vec::new());
-    let estimates = library.explain(hardware, problem)?.estimates;
-    for (solution, estimate) in estimates {
-        let time = seconds(&solution.plan(hardware, problem)?)? * 1e6;
-        let mark = if chosen.solution() == Some(&solution) {
-            '*'
-        } else {
-            ' '
-        };
-        let tile = solution.name().split("_MT").nth(1).unwrap_or_default();
-        let (expected, splits) = (estimate.seconds * 1e6, estimate.splits);
-        lines.push((
-            time,
-            format!("{mark} {time:8.1} µs, estimated {expected:8.1}: {tile} / {splits}"),
-        ));
-    }
-    lines.sort_by(|a, b| a.0.total_cmp(&b.0));
-    println!("  {problem}");
-    lines.iter().for_each(|line| println!("  {}", line.1));
-    Ok(())
 }

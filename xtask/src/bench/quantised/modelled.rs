@@ -2,10 +2,10 @@
 
 use anyhow::{Result, ensure};
 use tensile_rt::DataType::F16;
-use tensile_rt::{Device, Operand, Plan};
+use tensile_rt::{Device, Operand};
 use tensile_sim::CardModel;
 
-use super::{QuantisedBenchArgs, layer, print_kernels, types};
+use super::{QuantisedBenchArgs, layer, types};
 use crate::support::CheckTally;
 
 /// The least share of the bandwidth with one token, and of the f16 product's speed with many.
@@ -19,9 +19,10 @@ pub fn run(args: &QuantisedBenchArgs) -> Result<()> {
         let device = Device::open(&format!("sim:{target}"))?;
         let (hardware, library) = (device.hardware(), args.build(target, F16, scratch.path())?);
         let card = CardModel::of(hardware.target.processor);
-        let seconds = |plan: &Plan| Ok(plan.model(&device)?.seconds());
-        let time =
-            |format, tokens| seconds(&library.plan(hardware, &layer(types(format, F16), tokens))?);
+        let time = |format, tokens| {
+            let plan = library.plan(hardware, &layer(types(format, F16), tokens))?;
+            anyhow::Ok(plan.model(&device)?.seconds())
+        };
         let (bandwidth, launch) = (card.bandwidth * 1e9, card.launch_microseconds / 1e6);
         let plain = time(None, MANY_TOKENS)?;
         println!(
@@ -50,9 +51,6 @@ pub fn run(args: &QuantisedBenchArgs) -> Result<()> {
                     Ok(())
                 };
                 tally.record(format!("{format} on {target}, n = {tokens}"), check());
-            }
-            for &tokens in &args.kernels {
-                print_kernels(&library, hardware, &layer(types, tokens), seconds)?;
             }
         }
     }

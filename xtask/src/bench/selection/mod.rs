@@ -26,10 +26,6 @@ pub struct SelectionArgs {
     /// Leaves out the comparison with rocBLAS's logic, which must otherwise be at hand.
     #[arg(long)]
     no_logic: bool,
-    /// Keeps the rivals' times in this file, and reuses those that it has. Delete it after a change
-    /// to the generator, the tuner or the detailed model.
-    #[arg(long, value_name = "FILE")]
-    rivals: Option<PathBuf>,
     /// Measures f32 on this NVIDIA GPU, such as `cuda:0`, instead of modelling AMD's targets.
     #[arg(long, value_name = "DEVICE", requires = "library")]
     device: Option<String>,

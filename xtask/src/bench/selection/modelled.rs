@@ -1,9 +1,6 @@
 //! Scores the default library on AMD's targets by the simulator's detailed model, which has no part
 //! in the choice. Its rivals are the winner of `tensile tune --gemm`, and rocBLAS's logic alone.
 
-use std::collections::HashMap;
-use std::fs;
-use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -23,7 +20,6 @@ use crate::support::{data, library};
 const GOALS: [f64; 2] = [1.10, 1.35];
 
 pub fn run(options: &SelectionArgs) -> Result<()> {
-    let rivals = RivalTimes::open(options.rivals.as_deref())?;
     println!("Modelled time of the default library over that of a rival, with cold inputs.");
     println!(
         "target   type    tuner: mean   95th  worst  unsolved   rocBLAS's logic: mean  unsolved"
@@ -31,13 +27,13 @@ pub fn run(options: &SelectionArgs) -> Result<()> {
     let mut missed = Vec::new();
     for &processor in &options.target {
         let folder = tempfile::tempdir()?;
-        let defaults = crate::support::library::defaults(processor, folder.path())?;
+        let defaults = library::defaults(processor, folder.path())?;
         let problems = tensile_model::default_problems(processor, Abi::Native, &[]);
         let mut names = Vec::from_iter(problems.iter().map(type_name));
         names.dedup();
         names.retain(|name| options.types.is_empty() || options.types.contains(name));
         for name in names {
-            let meets_goals = score(options, processor, &name, &defaults, &rivals)?;
+            let meets_goals = score(options, processor, &name, &defaults)?;
             missed.extend((!meets_goals).then(|| format!("{name} on {processor}")));
         }
     }
@@ -55,7 +51,6 @@ fn score(
     processor: Processor,
     name: &str,
     defaults: &Library,
-    rivals: &RivalTimes,
 ) -> Result<bool> {
     let device = Device::open(&format!("sim:{processor}"))?;
     let (folder, amd) = (tempfile::tempdir()?, OnceLock::new());
@@ -74,18 +69,14 @@ fn score(
         let gemm: GemmOption = text.parse().map_err(|error| anyhow!("{error}"))?;
         let own = seconds(defaults, &device, &gemm)?;
         let own = own.with_context(|| format!("{processor} has no default kernel for {text}"))?;
-        let tuner = rivals.get(format!("tuner {processor} {text}"), || {
-            tuned(&device, &gemm)
-        })?;
+        let tuner = tuned(&device, &gemm)?;
         over_tuner.extend(tuner.map(|tuner| own / tuner));
         if !options.no_logic {
-            let logic = rivals.get(format!("logic {processor} {text}"), || {
-                let built = amd.get_or_init(|| amd_library(processor, &gemm, folder.path()));
-                match built.as_ref().map_err(|error| anyhow!("{error}"))? {
-                    Some(library) => seconds(library, &device, &gemm),
-                    None => Ok(None),
-                }
-            })?;
+            let built = amd.get_or_init(|| amd_library(processor, &gemm, folder.path()));
+            let logic = match built.as_ref().map_err(|error| anyhow!("{error}"))? {
+                Some(library) => seconds(library, &device, &gemm)?,
+                None => None,
+            };
             over_logic.extend(logic.map(|logic| own / logic));
         }
         if options.verbose {
@@ -136,15 +127,10 @@ fn tuned(device: &Device, gemm: &GemmOption) -> Result<Option<f64>> {
         limits: SearchOptions {
             // All candidates are modelled, but only the winner is validated, which is far quicker.
             budget: Some(NonZeroUsize::MIN),
-            max_candidates: None,
-            max_sizes: None,
             max_multiplies: 1 << 16,
-            seed: 1,
-            all_kernels: false,
             backend: Some("builtin".into()),
-            global_parameters: Vec::new(),
             baseline: Baseline::None,
-            compiler: None,
+            ..SearchOptions::default()
         },
         shard: None,
         pacing: Default::default(),
@@ -173,40 +159,5 @@ fn amd_library(processor: Processor, gemm: &GemmOption, out: &Path) -> Result<Op
         Ok(folder) => Ok(Some(Library::open(folder)?)),
         Err(error) if error.to_string().starts_with("no solution is left") => Ok(None),
         Err(error) => Err(error),
-    }
-}
-
-/// The rivals' times by what they are for, and the file that keeps them.
-struct RivalTimes {
-    known: HashMap<String, Option<f64>>,
-    file: Option<fs::File>,
-}
-
-impl RivalTimes {
-    fn open(path: Option<&Path>) -> Result<Self> {
-        let open = |path| fs::File::options().create(true).append(true).open(path);
-        let file = path.map(open).transpose()?;
-        let text = path
-            .map(fs::read_to_string)
-            .transpose()?
-            .unwrap_or_default();
-        let lines = text.lines().filter_map(|line| line.rsplit_once(' '));
-        let known = lines.map(|(key, seconds)| (key.to_owned(), seconds.parse().ok()));
-        Ok(RivalTimes {
-            known: known.collect(),
-            file,
-        })
-    }
-
-    fn get(&self, key: String, find: impl FnOnce() -> Result<Option<f64>>) -> Result<Option<f64>> {
-        if let Some(&seconds) = self.known.get(&key) {
-            return Ok(seconds);
-        }
-        let seconds = find()?;
-        if let Some(mut file) = self.file.as_ref() {
-            let text = seconds.map_or("none".into(), |seconds| seconds.to_string());
-            writeln!(file, "{key} {text}")?;
-        }
-        Ok(seconds)
     }
 }

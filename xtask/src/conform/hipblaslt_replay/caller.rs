@@ -3,8 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::call::{LtCall, OPERANDS, WORKSPACE};
-use crate::conform::replay::caller::DONE;
-use crate::support::host::LoadedHost;
+use crate::support::host::{DONE, LoadedHost};
 
 /// `hipblasLtMatmulHeuristicResult_t` in words, and where it has the size of the workspace.
 const RESULT_WORDS: usize = 7;

@@ -4,17 +4,15 @@
 mod call;
 pub mod caller;
 
-use std::io::{Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use call::{DrawnCall, WORKSPACE};
 use tensile_rt::{Device, Error, Hardware, Library, Processor};
 
-use super::replay::caller::DONE;
 use crate::support::data;
 use crate::support::debian::Packages;
-use crate::support::host::{DebianHost, LAUNCH, card};
+use crate::support::host::{DONE, DebianHost, LAUNCH, card};
 use crate::support::{CheckOptions, CheckTally, tools};
 
 /// Calls for each target.
@@ -60,7 +58,10 @@ pub fn run(args: &HipblasltReplayArgs) -> Result<CheckTally> {
                 break;
             }
         }
-        let log = replay(&host, &device, &folder, &calls)?;
+        let lines = calls.iter().map(|drawn| &drawn.call);
+        let mut command = host.replay("hipblaslt-caller", &device, &folder, lines)?;
+        command.env("TENSILE_SIM_TRACE", "arguments");
+        let log = tools::transcript(command)?;
         let mut outputs = log.split_inclusive(DONE);
         for drawn in &calls {
             let case = format!("{processor} {}", drawn.problem);
@@ -79,21 +80,6 @@ pub fn run(args: &HipblasltReplayArgs) -> Result<CheckTally> {
         }
     }
     Ok(tally)
-}
-
-fn replay(host: &DebianHost, device: &str, library: &Path, calls: &[DrawnCall]) -> Result<String> {
-    let mut input = tempfile::tempfile()?;
-    for drawn in calls {
-        writeln!(input, "{}", serde_json::to_string(&drawn.call)?)?;
-    }
-    input.rewind()?;
-    let mut command = host.command(&std::env::current_exe()?, device, library)?;
-    command
-        .args(["conform", "hipblaslt-caller"])
-        .stdin(input)
-        .env("TENSILE_SIM_RUN", "dry")
-        .env("TENSILE_SIM_TRACE", "arguments");
-    tools::transcript(command)
 }
 
 /// Compares hipBLASLt's output for a call with our plan. Returns the reason if there is nothing to compare.

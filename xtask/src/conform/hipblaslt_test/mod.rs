@@ -92,9 +92,6 @@ pub struct HipblasltTestArgs {
     /// Runs the tests of softmax, layer norm, amax and the matrix transform instead.
     #[arg(long, conflicts_with = "groups")]
     extensions: bool,
-    /// Writes all the program's output to this file.
-    #[arg(long, value_name = "FILE")]
-    log: Option<PathBuf>,
 }
 
 pub fn run(args: &HipblasltTestArgs) -> Result<CheckTally> {
@@ -113,7 +110,6 @@ fn check(suite: &TestSuite, args: &HipblasltTestArgs, groups: &Regex) -> Result<
     let [file, layout] = [suite.data, suite.layout].map(|x| host.root.join(x));
     let tests = TestData::read(&file, &layout, suite.mark, 1 << args.largest)?;
     let amd = host.libraries().join(suite.kernels);
-    let log = args.log.as_ref().map(std::fs::File::create).transpose()?;
 
     let mut of_all = CheckTally::default();
     let named = Some(&args.target[..]).filter(|named| !named.is_empty());
@@ -128,9 +124,8 @@ fn check(suite: &TestSuite, args: &HipblasltTestArgs, groups: &Regex) -> Result<
                 library::write_defaults(&builder, Abi::Hipblaslt, &out)?
             }
         };
-        let runner = |library: &Path, checks| {
-            SuiteRunner::new(suite, &host, processor, library, checks, log.as_ref())
-        };
+        let runner =
+            |library: &Path, checks| SuiteRunner::new(suite, &host, processor, library, checks);
         let has_amd = amd
             .join(format!("TensileLibrary_lazy_{processor}.dat"))
             .exists();
@@ -172,8 +167,7 @@ fn check(suite: &TestSuite, args: &HipblasltTestArgs, groups: &Regex) -> Result<
                 tally.fail(format_args!("{processor}, the control"), why);
             }
         }
-        let totals = tally.0.to_string();
-        println!("{processor}: {}", totals.lines().last().unwrap_or_default());
+        tally.print_subtotal(processor);
         of_all = of_all.merge(tally);
     }
     Ok(of_all)
@@ -237,8 +231,7 @@ fn group(name: &str) -> &str {
 fn control(idle: &SuiteRunner<'_>, data: &[u8], processor: Processor) -> Result<()> {
     let results = idle.run(data, &[idle.suite.products])?;
     let launching = || results.values().filter(|x| x.uses_library);
-    let is_noticed =
-        |x: &&TestResult| matches!(&x.outcome, TestOutcome::Failed(why) if why.contains("Failure"));
+    let is_noticed = |x: &&TestResult| x.outcome.is_failed_assertion();
     let (failed, all) = (launching().filter(is_noticed).count(), launching().count());
     println!("{processor}, with kernels that store nothing: {failed} of {all} tests fail");
     ensure!(2 * failed > all, "only {failed} of {all} tests fail");

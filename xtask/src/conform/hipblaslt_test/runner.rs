@@ -1,8 +1,6 @@
 //! Runs a test program on a library of kernels, which is installed beside its host as a package would.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
@@ -12,7 +10,6 @@ use tensile_rt::{Operand, Processor};
 use crate::support::debian::Packages;
 use crate::support::gtest::{self, TestOutcome};
 use crate::support::host::{DebianHost, LAUNCH, card};
-use crate::support::tools;
 
 /// A host library, and Debian's package of its tests.
 pub struct TestSuite {
@@ -54,8 +51,6 @@ pub struct SuiteRunner<'a> {
     device: String,
     /// The value of `TENSILE_SIM_RUN`.
     checks: &'static str,
-    /// A file that gets all the program's output.
-    transcript: Option<&'a File>,
 }
 
 impl<'a> SuiteRunner<'a> {
@@ -65,7 +60,6 @@ impl<'a> SuiteRunner<'a> {
         processor: Processor,
         library: &Path,
         checks: &'static str,
-        transcript: Option<&'a File>,
     ) -> Result<Self> {
         let prefix = tempfile::tempdir()?;
         let kernels = prefix.path().join(suite.kernels);
@@ -86,7 +80,6 @@ impl<'a> SuiteRunner<'a> {
             prefix,
             device,
             checks,
-            transcript,
         })
     }
 
@@ -124,7 +117,7 @@ impl<'a> SuiteRunner<'a> {
             if is_complete {
                 return Ok(results);
             }
-            let last_lines = log.lines().rev().take(3).collect::<Vec<_>>().join(" / ");
+            let last_lines = gtest::last_lines(&log);
             ensure!(
                 results.len() > before,
                 "the program ended early: {last_lines}"
@@ -149,27 +142,13 @@ impl<'a> SuiteRunner<'a> {
     }
 
     fn log(&self, data: &[u8], option: &str) -> Result<String> {
-        let file = tempfile::NamedTempFile::new()?;
-        std::fs::write(&file, data)?;
         let program = self.host.root.join(self.suite.program);
         let mut command = self
             .host
             .command_under(self.prefix.path(), &program, &self.device)?;
-        command
-            .args([option, "--data"])
-            .arg(file.path())
-            .env("GTEST_LISTENER", "PASS_LINE_IN_LOG")
-            .env("GTEST_COLOR", "no")
-            .env("OMP_NUM_THREADS", "1")
-            .env("TENSILE_SIM_THREADS", "1")
-            .env("TENSILE_SIM_TRACE", "1")
-            .env("TENSILE_SIM_RUN", self.checks);
+        command.arg(option).env("TENSILE_SIM_TRACE", "1");
         let kernels = self.prefix.path().join(self.suite.kernels);
         command.envs(self.suite.variable.map(|name| (name, kernels)));
-        let log = tools::transcript(command)?;
-        if let Some(mut file) = self.transcript {
-            file.write_all(log.as_bytes())?;
-        }
-        Ok(log)
+        gtest::run(command, data, self.checks)
     }
 }

@@ -15,10 +15,10 @@ use fastrand::Rng;
 use tensile_build::Builder;
 use tensile_rt::DataType::F32;
 use tensile_rt::WeightFormat::{self, Mxfp4, Q4_0, Q4K, Q6K, Q8_0};
-use tensile_rt::{Batching, Device, ElementTypes, Library, Problem, Solution, Tensors, Transpose};
+use tensile_rt::{Batching, Device, ElementTypes, Problem, Solution, Tensors, Transpose};
 use tensile_verify::Number;
 
-use crate::support::{CheckOptions, CheckTally, tools};
+use crate::support::{CheckOptions, CheckTally, library, tools};
 
 /// Each format, with the bytes of a block at which its floats start.
 const FORMATS: [(WeightFormat, &[usize]); 5] = [
@@ -89,8 +89,7 @@ pub fn run(args: &QuantisedArgs) -> Result<CheckTally> {
             let types = ElementTypes::quantised(rows.format).into_iter();
             (types.filter(|x| x.output == F32)).fold(&mut builder, Builder::only_types);
         }
-        builder.create_container(&path, &|_| {})?;
-        let library = Library::open(path)?;
+        let library = library::container(&builder, &path)?;
         for tokens in [3, 500].into_iter().filter(|_| target.processor.is_cuda()) {
             let case = format!("experts with {tokens} tokens in a graph on {name}");
             tally.record(case, graph::check(&library, &device, tokens));

@@ -7,7 +7,7 @@ use std::ffi::c_int;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
-use crate::support::host::LoadedHost;
+use crate::support::host::{DONE, LoadedHost};
 
 /// A record's `call`.
 #[derive(Deserialize)]
@@ -40,9 +40,6 @@ struct ReplayCall {
     flags: i64,
     user_workspace: Option<i64>,
 }
-
-/// The marker that ends the output of each call.
-pub const DONE: &str = "\ncall done\n";
 
 const WORKSPACE: i64 = 0x5000_0000_0000;
 

@@ -3,7 +3,6 @@
 pub mod caller;
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::{Seek, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -14,7 +13,7 @@ use tensile_rt::{Library, Processor, Target};
 use super::launches::record::{RecordedLaunch, RecordedSolution, read_folder};
 use crate::support::data;
 use crate::support::debian::Packages;
-use crate::support::host::{DebianHost, LAUNCH};
+use crate::support::host::{DONE, DebianHost, LAUNCH};
 use crate::support::rocblas::LibraryChoice;
 use crate::support::{CheckOptions, CheckTally, tools};
 
@@ -65,11 +64,16 @@ pub fn run(args: &ReplayArgs) -> Result<CheckTally> {
         let library = |layout| args.choice.library(target.processor, layout);
         let kernels = kernels(&library(IndexLayout::Lazy)?, target)?;
         for &layout in layouts {
-            let log = replay(&rocblas, &device, &library(layout)?, &records)?;
-            let mut calls = log.split_inclusive(caller::DONE);
+            let calls = records.iter().map(|record| &record.call);
+            let mut command = rocblas.replay("replay-caller", &device, &library(layout)?, calls)?;
+            command
+                .env("TENSILE_DB", "0x20000")
+                .env("TENSILE_SIM_TRACE", "1");
+            let log = tools::transcript(command)?;
+            let mut calls = log.split_inclusive(DONE);
             for record in &records {
                 let case = format_args!("call {} on {device}, {layout:?}", record.id);
-                let Some(call) = calls.next().filter(|call| call.ends_with(caller::DONE)) else {
+                let Some(call) = calls.next().filter(|call| call.ends_with(DONE)) else {
                     let last_line = log.lines().last();
                     tally.fail(case, format_args!("rocBLAS ended: {last_line:?}"));
                     break;
@@ -91,26 +95,6 @@ fn kernels(lazy: &Path, target: Target) -> Result<KernelNames> {
         entry.or_default().push(solution.name().to_owned());
     }
     Ok(kernels)
-}
-
-fn replay(
-    rocblas: &DebianHost,
-    device: &str,
-    library: &Path,
-    records: &[ReplayRecord],
-) -> Result<String> {
-    let mut calls = tempfile::tempfile()?;
-    let lines = records.iter().map(|record| format!("{}\n", record.call));
-    calls.write_all(lines.collect::<String>().as_bytes())?;
-    calls.rewind()?;
-    let mut command = rocblas.command(&std::env::current_exe()?, device, library)?;
-    command
-        .args(["conform", "replay-caller"])
-        .stdin(calls)
-        .env("TENSILE_DB", "0x20000")
-        .env("TENSILE_SIM_RUN", "dry")
-        .env("TENSILE_SIM_TRACE", "1");
-    tools::transcript(command)
 }
 
 /// Compares one call's output with its record. rocBLAS prints the logic index; the file is inferred

@@ -14,7 +14,7 @@ use crate::support::debian::Packages;
 use crate::support::gtest::{self, TestOutcome};
 use crate::support::host::{DebianHost, card};
 use crate::support::rocblas::LibraryChoice;
-use crate::support::{CheckOptions, CheckTally, idle_library, tools, total};
+use crate::support::{CheckOptions, CheckTally, idle_library, total};
 
 /// Records for each target. `rocblas-test` makes no test of some, and skips others.
 const DEFAULT_SAMPLE: usize = 3600;
@@ -68,8 +68,7 @@ pub fn run(args: &RocblasTestArgs) -> Result<CheckTally> {
         let files = sample.files(TESTS_AT_A_TIME);
         let tallies = files.par_iter().map(|file| runner.count(&library, file));
         let mut tally = total(tallies)?;
-        let totals = tally.0.to_string();
-        println!("{processor}: {}", totals.lines().last().unwrap_or_default());
+        tally.print_subtotal(processor);
         let last_two = files.iter().rev().take(2);
         if let Some(file) = last_two.max_by_key(|x| (!x.unset_inputs, x.bytes.len()))
             && let Err(why) = runner.control(&library, file)
@@ -102,8 +101,7 @@ impl TestRunner<'_> {
             }
         }
         if !gtest::is_complete(&log) {
-            let last_lines = log.lines().rev().take(3).collect::<Vec<_>>().join(" / ");
-            let why = format!("rocblas-test ended early: {last_lines}");
+            let why = format!("rocblas-test ended early: {}", gtest::last_lines(&log));
             tally.fail(self.processor, why);
         }
         Ok(tally)
@@ -116,9 +114,10 @@ impl TestRunner<'_> {
         let log = self.log(idle.path(), tests)?;
         let mut outcomes = gtest::outcomes(&log);
         outcomes.retain(|(name, _)| !name.contains("get_solutions"));
-        let is_noticed =
-            |x: &TestOutcome| matches!(x, TestOutcome::Failed(why) if why.contains("Failure"));
-        let failed = outcomes.iter().filter(|x| is_noticed(&x.1)).count();
+        let failed = outcomes
+            .iter()
+            .filter(|x| x.1.is_failed_assertion())
+            .count();
         let summary = format!("{failed} of {} GEMM tests fail", outcomes.len());
         let processor = self.processor;
         println!("{processor}, with kernels that store nothing: {summary}");
@@ -127,24 +126,13 @@ impl TestRunner<'_> {
     }
 
     fn log(&self, library: &Path, tests: &TestFile) -> Result<String> {
-        let data = tempfile::NamedTempFile::new()?;
-        std::fs::write(&data, &tests.bytes)?;
         let checks = match (self.lenient, tests.unset_inputs) {
             (true, _) => "lenient",
             (false, true) => "unset-inputs",
             (false, false) => "strict",
         };
-        let mut command = self
-            .rocblas
-            .command(self.program, &card(self.processor), library)?;
-        command
-            .arg("--data")
-            .arg(data.path())
-            .env("GTEST_LISTENER", "PASS_LINE_IN_LOG")
-            .env("GTEST_COLOR", "no")
-            .env("OMP_NUM_THREADS", "1")
-            .env("TENSILE_SIM_THREADS", "1")
-            .env("TENSILE_SIM_RUN", checks);
-        tools::transcript(command)
+        let device = card(self.processor);
+        let command = self.rocblas.command(self.program, &device, library)?;
+        gtest::run(command, &tests.bytes, checks)
     }
 }
