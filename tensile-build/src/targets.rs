@@ -78,7 +78,7 @@ impl Targets {
         if targets.variants.is_empty() {
             return Err(Error::settings(
                 "no GPU target is chosen; enable a feature such as `gfx1100`, \
-                 set GPU_TARGETS=gfx1100, or call `.target(\"gfx1100\")`",
+                 set GPU_TARGETS=gfx1100, call `.target(\"gfx1100\")`, or pass `--target gfx1100`",
             ));
         }
         Ok(targets)

@@ -1,11 +1,12 @@
 //! `tensile build`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use tensile_build::Operand;
 use tensile_build::folder::{FolderOptions, IndexLayout};
 use tensile_build::{Backend, Builder, WeightFormat};
+use tensile_core::hipblaslt::names::EXTENSION_FILE;
 use tensile_verify::gemm_option::{GemmOption, sparse_input};
 
 use crate::console::Console;
@@ -59,7 +60,7 @@ pub struct BuildArgs {
     verbose: u8,
 }
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 enum ConsumerArg {
     /// tensile-rt, which opens the container.
     Rt,
@@ -74,6 +75,28 @@ enum ConsumerArg {
 fn element_types(name: &str) -> Result<tensile_build::ElementTypes, String> {
     let gemm: GemmOption = format!("{name},NN,1,1,1").parse()?;
     Ok(gemm.problem_type.types)
+}
+
+/// A build replaces the library of its cards, and the host that the old one was for would then fail.
+fn refuse_other_host(library: &Path, host: ConsumerArg) -> Result<()> {
+    let entries = std::fs::read_dir(library).into_iter().flatten().flatten();
+    let names = Vec::from_iter(entries.map(|x| x.file_name().to_string_lossy().into_owned()));
+    let has = |part: &str| names.iter().any(|name| name.contains(part));
+    let earlier = match (has("TensileLibrary"), has(EXTENSION_FILE), has("_SP")) {
+        (false, ..) => return Ok(()),
+        (_, false, _) => ConsumerArg::Rocblas,
+        (_, _, false) => ConsumerArg::Hipblaslt,
+        _ => ConsumerArg::Hipsparselt,
+    };
+    let [library, earlier_name] = [
+        library.display().to_string(),
+        format!("{earlier:?}").to_lowercase(),
+    ];
+    ensure!(
+        earlier == host,
+        "{library} holds a library for {earlier_name}; choose another output folder, or remove it"
+    );
+    Ok(())
 }
 
 impl BuildArgs {
@@ -112,6 +135,7 @@ impl BuildArgs {
         let summary = match self.consumer {
             ConsumerArg::Rt => builder.create_container(&self.out, &show)?,
             host => {
+                refuse_other_host(&self.out.join("library"), host)?;
                 let options = FolderOptions {
                     layout: IndexLayout::Lazy,
                     default_kernels: true,

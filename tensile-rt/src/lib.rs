@@ -74,9 +74,9 @@
 //!
 //! # The HIP runtime
 //!
-//! `libamdhip64` 5, 6 or 7 is loaded when the first `hip:` device is opened, so a program can start
+//! `libamdhip64` 5 or later is loaded when the first `hip:` device is opened, so a program can start
 //! without it. The search order is: the file `TENSILE_HIP_LIBRARY`, a runtime that the process has
-//! already loaded, `ROCM_PATH`, `HIP_PATH`, the system loader's path, and `/opt/rocm`.
+//! already loaded, the folders that variables such as `ROCM_PATH` name, and the newest installed one.
 //!
 //! # Features
 //!

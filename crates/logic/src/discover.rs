@@ -41,7 +41,9 @@ impl From<&Logic> for LogicPath {
 pub fn find(roots: &[PathBuf]) -> Result<Vec<LogicPath>> {
     let mut paths = Vec::new();
     for root in roots {
-        paths.extend(files_in(root)?);
+        // A tuner's output folder also holds results and candidates.
+        let winners = Some(root.join("3_LibraryLogic")).filter(|folder| folder.is_dir());
+        paths.extend(files_in(winners.as_ref().unwrap_or(root))?);
     }
     // Links may give one file several paths.
     let mut seen = HashSet::new();

@@ -55,7 +55,7 @@ impl Builder {
         }
         if !self.settings.winner_files.is_empty() {
             return Err(Error::settings(
-                "winners of first use name kernels of tensile-rt; for rocBLAS, use `tensile tune`",
+                "winners of first use name kernels of tensile-rt; for another library, use `tensile tune`",
             ));
         }
         let mut settings = self.settings.clone();
@@ -209,7 +209,11 @@ fn refuse_mixed_dialects(
     let other = first_file(&|abi| abi != Abi::Hipblaslt);
     let message = match (first_file(&|abi| abi == Abi::Hipblaslt), other) {
         (Some(_), Some(plain)) if options.is_for_hipblaslt => format!(
-            "hipBLASLt could not load this library: {plain} is in Tensile's dialect; leave it out"
+            "hipBLASLt could not load this library: {plain} is in Tensile's dialect; leave it out, \
+             or tune it again with `--for hipblaslt`"
+        ),
+        (Some(lite), Some(_)) if options.default_kernels => format!(
+            "rocBLAS could not load this library: {lite} is in TensileLite's dialect; leave it out"
         ),
         (Some(lite), Some(plain)) => format!(
             "rocBLAS could not load this library: {lite} is in TensileLite's dialect, and {plain} \

@@ -76,6 +76,26 @@ pub(super) fn logic(
     files
 }
 
+/// Checks that the `only_*` calls leave kernels for each format of weights.
+pub(super) fn check_weights(settings: &BuildSettings) -> Result<()> {
+    let is_built = |types| {
+        let mut problem = ProblemType::gemm(types, true, false);
+        [Batching::Strided, Batching::Pointers]
+            .into_iter()
+            .any(|batching| {
+                problem.batching = batching;
+                settings.filter.admits(&problem)
+            })
+    };
+    let mut formats = settings.weights.iter();
+    match formats.find(|&&x| !ElementTypes::quantised(x).into_iter().any(is_built)) {
+        Some(format) => Err(Error::settings(format!(
+            "{format} weights need TN and one of the types hhs, hss, bbs and bss, which the build leaves out"
+        ))),
+        None => Ok(()),
+    }
+}
+
 /// Checks that hipBLASLt could use the default kernels that a build asks for.
 pub(super) fn check_hipblaslt(settings: &BuildSettings, processors: &[Processor]) -> Result<()> {
     if !settings.defaults_for_hipblaslt || settings.without_defaults {

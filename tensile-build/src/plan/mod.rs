@@ -67,6 +67,7 @@ impl LogicFiles {
                 "quantised weights and experts need the default kernels, in a library for tensile-rt",
             ));
         }
+        defaults::check_weights(settings)?;
         let processors = Vec::from_iter(targets.processors());
         defaults::check_sparsity(settings, consumer, &processors)?;
         defaults::check_hipblaslt(settings, &processors)?;

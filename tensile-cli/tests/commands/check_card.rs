@@ -21,7 +21,7 @@ fn check_card(arguments: &str, sabotage: &str) -> (Option<i32>, String, String) 
 fn a_card_that_has_everything_passes_everything_and_is_timed() {
     let (status, report, _) = check_card("--plan spot --size 32", "");
     assert!(
-        status == Some(0) && report.ends_with("\n47 passed, 0 failed\n"),
+        status == Some(0) && report.ends_with("\n50 passed, 0 failed\n"),
         "{report}"
     );
     assert!(

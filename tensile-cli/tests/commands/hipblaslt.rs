@@ -211,3 +211,18 @@ fn default_kernels_that_hipblaslt_could_not_use_are_refused() {
         );
     }
 }
+
+#[test]
+fn a_build_leaves_another_hosts_library_alone() {
+    let folder = Folder::new();
+    let logic = lite_logic("gfx90a", "UseBias: 1", &["GlobalSplitU: 1"]);
+    folder.write("logic.yaml", &logic);
+    folder.succeeds("create-library logic.yaml out HIP");
+    for host in ["rocblas", "hipsparselt"] {
+        let build = format!("build --target gfx90a --for {host} out");
+        folder.fails(&build, &["holds a library for hipblaslt"]);
+    }
+    folder.succeeds(
+        "build --target gfx90a --for hipblaslt --no-default-kernels --logic logic.yaml out",
+    );
+}

@@ -70,10 +70,9 @@ fn hipblaslt_gives_its_epilogue() {
         ),
         ("-r f32_r --compute_type xf32_r", "s-xf32", ""),
     ] {
-        assert_eq!(
-            bench(options).unwrap(),
-            call(&format!("{gemm},TN,5,6,7"), epilogue, [0; 4])
-        );
+        let mut expected = call(&format!("{gemm},TN,5,6,7"), epilogue, [0; 4]);
+        expected.is_for_hipblaslt = true;
+        assert_eq!(bench(options).unwrap(), expected);
     }
     for options in [
         "--a_type f6_r",

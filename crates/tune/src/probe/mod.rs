@@ -53,6 +53,8 @@ pub enum ProbeOutcome {
 #[derive(Clone, Copy)]
 enum MathUnit {
     Vector,
+    /// The vector ALU, in a decoding kernel.
+    Decoding,
     /// The MFMA or WMMA shapes to try. The first that the card supports is used.
     Matrix(&'static [&'static str]),
 }
@@ -65,6 +67,10 @@ const HALF_TO_SINGLE: &str =
 const BF16_TO_SINGLE: &str =
     "DataType: b, DestDataType: s, ComputeDataType: s, HighPrecisionAccumulate: true";
 const F8_TO_SINGLE: &str = "DataType: f8, DestDataType: s, ComputeDataType: s, UseScaleAB: Scalar";
+const WEIGHTS: &str =
+    "DataType: h, ComputeDataType: s, TransposeA: true, TransposeB: false, WeightFormat: q4_k";
+const SPARSE: &str =
+    "DataType: h, ComputeDataType: s, TransposeA: true, TransposeB: false, Sparse: 1";
 const AMAX: &str = "DataType: s, OutputAmaxD: true";
 const FORWARD: &str = "DataType: s, UseBias: 3, BiasDataTypeList: [s, h, b], ActivationType: all, \
     UseScaleAB: Vector, UseScaleCD: true, UseScaleAlphaVec: 3, UseE: true, OutputAmaxD: true";
@@ -72,7 +78,7 @@ const FORWARD: &str = "DataType: s, UseBias: 3, BiasDataTypeList: [s, h, b], Act
 /// Every probe, in the order of the report.
 #[rustfmt::skip]
 pub const PROBES: &[Probe] = {
-    use MathUnit::{Matrix, Vector};
+    use MathUnit::{Decoding, Matrix, Vector};
     use ProbeTrial::{Gate, GenericCode, InHostMemory, LongSum, Repeats};
     const fn probe(name: &'static str, problem: &'static str, unit: MathUnit, solution: &'static str) -> Probe {
         Probe { name, problem, unit, solution, trial: ProbeTrial::Nothing }
@@ -110,6 +116,9 @@ pub const PROBES: &[Probe] = {
         probe("gradient", "DataType: s, Gradient: true, UseE: true, ActivationType: all, UseBias: 1", Vector, ""),
         probe("Stream-K", "DataType: s, UseBias: 1", Vector, "StreamK: 3"),
         probe("groups", "DataType: s, UseBias: 1, GroupedGemm: true", Vector, ""),
+        probe("weights and experts, decoding", WEIGHTS, Decoding, "DirectToVgprA: true, GlobalReadVectorWidthA: 16, GlobalReadVectorWidthB: 8"),
+        probe("weights and experts, tiled", WEIGHTS, K16, ""),
+        probe("sparse f16", SPARSE, Matrix(&["16, 16, 32"]), ""),
         trial("gate and batch axes", "", Vector, Gate),
         trial("generic code", SINGLE, Vector, GenericCode),
         trial("amax in pinned memory", AMAX, Vector, InHostMemory(HostMemory::Pinned)),
@@ -200,9 +209,19 @@ impl Probe {
     }
 
     fn build(&self, target: Target) -> Result<Option<Solution>> {
-        let MathUnit::Matrix(shapes) = self.unit else {
-            let tiling = "WorkGroup: [16, 8, 1], ThreadTile: [4, 4], DepthU: 8";
-            return self.build_with(target, tiling).map(Some);
+        let lanes = wave_size(target);
+        let whole = |tiling: &str| self.build_with(target, tiling).map(Some);
+        let shapes = match self.unit {
+            MathUnit::Matrix(shapes) => shapes,
+            MathUnit::Vector => {
+                return whole("WorkGroup: [16, 8, 1], ThreadTile: [4, 4], DepthU: 8");
+            }
+            MathUnit::Decoding => {
+                let depth = 16 * lanes;
+                return whole(&format!(
+                    "WorkGroup: [4, 1, {lanes}], ThreadTile: [4, 2], DepthU: {depth}"
+                ));
+            }
         };
         for shape in shapes {
             let tiling = format!("MatrixInstruction: [{shape}, 1, 1, 2, 2, 2, 2], DepthU: 32");
@@ -215,15 +234,19 @@ impl Probe {
     }
 
     fn build_with(&self, target: Target, tiling: &str) -> Result<Solution> {
-        let lanes = match target.processor.family() {
-            Family::Rdna1 | Family::Rdna2 | Family::Rdna3 | Family::Rdna4 => 32,
-            _ => 64,
-        };
+        let lanes = wave_size(target);
         let solution = format!(
             "KernelLanguage: Assembly, WavefrontSize: {lanes}, {tiling}, {}",
             self.solution
         );
         build_solution(target, self.problem, &solution)
+    }
+}
+
+fn wave_size(target: Target) -> u32 {
+    match target.processor.family() {
+        Family::Rdna1 | Family::Rdna2 | Family::Rdna3 | Family::Rdna4 => 32,
+        _ => 64,
     }
 }
 

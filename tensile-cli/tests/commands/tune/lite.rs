@@ -76,8 +76,11 @@ fn a_winner_for_quantised_weights_reaches_a_build() {
     let dir = Workdir::new("");
     let gemm = "--device sim:gfx1100 --gemm hhs,TN,96,2,512 --weights q4_k";
     dir.succeeds(&format!("tune {gemm} out --max-candidates 12"));
-    dir.succeeds("merge out logic");
-    dir.succeeds("build --target gfx1100 --logic logic --no-default-kernels l.tensile");
+    dir.fails(
+        "build --target gfx1100 --only-types s --weights q4_k l.tensile",
+        &["need TN"],
+    );
+    dir.succeeds("build --target gfx1100 --logic out --no-default-kernels l.tensile");
     assert_has(
         &dir.succeeds(&format!("verify l.tensile {gemm}")),
         "1 passed",
