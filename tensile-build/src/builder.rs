@@ -10,15 +10,15 @@ use crate::cargo;
 use crate::error::Error;
 use crate::settings::{Backend, BuildSettings};
 
-/// Builds a library of default kernels, with any logic on top. The [crate's page](crate) has an example.
+/// Builds a library of default kernels, with any logic on top. See the [example](crate).
 #[derive(Clone, Debug, Default)]
 pub struct Builder {
     pub(crate) settings: BuildSettings,
 }
 
 impl Builder {
-    /// A builder with default kernels and no logic. It takes the targets, the backend, the compiler and the cache
-    /// from the [environment](crate#environment).
+    /// A builder with default kernels and no logic. It takes the targets, the backend, the compiler
+    /// and the cache from the [environment](crate#environment).
     pub fn new() -> Self {
         Self::default()
     }
@@ -29,8 +29,8 @@ impl Builder {
         self
     }
 
-    /// Embeds the winners that a program kept in this file under `Library::tune_at_first_use`. Their
-    /// calls then get them on such a card without any timing.
+    /// Embeds the winners that a program kept in this file under `Library::tune_at_first_use`.
+    /// Their calls then get them on such a card without any timing.
     pub fn winners(&mut self, file: impl AsRef<Path>) -> &mut Self {
         self.settings.winner_files.push(file.as_ref().to_owned());
         self
@@ -128,9 +128,9 @@ impl Builder {
         self
     }
 
-    /// Adds default kernels in which this input has 2:4 sparsity, for f16, bf16, i8 and f8. A layer's
-    /// weights are [`Operand::A`]. Only gfx942, gfx950 and gfx12 have the instructions, and at least
-    /// one of them must be a target.
+    /// Adds default kernels in which this input has 2:4 sparsity, for f16, bf16, i8 and f8. A
+    /// layer's weights are [`Operand::A`]. Only gfx942, gfx950 and gfx12 have the instructions, and
+    /// at least one of them must be a target.
     pub fn sparse(&mut self, input: Operand) -> &mut Self {
         self.settings.sparse_inputs.push(input);
         self

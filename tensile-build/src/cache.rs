@@ -18,6 +18,7 @@ use crate::digest::Digest;
 use crate::environment;
 use crate::error::{Error, Result};
 use crate::report::BuildReporter;
+use crate::sort;
 
 /// The format of the entries, and the subfolder that holds them.
 const VERSION: &str = "v1";
@@ -150,7 +151,7 @@ impl<'r> BuildCache<'r> {
                 let _ = fs::remove_file(entry.path());
             }
         }
-        entries.sort_unstable_by_key(|(used, ..)| std::cmp::Reverse(*used));
+        sort::by_key(&mut entries, |(used, ..)| std::cmp::Reverse(*used));
         let mut bytes = 0;
         for (_, length, path) in entries {
             bytes += length;

@@ -1,7 +1,6 @@
 //! The kernels of one code object, and how they are cut into batches and pieces.
 
-use tensile_core::Language;
-use tensile_core::Target;
+use tensile_core::{Language, Target};
 
 use crate::digest::Digest;
 use crate::kernel::NamedKernel;

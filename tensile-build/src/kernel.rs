@@ -5,14 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tensile_codegen::KernelSpec;
-use tensile_core::KernelParameters;
 use tensile_core::hipblaslt::LtHelper;
-use tensile_core::{Helper, Target};
+use tensile_core::{Helper, KernelParameters, Target};
+use tensile_logic::solution_error;
 
 use crate::digest::Digest;
 use crate::error::Error;
-use crate::naming;
-use tensile_logic::solution_error;
+use crate::{naming, sort};
 
 /// A solution's location in the logic.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,17 +56,14 @@ impl NamedKernel {
     }
 
     pub fn helper(helper: Helper, origin: SolutionOrigin) -> Self {
-        let spec = KernelSpec::Helper(helper);
-        NamedKernel {
-            name: helper.name(),
-            digest: Digest::of(&spec),
-            spec,
-            origin,
-        }
+        Self::new(helper.name(), KernelSpec::Helper(helper), origin)
     }
 
     pub fn for_hipblaslt(helper: LtHelper, origin: SolutionOrigin) -> Self {
-        let (name, spec) = (helper.name(), KernelSpec::Hipblaslt(helper));
+        Self::new(helper.name(), KernelSpec::Hipblaslt(helper), origin)
+    }
+
+    fn new(name: String, spec: KernelSpec, origin: SolutionOrigin) -> Self {
         NamedKernel {
             name,
             digest: Digest::of(&spec),
@@ -99,20 +95,16 @@ impl NamedKernel {
 
 /// Returns the helper kernels that may run before or after a main kernel.
 pub fn helpers_of(main: &KernelParameters) -> impl Iterator<Item = Helper> + use<> {
-    let before = Helper::before(
-        &main.problem,
-        main.distribution.accumulation(),
-        main.distribution.fixed_splits(),
-    );
-    let after = Helper::after(
-        &main.problem,
-        main.distribution.accumulation(),
-        main.distribution.fixed_splits(),
-    );
-    (before.into_iter().chain(after)).chain(Helper::of_epilogue(&main.problem))
+    let (problem, distribution) = (&main.problem, main.distribution);
+    let (accumulation, splits) = (distribution.accumulation(), distribution.fixed_splits());
+    let before = Helper::before(problem, accumulation, splits);
+    let after = Helper::after(problem, accumulation, splits);
+    (before.into_iter().chain(after)).chain(Helper::of_epilogue(problem))
 }
 
 pub(crate) fn sort_and_merge(kernels: &mut Vec<NamedKernel>) {
-    kernels.sort_by(|a, b| (&a.name, &a.origin).cmp(&(&b.name, &b.origin)));
+    sort::by(kernels, |a, b| {
+        (&a.name, &a.origin).cmp(&(&b.name, &b.origin))
+    });
     kernels.dedup_by(|a, b| a.name == b.name);
 }

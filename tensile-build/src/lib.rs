@@ -57,6 +57,7 @@ mod reach;
 mod report;
 mod root;
 mod settings;
+mod sort;
 mod targets;
 #[doc(hidden)]
 pub mod tools;

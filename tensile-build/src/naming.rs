@@ -7,10 +7,10 @@ use tensile_core::{
     Abi, Batching, InputRounding, KernelParameters, Operand, ProblemType, ScaleShape,
     WorkDistribution,
 };
+use tensile_logic::{CardFilter, PerfMetric, Variant};
 
 use crate::digest::Digest;
 use crate::reach::RowReach;
-use tensile_logic::{CardFilter, PerfMetric, Variant};
 
 /// Returns upstream's abbreviations of a problem type's TensileLite features, each after a `_`.
 pub fn lite_features(problem: &ProblemType) -> String {
@@ -75,8 +75,9 @@ pub(crate) fn kernel(solution: &KernelParameters) -> String {
     name
 }
 
-/// Returns the part of a sub-library's name that TensileLite derives from the types and the epilogue.
-/// It has no words for the last three features, and so puts them in one file with the rest.
+/// Returns the part of a sub-library's name that TensileLite derives from the types and the
+/// epilogue. It has no words for the last three features, and so puts them in one file with the
+/// rest.
 fn hipblaslt_types(problem: &ProblemType) -> String {
     let (types, epilogue) = (problem.types, &problem.epilogue);
     let [a, b, output] = [types.a, types.b, types.output].map(names::type_letter);

@@ -27,15 +27,13 @@ pub(crate) fn check_is_container(path: &Path) -> Result<()> {
         Err(error) if error.kind() == ErrorKind::NotFound => true,
         bytes => Reader::new(bytes.on("replace", path)?).is_ok(),
     };
-    let message = || {
-        format!(
+    match is_free {
+        true => Ok(()),
+        false => Err(Error::settings(format!(
             "{} is not a container; move it, or name another file",
             path.display()
-        )
-    };
-    is_free
-        .then_some(())
-        .ok_or_else(|| Error::settings(message()))
+        ))),
+    }
 }
 
 /// Replaces a file atomically, unless it already holds these bytes. A link to it stays a link,

@@ -18,10 +18,10 @@ use crate::context::Build;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::NamedKernel;
 use crate::plan::{LogicFiles, SubLibraryPlan};
-use crate::pool;
 use crate::report::{BuildReporter, BuildSummary, Observer};
 use crate::settings::{BuildSettings, Consumer};
 use crate::targets::Targets;
+use crate::{pool, sort};
 
 /// What is left to write when the sub-libraries are done.
 pub(crate) struct BuiltLibrary<'p> {
@@ -86,7 +86,7 @@ impl Build<'_> {
         write: impl Fn(&SubLibraryPlan, SubLibraryContents) -> Result<T> + Sync,
     ) -> Result<(BuiltLibrary<'p>, Vec<T>)> {
         let mut queue: Vec<_> = sublibs.iter().collect();
-        queue.sort_by_key(|sublib| Reverse(sublib.solutions()));
+        sort::by_key(&mut queue, |sublib| Reverse(sublib.solutions()));
         let build_one = |sublib: &'p SubLibraryPlan| {
             let (contents, summary) = contents::load(self, sublib)?;
             let kernels: usize = contents
@@ -105,7 +105,7 @@ impl Build<'_> {
             .par_bridge()
             .map(build_one)
             .collect::<Result<_>>()?;
-        done.sort_by_key(|((sublib, _), _)| &sublib.name);
+        sort::by_key(&mut done, |((sublib, _), _)| &sublib.name);
         let (sublibs, written): (_, Vec<_>) = done.into_iter().unzip();
         Ok((
             self.gather(sublibs)?,
@@ -121,7 +121,7 @@ impl Build<'_> {
             .iter()
             .flat_map(|(_, built)| &built.left_out)
             .collect();
-        left_out.sort_by_key(|(origin, _)| origin);
+        sort::by_key(&mut left_out, |(origin, _)| origin);
         let mut left_out: Vec<_> = left_out
             .iter()
             .map(|(_, error)| error.to_string())
@@ -160,14 +160,11 @@ impl Build<'_> {
     }
 
     fn report_unsupported(&self, processor: Processor, sublibs: &[&SubLibrarySummary]) {
-        let mut by_feature = BTreeMap::<_, Vec<_>>::new();
-        for (types, feature) in sublibs.iter().flat_map(|summary| &summary.unsupported) {
-            by_feature.entry(feature).or_default().push(types.as_str());
-        }
-        for (feature, mut types) in by_feature {
-            types.sort_unstable();
-            types.dedup();
-            let types = types.join(", ");
+        let mut unsupported = Vec::from_iter(sublibs.iter().flat_map(|x| &x.unsupported));
+        sort::distinct(&mut unsupported);
+        for alike in unsupported.chunk_by(|a, b| a.0 == b.0) {
+            let feature = &alike[0].0;
+            let types = Vec::from_iter(alike.iter().map(|x| x.1.as_str())).join(", ");
             self.report.notice(format!(
                 "{processor} has no {feature}; the solutions for {types} that need it are left out"
             ));
@@ -200,7 +197,9 @@ fn distinct_helpers(sublibs: &[&SubLibrarySummary]) -> Result<Vec<NamedKernel>> 
         .iter()
         .flat_map(|built| built.helpers.iter().cloned())
         .collect();
-    helpers.sort_by(|a, b| (&a.name, a.digest).cmp(&(&b.name, b.digest)));
+    sort::by(&mut helpers, |a, b| {
+        (&a.name, a.digest).cmp(&(&b.name, b.digest))
+    });
     // The name encodes the kind, and the number of splits is an argument.
     let types = |kernel: &NamedKernel| match kernel.spec {
         KernelSpec::Helper(helper) => KernelSpec::Helper(Helper {

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use tensile_core::index::{IndexNode, Predicate, Property, Row};
 use tensile_core::{Abi, EpilogueType, InputRounding, ProblemType, Processor};
+use tensile_logic::{CardFilter, PerfMetric, type_predicates};
 
 use crate::contents::SubLibrarySummary;
 use crate::plan::SubLibraryPlan;
-use tensile_logic::{CardFilter, PerfMetric, type_predicates};
 
 struct RootLeaf<'a> {
     sublib: &'a SubLibraryPlan,
@@ -139,9 +139,8 @@ fn hardware_predicate(hardware: Option<CardFilter>) -> Predicate {
 
 fn by_operation(leaves: &[RootLeaf]) -> IndexNode {
     let runs = leaves.chunk_by(|a, b| a.problem.operation() == b.problem.operation());
-    let map: BTreeMap<_, _> = runs
-        .map(|run| (run[0].problem.operation(), by_problem(run, &LEVELS)))
-        .collect();
+    let mut map = BTreeMap::new();
+    map.extend(runs.map(|run| (run[0].problem.operation(), by_problem(run, &LEVELS))));
     let property = Property::OperationIdentifier;
     IndexNode::ProblemMap { property, map }
 }

@@ -1,7 +1,5 @@
 //! The targets of a build.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use tensile_core::message::quote;
 use tensile_core::{Language, Processor, Target};
 
@@ -11,9 +9,10 @@ use crate::report::BuildReporter;
 
 #[derive(Debug, Default, Hash)]
 pub(crate) struct Targets {
-    variants: BTreeMap<Processor, BTreeSet<Target>>,
+    /// Sorted, and so grouped by processor.
+    variants: Vec<Target>,
     /// The processors that were named. The rest came with `all`, and need not have logic.
-    named: BTreeSet<Processor>,
+    named: Vec<Processor>,
     /// Only `gfx000` was named.
     pub fallback_only: bool,
 }
@@ -67,7 +66,7 @@ impl Targets {
                 names_fallback = true;
             } else {
                 let target: Target = name.parse().map_err(Error::settings)?;
-                targets.named.insert(target.processor);
+                targets.named.push(target.processor);
                 targets.add(target.processor, target.xnack);
             }
         }
@@ -88,7 +87,9 @@ impl Targets {
     fn add(&mut self, processor: Processor, xnack: Option<bool>) {
         let mut target = Target::from(processor);
         target.xnack = xnack;
-        self.variants.entry(processor).or_default().insert(target);
+        if let Err(place) = self.variants.binary_search(&target) {
+            self.variants.insert(place, target);
+        }
     }
 
     /// Adds every processor, with the xnack variants that upstream's `all` has.
@@ -109,7 +110,8 @@ impl Targets {
     }
 
     pub fn processors(&self) -> impl Iterator<Item = Processor> + use<'_> {
-        self.variants.keys().copied()
+        let alike = self.variants.chunk_by(|a, b| a.processor == b.processor);
+        alike.map(|variants| variants[0].processor)
     }
 
     pub fn is_named(&self, processor: Processor) -> bool {
@@ -117,12 +119,12 @@ impl Targets {
     }
 
     pub fn remove(&mut self, processor: Processor) {
-        self.variants.remove(&processor);
+        self.variants.retain(|target| target.processor != processor);
     }
 
     /// The targets for source kernels and helpers: of one processor, or of all.
     pub fn variants(&self, processor: Option<Processor>) -> Vec<Target> {
-        let all = self.variants.values().flatten().copied();
+        let all = self.variants.iter().copied();
         all.filter(|target| processor.is_none_or(|wanted| target.processor == wanted))
             .collect()
     }

@@ -1,6 +1,6 @@
 //! Chooses the lines of files of winners, which programs tuned at first use, that a library embeds.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::fs;
 
 use tensile_core::gemm_option::GemmOption;
@@ -10,6 +10,7 @@ use tensile_core::{EpilogueType, Target};
 use crate::context::Build;
 use crate::error::{IoContext, Result};
 use crate::pipeline::BuiltLibrary;
+use crate::sort;
 
 /// Returns the text to embed. Of several winners for a call, it takes the last. `kernels` are the
 /// names of the library's.
@@ -35,7 +36,7 @@ pub(crate) fn text(
             measured.insert((card, gemm.to_string(), !problem.epilogue.is_empty()));
         }
     }
-    let mut winners = BTreeMap::new();
+    let mut winners = HashMap::new();
     for path in &build.settings.winner_files {
         let bytes = fs::read(path).on("read", path)?;
         let (mut damaged, mut missing) = (0, 0);
@@ -70,8 +71,7 @@ pub(crate) fn text(
             ));
         }
     }
-    Ok(winners
-        .values()
-        .map(|winner| format!("{winner}\n"))
-        .collect())
+    let mut winners = Vec::from_iter(winners);
+    sort::by(&mut winners, |a, b| a.0.cmp(&b.0));
+    Ok(winners.iter().map(|x| format!("{}\n", x.1)).collect())
 }

@@ -1,4 +1,5 @@
-//! Lists what each processor supports. The generator tests these capabilities, never a target's name.
+//! Lists what each processor supports. The generator tests these capabilities, never a target's
+//! name.
 
 use tensile_core::{DataType, Family, Processor};
 
@@ -94,8 +95,6 @@ pub struct Capabilities {
     pub pads_user_scalars: bool,
     /// Bytes of LDS that a work-group may have.
     pub lds_bytes: u32,
-    /// Vector registers of one SIMD, in waves of 64 lanes.
-    pub simd_registers: u32,
     /// Vector registers are allocated in multiples of this.
     pub register_granule: u32,
     /// Waves that one SIMD can hold.
@@ -105,7 +104,7 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
-    /// `vcc`, `xnack_mask` and `flat_scratch`, which follow a kernel's own scalar registers up to gfx9.
+    /// `vcc`, `xnack_mask` and `flat_scratch`, which follow a kernel's own scalars up to gfx9.
     pub(crate) const SPECIAL_SCALARS: u32 = 6;
     /// Vector registers that an instruction can name. Accumulation registers have the same limit.
     pub(crate) const VECTOR_REGISTERS: u32 = 256;
@@ -118,24 +117,20 @@ impl Capabilities {
     pub fn of(processor: Processor) -> Self {
         use {Encoding::*, Hazards::*, MatrixUnit::*, Processor::*};
         #[rustfmt::skip]
-        let (encoding, matrix, hazards, usual_file, simd_waves) = match processor.family() {
-            Family::Gcn3  => (Gfx8,  None,        Counted,      (256, 4), 10),
-            Family::Gcn5  => (Gfx9,  None,        Counted,      (256, 4), 10),
-            Family::Cdna1 => (Gfx9,  Some(Mfma1), Counted,      (256, 4), 10),
-            Family::Cdna2 => (Gfx9,  Some(Mfma2), Counted,      (512, 8), 8),
-            Family::Cdna3 => (Gfx9,  Some(Mfma3), CountedCdna3, (512, 8), 8),
-            Family::Cdna4 => (Gfx9,  Some(Mfma4), CountedCdna3, (512, 8), 8),
-            Family::Rdna1 => (Gfx10, None,        Rdna1,        (512, 4), 20),
-            Family::Rdna2 => (Gfx10, None,        Interlocked,  (512, 8), 16),
-            Family::Rdna3 => (Gfx11, Some(Wmma),  Rdna3,        (512, 8), 16),
-            Family::Rdna4 => (Gfx12, Some(Wmma2), Rdna4,        (512, 8), 16),
+        let (encoding, matrix, hazards, usual_granule, simd_waves) = match processor.family() {
+            Family::Gcn3  => (Gfx8,  None,        Counted,      4, 10),
+            Family::Gcn5  => (Gfx9,  None,        Counted,      4, 10),
+            Family::Cdna1 => (Gfx9,  Some(Mfma1), Counted,      4, 10),
+            Family::Cdna2 => (Gfx9,  Some(Mfma2), Counted,      8, 8),
+            Family::Cdna3 => (Gfx9,  Some(Mfma3), CountedCdna3, 8, 8),
+            Family::Cdna4 => (Gfx9,  Some(Mfma4), CountedCdna3, 8, 8),
+            Family::Rdna1 => (Gfx10, None,        Rdna1,        4, 20),
+            Family::Rdna2 => (Gfx10, None,        Interlocked,  8, 16),
+            Family::Rdna3 => (Gfx11, Some(Wmma),  Rdna3,        8, 16),
+            Family::Rdna4 => (Gfx12, Some(Wmma2), Rdna4,        8, 16),
             Family::Cuda  => panic!("{processor} is not an AMD processor"),
         };
-        let (simd_registers, register_granule) = match processor {
-            Gfx1100 | Gfx1101 | Gfx1151 | Gfx1200 | Gfx1201 | Gfx12Generic => (768, 12),
-            _ => usual_file,
-        };
-        let lds_kibibytes = if processor == Gfx950 { 160 } else { 64 };
+        let has_large_file = processor.simd_registers() == 768;
         Capabilities {
             processor,
             encoding,
@@ -147,9 +142,8 @@ impl Capabilities {
             scalar_registers: 96 - Self::SPECIAL_SCALARS * u32::from(processor == Gfx805),
             declares_all_scalars: processor == Gfx805,
             pads_user_scalars: matches!(processor, Gfx1100 | Gfx1102 | Gfx11Generic),
-            lds_bytes: lds_kibibytes << 10,
-            simd_registers,
-            register_granule,
+            lds_bytes: processor.lds_bytes(),
+            register_granule: if has_large_file { 12 } else { usual_granule },
             simd_waves,
             write_through_stores: matches!(processor, Gfx940 | Gfx941),
         }
@@ -183,7 +177,7 @@ impl Capabilities {
 
     /// The wave size of kernels whose parameters leave it open.
     pub(crate) fn native_wave_size(&self) -> u32 {
-        if self.has_wave32() { 32 } else { 64 }
+        self.processor.native_wave_size()
     }
 
     /// Whether waves may have 32 lanes.
@@ -204,17 +198,11 @@ impl Capabilities {
 
     /// The 8-bit floats that the processor supports: the one with 4 exponent bits, then with 5.
     pub fn float8(&self) -> Option<[DataType; 2]> {
-        match self.matrix? {
-            // gfx942 and gfx950 read the same instructions' bytes differently.
-            _ if self.processor == Processor::Gfx94Generic => None,
-            MatrixUnit::Mfma3 => Some([DataType::F8, DataType::Bf8]),
-            MatrixUnit::Mfma4 | MatrixUnit::Wmma2 => Some([DataType::F8Ocp, DataType::Bf8Ocp]),
-            _ => None,
-        }
+        self.processor.float8_types()
     }
 
-    /// Whether it has gfx950's additions: loads of 16 bytes straight to LDS, transposing LDS reads, and
-    /// conversions of pairs to 16 bits.
+    /// Whether it has gfx950's additions: loads of 16 bytes straight to LDS, transposing LDS reads,
+    /// and conversions of pairs to 16 bits.
     pub fn is_cdna4(&self) -> bool {
         self.matrix == Some(MatrixUnit::Mfma4)
     }
@@ -250,7 +238,7 @@ impl Capabilities {
         self.encoding >= Encoding::Gfx12
     }
 
-    /// Whether vector and accumulation registers share one file, in which ranges must be even-aligned.
+    /// Whether vector and accumulation registers share one file, where ranges are even-aligned.
     pub fn has_unified_registers(&self) -> bool {
         matches!(
             self.matrix,
@@ -295,7 +283,7 @@ impl Capabilities {
 
     /// Vector registers that each of a SIMD's `waves` may have.
     pub(crate) fn registers_for(&self, waves: u32, wave_size: u32) -> u32 {
-        let share = self.simd_registers * (64 / wave_size) / waves.max(1);
+        let share = self.processor.simd_registers() * (64 / wave_size) / waves.max(1);
         let granule = self.register_granule * (64 / wave_size);
         let addressable = Self::VECTOR_REGISTERS << u32::from(self.has_unified_registers());
         (share / granule * granule).min(addressable)

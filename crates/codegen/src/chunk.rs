@@ -8,6 +8,9 @@ use tensile_core::weights::{BitField, BlockLayout, CodeValue};
 
 use crate::emit::MAX_ACCESS;
 
+/// A byte times this is repeated in each byte of a word.
+pub const EACH_BYTE: u32 = 0x0101_0101;
+
 /// `(k >> shift & mask) * step`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct KTerm {
@@ -86,8 +89,7 @@ impl ChunkPlan {
         };
         let mut needs = Vec::new();
         for first in (0..weights).step_by(4) {
-            let codes = plan.layout.code.iter().map(|field| (field, true));
-            for (field, is_code) in codes.chain(plan.layout.shared_fields().map(|x| (x, false))) {
+            for (field, is_code) in plan.fields() {
                 let (address, start) = plan.byte(field, is_code, first);
                 let bytes = if is_code { 4 } else { field.bits.div_ceil(8) };
                 needs.push((is_code, address, start, bytes));
@@ -105,6 +107,12 @@ impl ChunkPlan {
             plan.words += read.bytes.div_ceil(4);
         }
         plan
+    }
+
+    /// Returns every field of the format, and whether it is a part of the code.
+    pub fn fields(&self) -> impl Iterator<Item = (&'static BitField, bool)> + use<> {
+        let codes = self.layout.code.iter().map(|field| (field, true));
+        codes.chain(self.layout.shared_fields().map(|field| (field, false)))
     }
 
     /// Covers sorted ranges of bytes with few reads, none of which leaves the block.

@@ -25,7 +25,8 @@ pub enum Error {
     NeedsCompiler(&'static str),
     /// The kernel exceeds one of the processor's limits.
     #[error(
-        "the kernel needs {needed} {resource}, and {processor} has {available}; use a smaller tile or DepthU"
+        "the kernel needs {needed} {resource}, and {processor} has {available}; use a \
+         smaller tile or DepthU"
     )]
     TooLarge {
         /// The processor.

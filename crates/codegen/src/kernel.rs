@@ -8,8 +8,8 @@ use crate::isa::Inst;
 ///
 /// A wave starts with the address of the dispatch packet if it asks for it, then that of the
 /// arguments, then the work-group's x, y and z in its first scalar registers, and with the
-/// thread ID in `v0`. Some of gfx11 have padding before x. On gfx12, x is in `ttmp9`, and y and z are the halves of `ttmp7`.
-/// Subnormal numbers are kept, and there is no scratch memory.
+/// thread ID in `v0`. Some of gfx11 have padding before x. On gfx12, x is in `ttmp9`, and y and z
+/// are the halves of `ttmp7`. Subnormal numbers are kept, and there is no scratch memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Resources {
     /// Threads in a work-group.

@@ -1,4 +1,4 @@
-//! Generates kernels from their parameters. Nothing here touches files, processes or the environment.
+//! Generates kernels from their parameters, without files, processes or the environment.
 
 mod assembly;
 pub mod capabilities;

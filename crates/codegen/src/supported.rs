@@ -249,7 +249,8 @@ fn storage(capabilities: &Capabilities, solution: &KernelParameters) -> Result<(
             && problem.batching == Batching::Strided;
         ensure(is_plain && capabilities.has_global_instructions(), || {
             format!(
-                "a packed, scaled or swizzled {name} needs a library for tensile-rt, BufferLoad, strided batches and no GroupedGemm"
+                "a packed, scaled or swizzled {name} needs a library for tensile-rt, BufferLoad, \
+                 strided batches and no GroupedGemm"
             )
         })?;
         if is_packed || storage.block_scales {
@@ -261,14 +262,17 @@ fn storage(capabilities: &Capabilities, solution: &KernelParameters) -> Result<(
             ensure(
                 is_narrow && matches!(shape, Some([16, 16, 128] | [32, 32, 64])),
                 || {
-                    "block scales and floats of under 8 bits need a MatrixInstruction of 16x16x128 or 32x32x64, on floats that are not converted".into()
+                    "block scales and floats of under 8 bits need a MatrixInstruction of \
+                     16x16x128 or 32x32x64, on floats that are not converted"
+                        .into()
                 },
             )?;
             ensure(
                 has_multiple(2) && (k_first || !is_packed || has_multiple(axis)),
                 || {
                     format!(
-                        "k, and the first dimension of a packed {name}, must be asserted to be multiples of 32"
+                        "k, and the first dimension of a packed {name}, must be \
+                         asserted to be multiples of 32"
                     )
                 },
             )?;
@@ -284,7 +288,8 @@ fn storage(capabilities: &Capabilities, solution: &KernelParameters) -> Result<(
         .all(|x| x.is_multiple_of(InputStorage::STRIP));
         ensure(!storage.swizzled || k_first && has_strips, || {
             format!(
-                "a swizzled {name} needs k as its first dimension, and a K tile of whole strips: a multiple of 16 rows and of 16 bytes"
+                "a swizzled {name} needs k as its first dimension, and a K tile of whole strips: \
+                 a multiple of 16 rows and of 16 bytes"
             )
         })?;
     }
@@ -325,7 +330,8 @@ fn native_abi(solution: &KernelParameters) -> Result<(), Error> {
         && !solution.persistent
         && !solution.preload_arguments;
     ensure(is_plain, || {
-        "a kernel with the native ABI must be assembly, with no fixed split-K, persistence or preloading"
+        "a kernel with the native ABI must be assembly, with no fixed split-K, \
+         persistence or preloading"
             .into()
     })?;
     gate(solution)?;

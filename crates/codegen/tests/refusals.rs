@@ -2,9 +2,9 @@
 
 use tensile_codegen::{CodeObjectVersion, Error, KernelSpec, generate, hip, object};
 use tensile_core::{
-    Accumulation, DataType, ElementTypes, InputRounding, ProblemType, Processor, WorkDistribution,
+    Accumulation, DataType, ElementTypes, InputRounding, KernelParameters, Language, MatrixTiling,
+    ProblemType, Processor, WorkDistribution,
 };
-use tensile_core::{KernelParameters, Language, MatrixTiling};
 
 fn refusal(processor: Processor, change: impl FnOnce(&mut KernelParameters)) -> Error {
     let problem = ProblemType::gemm(ElementTypes::uniform(DataType::F32), false, true);

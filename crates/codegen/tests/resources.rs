@@ -1,8 +1,7 @@
 //! Tests the resources that a kernel declares.
 
 use tensile_codegen::{KernelSpec, generate};
-use tensile_core::KernelParameters;
-use tensile_core::{DataType, ElementTypes, ProblemType, Processor};
+use tensile_core::{DataType, ElementTypes, KernelParameters, ProblemType, Processor};
 
 #[test]
 fn local_split_u_reduces_in_the_accumulator_type() {

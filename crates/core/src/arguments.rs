@@ -157,7 +157,7 @@ pub enum Argument {
     /// The number of problems, and their [`LtArgumentPlace`](crate::hipblaslt::LtArgumentPlace).
     /// This and the following arguments are hipBLASLt's.
     ProblemsInfo,
-    /// The number of splits, and the stagger. [`LtLaunch`](crate::hipblaslt::LtLaunch) has the bits.
+    /// The splits and the stagger, in the bits that [`LtLaunch`](crate::hipblaslt::LtLaunch) gives.
     SplitsAndStagger,
     /// The work-group mapping as an `i16`, and above it the mapping to XCDs.
     TileMapping,

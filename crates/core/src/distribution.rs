@@ -17,8 +17,9 @@ pub enum Accumulation {
 /// `SplitK` and `StreamK` leave the number of splits to the host. Their grid has one dimension, and
 /// tiles are numbered through the whole batch. Work-group `DataParallelTiles + g` stores its
 /// partial sums for tile `DataParallelTiles + t` in slot `g + t` of the workspace, where a slot
-/// holds a macro tile of accumulators; under `SplitK` it may take slot `g`. A second launch of the kernel, the fix-up, has `FixupGroups`
-/// work-groups for each split tile. It adds a tile's slots in order and applies the epilogue.
+/// holds a macro tile of accumulators; under `SplitK` it may take slot `g`. A second launch of the
+/// kernel, the fix-up, has `FixupGroups` work-groups for each split tile. It adds a tile's slots in
+/// order and applies the epilogue.
 ///
 /// That is the native ABI. In hipBLASLt's, each split has a dense copy of D in the workspace, and
 /// an [`LtConversion`](crate::hipblaslt::LtConversion) adds them.

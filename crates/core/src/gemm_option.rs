@@ -49,18 +49,7 @@ impl GemmOption {
         format.row_bytes(k).ok_or_else(|| format.misfit(k))?;
         Ok(self)
     }
-}
 
-/// Parses the value of `--sparse`.
-pub fn sparse_input(name: &str) -> Result<Operand, String> {
-    match name {
-        "A" | "a" => Ok(Operand::A),
-        "B" | "b" => Ok(Operand::B),
-        _ => Err("the sparse input is A or B".into()),
-    }
-}
-
-impl GemmOption {
     /// Applies `--sparse`.
     pub fn with_sparse(mut self, input: Option<Operand>) -> Result<Self, String> {
         let (Some(input), k) = (input, self.sizes[3]) else {
@@ -73,6 +62,15 @@ impl GemmOption {
         }
         self.problem_type.storage = InputStorage::sparse(input);
         Ok(self)
+    }
+}
+
+/// Parses the value of `--sparse`.
+pub fn sparse_input(name: &str) -> Result<Operand, String> {
+    match name {
+        "A" | "a" => Ok(Operand::A),
+        "B" | "b" => Ok(Operand::B),
+        _ => Err("the sparse input is A or B".into()),
     }
 }
 
@@ -182,7 +180,6 @@ pub fn type_name(problem: &ProblemType) -> String {
         b,
         output,
         compute,
-        ..
     } = problem.types;
     let a = a.weight_format().map_or(a, |_| b);
     let base = match spell(&[a]) {

@@ -11,6 +11,7 @@ pub mod container;
 mod data_type;
 mod distribution;
 mod epilogue;
+mod features;
 pub mod gemm_option;
 mod helper;
 pub mod hipblaslt;

@@ -113,11 +113,12 @@ pub enum InputRounding {
 #[non_exhaustive]
 pub struct InputStorage {
     /// Each [`InputStorage::BLOCK`] elements along k have a scale, as in OCP's MX formats. It is a
-    /// byte `e` that stands for 2^(e - 127), or for NaN if it is 255. The scales are a matrix of their
-    /// own, with the input's order of dimensions.
+    /// byte `e` that stands for 2^(e - 127), or for NaN if it is 255. The scales are a matrix of
+    /// their own, with the input's order of dimensions.
     pub block_scales: bool,
     /// The input, whose first dimension is k, is in strips of [`InputStorage::STRIP`] rows. A strip
-    /// has 16 bytes of each row in turn, and then the next 16. It takes as much room as 16 plain rows.
+    /// has 16 bytes of each row in turn, and then the next 16. It takes as much room as 16 plain
+    /// rows.
     pub swizzled: bool,
     /// Only two of every four elements along k are stored, and the others are zero (2:4 sparsity).
     /// The *metadata* says which: a byte for every eight k of a row, with two bits for each stored
@@ -152,8 +153,8 @@ impl InputStorage {
     pub const STRIP: u32 = 16;
 
     /// Returns the elements of the stride that `size` along a dimension takes in memory: bytes for
-    /// floats of under 8 bits and for quantised weights, whole strips in a swizzled input, and half of
-    /// k in a sparse one.
+    /// floats of under 8 bits and for quantised weights, whole strips in a swizzled input, and half
+    /// of k in a sparse one.
     pub fn stored_length(
         self,
         data_type: DataType,
@@ -235,7 +236,7 @@ pub struct ProblemType {
     pub storage: [InputStorage; 2],
 }
 
-/// The names of kernels hold a digest of this sequence, so a later field counts only when it is set.
+/// The names of kernels hold a digest of this sequence, so a later field counts only if it is set.
 impl Hash for ProblemType {
     fn hash<H: Hasher>(&self, state: &mut H) {
         #[rustfmt::skip]

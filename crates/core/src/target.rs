@@ -175,40 +175,6 @@ impl Processor {
             false => relatives.filter_map(Processor::generic).next(),
         }
     }
-
-    /// Whether it has `v_dot2_f32_f16` and `v_dot4_i32_i8`.
-    #[doc(hidden)]
-    pub const fn has_dot_products(self) -> bool {
-        use {Family::*, Processor::*};
-        !matches!(self.family(), Gcn3 | Gcn5 | Rdna1 | Cuda)
-            || matches!(self, Gfx906 | Gfx1011 | Gfx1012)
-    }
-
-    /// Whether kernels may use `v_pk_fma_f32`. gfx950 has it, but is reported to lose sums in it.
-    #[doc(hidden)]
-    pub const fn has_packed_f32(self) -> bool {
-        matches!(self.family(), Family::Cdna2 | Family::Cdna3) && !self.is_generic()
-    }
-
-    /// Whether its matrix units multiply inputs with 2:4 sparsity.
-    pub const fn has_sparse_instructions(self) -> bool {
-        matches!(self.family(), Family::Cdna3 | Family::Cdna4 | Family::Rdna4)
-    }
-
-    /// Whether it can retry memory accesses that fault, so that `xnack+` and `xnack-` differ.
-    #[doc(hidden)]
-    pub const fn has_xnack(self) -> bool {
-        use Family::{Cuda, Gcn3, Rdna2, Rdna3, Rdna4};
-        matches!(self, Processor::Gfx810)
-            || !matches!(self.family(), Gcn3 | Rdna2 | Rdna3 | Rdna4 | Cuda)
-    }
-
-    /// Whether its registers can have error correction, so that `sramecc+` and `sramecc-` differ.
-    #[doc(hidden)]
-    pub const fn has_sramecc(self) -> bool {
-        use Family::{Cdna1, Cdna2, Cdna3, Cdna4};
-        matches!(self, Processor::Gfx906) || matches!(self.family(), Cdna1 | Cdna2 | Cdna3 | Cdna4)
-    }
 }
 
 impl fmt::Display for Processor {
@@ -342,7 +308,8 @@ pub enum TargetError {
     UnknownProcessor(String),
     /// The processor's instruction set is newer than any that we generate.
     #[error(
-        "{0} is not supported yet: its instruction set differs from that of every target up to gfx1201"
+        "{0} is not supported yet: its instruction set differs from that of every \
+         target up to gfx1201"
     )]
     NotSupportedYet(String),
     /// The processor does not have the feature, or it is misspelt.

@@ -1,7 +1,6 @@
 //! Reads how a solution moves its data: widths, the layout of LDS, prefetching and cache policies.
 
-use tensile_core::{DataType, Family, Operand, Processor};
-use tensile_core::{InputPath, KernelParameters, Language};
+use tensile_core::{DataType, Family, InputPath, KernelParameters, Language, Operand, Processor};
 
 use super::fields::{COUNT_OR_ZERO, MapValues};
 use super::keys::SolutionKey as Key;
@@ -69,7 +68,8 @@ pub(super) fn read(
         };
     }
 
-    // Only gfx950 has these in a form that is faster, and other kernels keep their names without them.
+    // Only gfx950 has these in a form that is faster, and other kernels keep their names without
+    // them.
     if fields.is_lite() && fields.context.processor.map(Processor::family) == Some(Family::Cdna4) {
         let both: u8 = fields.number(DirectToLds, [0, 3], 0)?;
         kernel.direct_to_lds = [

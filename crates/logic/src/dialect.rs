@@ -73,7 +73,8 @@ impl Dialect {
         }
     }
 
-    /// Whether only TensileLite has this key. `StreamK` counts if it is on: it needs the native ABI.
+    /// Whether only TensileLite has this key. `StreamK` counts if it is on: it needs the native
+    /// ABI.
     pub fn implies_lite(key: &str, is_on: bool) -> bool {
         LITE_ONLY_KEYS.contains(key) || key == "StreamK" && is_on
     }

@@ -3,7 +3,7 @@
 //! Up to ROCm 6.4 they were the card's own. Since gfx950 they are FNUZ, and OCP's have the numbers
 //! 15 to 18. Many later files still carry the earlier version, so that alone does not tell.
 
-use tensile_core::{Family, Processor};
+use tensile_core::{DataType, Family, Processor};
 
 use crate::yaml::Node;
 
@@ -25,7 +25,7 @@ pub(crate) enum Float8Numbering {
 const FIRST_OCP_NUMBER: u8 = 15;
 
 pub(crate) fn has_ocp_floats(processor: Processor) -> bool {
-    matches!(processor.family(), Family::Cdna4 | Family::Rdna4)
+    processor.float8_types() == Some([DataType::F8Ocp, DataType::Bf8Ocp])
 }
 
 impl Float8Numbering {
@@ -47,7 +47,7 @@ impl Float8Numbering {
         match processor.map(Processor::family) {
             // Upstream changed the numbers before it had gfx950.
             Some(Family::Cdna4) if is_upstreams => Self::Current,
-            // Our tuner writes the derived indices too, and once wrote 11 for the card's own.
+            // Our tuner's files have the derived indices too, and may have 11 for the card's own.
             _ if is_upstreams || value("TotalIndices").is_some() => Self::Early,
             _ => Self::Unstated,
         }

@@ -32,7 +32,7 @@ impl LogicTarget {
         }
     }
 
-    /// Detects the target, and whether the file is a tuning, if its first lines have the usual form.
+    /// Detects the target, and whether the file is a tuning, if its first lines are as usual.
     pub(crate) fn from_start(start: &str) -> Option<(Self, bool)> {
         let mut end = 0;
         let mut items = 0;

@@ -1,6 +1,6 @@
 //! Derives a solution's tile from `WorkGroup`, `ThreadTile` and `MatrixInstruction`.
 
-use tensile_core::{Family, MatrixTiling, Processor};
+use tensile_core::{MatrixTiling, Processor};
 
 use super::fields::{MapValues, within};
 use super::keys::SolutionKey as Key;
@@ -33,7 +33,8 @@ pub(super) fn read(fields: &MapValues<Key>) -> Result<SolutionTiling> {
     let wave_size = match fields.auto_or_number(Key::WavefrontSize, [32, 64])? {
         Some(named) => named,
         None if fields.node(Key::WavefrontSize).is_none() && !fields.context.is_current() => 64,
-        None => fields.context.processor.map_or(64, native_wave_size),
+        None => (fields.context.processor.filter(|x| !x.is_cuda()))
+            .map_or(64, Processor::native_wave_size),
     };
     if wave_size % 32 != 0 {
         return Err(fields.error(Key::WavefrontSize, "must be 32 or 64"));
@@ -60,7 +61,8 @@ pub(super) fn read(fields: &MapValues<Key>) -> Result<SolutionTiling> {
                 .flat_map(|x| &x[..4]),
         );
     }
-    // TensileLite writes the last five of the nine numbers as separate keys, and no real `ThreadTile`.
+    // TensileLite writes the last five of the nine numbers as separate keys, and no real
+    // `ThreadTile`.
     if instruction.len() == 4 && fields.node(Key::MIWaveTile).is_some() {
         let block = fields.read(Key::MIBlock, exactly::<6>)?;
         instruction.push(block.map_or(1, |block| block[4]));
@@ -108,13 +110,6 @@ pub(super) fn is_custom(fields: &MapValues<Key>) -> bool {
         || fields
             .node(Key::CustomKernel)
             .is_some_and(|x| !x.is_off() && !is_generated(x))
-}
-
-fn native_wave_size(processor: Processor) -> u32 {
-    match processor.family() {
-        Family::Rdna1 | Family::Rdna2 | Family::Rdna3 | Family::Rdna4 => 32,
-        _ => 64,
-    }
 }
 
 impl SolutionTiling {

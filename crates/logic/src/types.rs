@@ -8,11 +8,11 @@ use super::{Dialect, ReadContext};
 use crate::numbering::{Float8Numbering, has_ocp_floats};
 use crate::yaml::{Node, Result};
 
-/// A type that logic can name: Tensile's number, its names, and the types of A and B. A number above
-/// [`LAST_OF_TENSILE`] is only TensileLite's.
+/// A type that logic can name: Tensile's number, its names, and the types of A and B. A number
+/// above [`LAST_OF_TENSILE`] is only TensileLite's.
 struct TypeName(u8, [&'static str; 3], [DataType; 2]);
 
-/// Tensile's number for xf32. TensileLite has i64 here, and numbers xf32 and later types one higher.
+/// Tensile's number for xf32. TensileLite has i64 here, and numbers the rest one higher.
 const XF32: u8 = 9;
 
 const LAST_OF_TENSILE: u8 = 13;

@@ -46,7 +46,8 @@ impl CardCosts {
                 Family::Cuda                  => [0.90, 32.0, 16.0, 600.0, 1.00, 0.50, 3.0],
             };
         // AMD's winners on gfx942 have larger tiles than full overlap would explain. This constant
-        // alone comes from them, through `bench ranking --training`, and not from the detailed model.
+        // alone comes from them, through `bench ranking --training`, and not from the detailed
+        // model.
         let load_exposure = match processor.family() {
             Family::Cdna3 | Family::Cdna4 => 0.2,
             _ => 0.0,
@@ -93,25 +94,20 @@ pub(crate) struct UnitResources {
 
 impl UnitResources {
     pub fn of(processor: Processor) -> Self {
-        use Processor::{Gfx1100, Gfx1101, Gfx1151};
-        let family = processor.family();
-        #[rustfmt::skip]
-        let (wave_size, issue, registers, wave_slots, lds_kibibytes, halves, lds_width, line) =
-            match (family, processor) {
-                (Family::Gcn3 | Family::Gcn5 | Family::Cdna1, _) => (64, 4.0,  256, 10,  64, 1, 128,  64),
-                (Family::Cdna2 | Family::Cdna3, _)               => (64, 4.0,  512,  8,  64, 1, 128,  64),
-                (Family::Cdna4, _)                               => (64, 4.0,  512,  8, 160, 1, 256,  64),
-                (Family::Rdna4, _)
-                | (_, Gfx1100 | Gfx1101 | Gfx1151)               => (32, 1.0, 1536, 16,  64, 2, 128, 128),
-                (Family::Rdna1 | Family::Rdna2 | Family::Rdna3, _) => (32, 1.0, 1024, 16,  64, 2, 128, 128),
-                (Family::Cuda, _)                                => (32, 1.0,  512, 16,  48, 1, 128, 128),
-            };
+        let (issue, wave_slots, halves, lds_width, line) = match processor.family() {
+            Family::Gcn3 | Family::Gcn5 | Family::Cdna1 => (4.0, 10, 1, 128, 64),
+            Family::Cdna2 | Family::Cdna3 => (4.0, 8, 1, 128, 64),
+            Family::Cdna4 => (4.0, 8, 1, 256, 64),
+            Family::Rdna1 | Family::Rdna2 | Family::Rdna3 | Family::Rdna4 => (1.0, 16, 2, 128, 128),
+            Family::Cuda => (1.0, 16, 1, 128, 128),
+        };
+        let wave_size = processor.native_wave_size();
         UnitResources {
             wave_size,
             issue,
-            registers,
+            registers: processor.simd_registers() * 64 / wave_size,
             wave_slots,
-            lds_bytes: lds_kibibytes << 10,
+            lds_bytes: processor.lds_bytes(),
             halves,
             lds_width,
             line,

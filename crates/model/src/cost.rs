@@ -149,7 +149,7 @@ pub fn lower_bound(
     card.launch_microseconds * 1e-6 + cycles * 1e-9 / card.product.gigahertz
 }
 
-/// Returns the share of a K tile that is multiplied. If the only one is short, its zeros are skipped.
+/// Returns the share of a K tile that is multiplied. A lone short one has its zeros skipped.
 fn multiplied_depth(mapping: &SizeMapping, work: &Workload) -> f64 {
     let least = if mapping.streams { 1.0 } else { 0.125 };
     (work.sizes[3] as f64 / f64::from(mapping.depth_u)).clamp(least, 1.0)
@@ -245,7 +245,8 @@ impl<'a> KernelCall<'a> {
                 true => (edge, depth),
                 false => (depth.min(k), edge),
             };
-            // A sparse input has half as many runs, or runs of half the length, and a line of metadata.
+            // A sparse input has half as many runs, or runs of half the length, and a line of
+            // metadata.
             let (runs, run, metadata) = match (work.is_sparse(input), profile.k_is_fastest[input]) {
                 (false, _) => (runs, run, 0.0),
                 (true, true) => (runs, run, edge),

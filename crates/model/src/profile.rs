@@ -326,7 +326,7 @@ impl IterationCounts {
             let reads = steps * step_bytes / read_bytes;
             let read_cycles =
                 (lanes * read_bytes.max(4.0) / f64::from(unit.lds_width)).max(lanes / 32.0);
-            // A tile-major operand is transposed in registers, in blocks of the rows that a lane has.
+            // A tile-major operand is transposed in registers, in blocks of a lane's rows.
             let transposes = along_tile[input] && per_lane > 1 && !is_transposed;
             let write_bytes = match (along_tile[input], is_long) {
                 _ if is_transposed || is_copied => load_bytes,
@@ -361,7 +361,7 @@ impl IterationCounts {
         counts
     }
 
-    /// Counts a sparse input's metadata: one load, written to LDS by bytes, and a read in each step.
+    /// Counts a sparse input's metadata: one load, written to LDS by bytes, and a read a step.
     fn add_metadata(&mut self, kernel: &KernelParameters, input: usize, lanes: f64) {
         let bytes = kernel.macro_tile[input] * kernel.depth_u / InputStorage::METADATA_K;
         let accesses = f64::from(bytes.div_ceil(kernel.threads())) + self.steps;

@@ -1,7 +1,7 @@
 //! Chooses the compiler for each processor, if it needs one.
 
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use tensile_codegen::{CodeObjectVersion, Kernel, KernelSpec, SOURCE_DIGEST, assembly, generate};
@@ -21,15 +21,16 @@ use crate::targets::Targets;
 /// The compilers of a build. A processor without one uses the builtin backend.
 pub(crate) struct Compilers {
     /// The compilers that build all of a processor's kernels.
-    pub chosen: BTreeMap<Processor, Arc<Compiler>>,
+    pub chosen: Vec<(Processor, Arc<Compiler>)>,
     /// Unless a backend was named, the compilers for the kernels that only a compiler can build.
     /// Each is looked for when it is first needed.
-    on_demand: BTreeMap<Processor, OnceLock<Option<Arc<Compiler>>>>,
+    on_demand: HashMap<Processor, OnceLock<Option<Arc<Compiler>>>>,
 }
 
 impl Compilers {
     pub fn get(&self, target: Target) -> Option<&Compiler> {
-        self.chosen.get(&target.processor).map(Arc::as_ref)
+        let (_, compiler) = self.chosen.iter().find(|x| x.0 == target.processor)?;
+        Some(compiler)
     }
 
     /// Whether a compiler may step in for the builtin backend.
@@ -67,7 +68,7 @@ impl Compilers {
         // The backend applies only to AMD's processors. NVIDIA's always need nvcc.
         let (nvidia, amd): (Vec<_>, Vec<_>) = targets.processors().partition(|x| x.is_cuda());
         let with_nvcc = nvidia.into_iter().map(|x| Ok((x, search::nvcc(x)?)));
-        let mut chosen = with_nvcc.collect::<Result<BTreeMap<_, _>>>()?;
+        let mut chosen = with_nvcc.collect::<Result<Vec<_>>>()?;
         let name = settings
             .compiler
             .clone()
@@ -92,7 +93,7 @@ impl Compilers {
             let compiler = named.clone().or_else(|| capable(processor));
             let compiler = compiler.ok_or_else(|| no_compiler(processor, &candidates))?;
             report.detail(&format!("backend for {processor}: {compiler}"));
-            chosen.insert(processor, compiler);
+            chosen.push((processor, compiler));
         }
         if !unknown.is_empty() {
             let unknown = unknown.join(", ");
@@ -100,7 +101,7 @@ impl Compilers {
                 "the compiler cannot build {unknown}; the builtin backend does"
             ));
         }
-        let on_demand = BTreeMap::new();
+        let on_demand = HashMap::new();
         Ok(Compilers { chosen, on_demand })
     }
 }

@@ -7,8 +7,7 @@ use std::process::{Command, Stdio};
 use tempfile::TempDir;
 use tensile_codegen::CodeObjectVersion;
 use tensile_codegen::capabilities::Capabilities;
-use tensile_core::Language;
-use tensile_core::Target;
+use tensile_core::{Language, Target};
 
 use super::compiler::{
     Compiler, HIP_FLAGS, NO_PACKED_F32, NVCC_FLAGS, NVCC_REMEDY, REMEDY, TRIPLE,

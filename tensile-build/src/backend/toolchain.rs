@@ -13,6 +13,7 @@ use crate::context::Build;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::NamedKernel;
+use crate::sort;
 
 /// Returns the assembly or HIP source that a compiler is given.
 pub(crate) fn source_text(code: KernelSet, version: CodeObjectVersion) -> Result<String> {
@@ -49,7 +50,7 @@ pub(super) fn code_object(build: &Build, compiler: &Compiler, code: KernelSet) -
     let session = CompilerSession::new(compiler, code.target, build.version(code.target))?;
     let mut batches = code.batches();
     let names: Vec<_> = batches.iter().map(|batch| batch.digest()).collect();
-    batches.sort_by_key(|batch| Reverse(batch.kernels.len()));
+    sort::by_key(&mut batches, |batch| Reverse(batch.kernels.len()));
     // Threads take the longest batches first.
     let compile = |batch: KernelSet| {
         let object = object(build, &session, batch)?;

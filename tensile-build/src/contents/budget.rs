@@ -3,7 +3,7 @@
 //! A table knows only each row's winner. A substitute's loss grows as its macro tile, K tile
 //! and split-K differ from the winner's. One that fits fewer problems is a last resort.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use tensile_core::index::{IndexNode, Predicate, Row, SolutionRecord};
 
@@ -15,11 +15,8 @@ pub(super) fn substitutes(
     solutions: &[&SolutionRecord],
     selection: &[Row],
     budget: usize,
-) -> BTreeMap<u32, u32> {
-    let mut wins = BTreeMap::new();
-    selection
-        .iter()
-        .for_each(|row| count_wins(&row.library, &mut wins));
+) -> HashMap<u32, u32> {
+    let wins = wins(selection);
     let winners = solutions
         .iter()
         .filter_map(|solution| Some(RowWinner::new(solution, *wins.get(&solution.index)?)));
@@ -53,7 +50,16 @@ pub(super) fn substitutes(
         .collect()
 }
 
-pub(super) fn count_wins(node: &IndexNode, wins: &mut BTreeMap<u32, u32>) {
+/// Returns how many rows each solution wins, by its index.
+pub(super) fn wins(selection: &[Row]) -> HashMap<u32, u32> {
+    let mut wins = HashMap::new();
+    for row in selection {
+        count_wins(&row.library, &mut wins);
+    }
+    wins
+}
+
+fn count_wins(node: &IndexNode, wins: &mut HashMap<u32, u32>) {
     let mut win = |index| *wins.entry(index).or_default() += 1;
     match node {
         IndexNode::Single { index } => u32::try_from(*index).into_iter().for_each(win),

@@ -1,6 +1,6 @@
 //! Reads one logic file of a sub-library, and keeps the solutions that are wanted and can be built.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashSet;
 
 use rayon::prelude::*;
 use tensile_codegen::KernelSpec;
@@ -20,14 +20,14 @@ use crate::settings::Consumer;
 #[derive(Default)]
 pub(crate) struct SubLibrarySummary {
     pub solutions: usize,
-    /// The problem types that still have a solution.
-    pub problems: BTreeSet<ProblemType>,
+    /// The problem types that still have a solution, sorted.
+    pub problems: Vec<ProblemType>,
     /// The sizes that have a measured own-size row.
     pub measured: Vec<(ProblemType, [u64; 4])>,
     pub helpers: Vec<NamedKernel>,
     pub left_out: Vec<(SolutionOrigin, Error)>,
-    /// For borrowed solutions that the card cannot run: their types, and the missing feature.
-    pub unsupported: BTreeSet<(String, String)>,
+    /// For borrowed solutions that the card cannot run: the missing feature, and their types.
+    pub unsupported: HashSet<(String, String)>,
 }
 
 /// A solution that has not been left out so far.
@@ -77,8 +77,7 @@ pub(super) fn load(
         let (tables, measured) = own_size::tables(build, file, &logic)?;
         let typed = measured.into_iter().map(|x| (file.problem.clone(), x));
         summary.measured.extend(typed);
-        let mut wins = BTreeMap::new();
-        (tables.iter()).for_each(|x| budget::count_wins(&x.library, &mut wins));
+        let wins = budget::wins(&tables);
         logic.selection = tables;
         (0..file.solutions as u32)
             .filter(|x| !wins.contains_key(x))
@@ -132,7 +131,7 @@ pub(super) fn load(
     renumber(&mut selection, |old| indices[old as usize]);
     let is_trimmed = !is_default && sublib.reach != RowReach::OwnSize;
     let budget = build.settings.kernel_budget.filter(|_| is_trimmed);
-    // Without rows the model chooses. Rows stand in for it where it cannot run, and rank for a budget.
+    // Without rows the model chooses. Rows replace it where it cannot run, and rank for a budget.
     let is_modelled = selection.is_empty() && !candidates.is_empty();
     if is_modelled
         && (!is_for_runtime || budget.is_some())
@@ -147,8 +146,7 @@ pub(super) fn load(
             Abi::Hipblaslt => rows::grid(&solutions, processor, is_default),
             _ => rows::table(&solutions, processor),
         });
-        let mut wins = BTreeMap::new();
-        budget::count_wins(&selection[0].library, &mut wins);
+        let wins = budget::wins(&selection);
         // hipBLASLt's callers stop at the first gap in the solutions' numbers.
         let keeps_all = sublib.variant.abi == Abi::Hipblaslt;
         candidates.retain(|x| keeps_all || wins.contains_key(&x.record.index));
@@ -197,7 +195,7 @@ fn drop_unbuildable(
             {
                 summary
                     .unsupported
-                    .insert((type_name(&file.problem), feature));
+                    .insert((feature, type_name(&file.problem)));
             }
             // `only_types` may name types that only the logic can serve.
             Err(_)

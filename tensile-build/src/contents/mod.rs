@@ -21,6 +21,7 @@ use crate::kernel::{NamedKernel, helpers_of, sort_and_merge};
 use crate::plan::SubLibraryPlan;
 use crate::reach::RowReach;
 use crate::settings::Consumer;
+use crate::sort;
 use file::LoadedSolution;
 use selection::{merge, sorted};
 
@@ -81,7 +82,7 @@ pub(crate) fn load(
         if candidates.is_empty() {
             continue;
         }
-        summary.problems.insert(file.problem.clone());
+        summary.problems.push(file.problem.clone());
         if build.consumer == Consumer::Runtime && sublib.reach != RowReach::OwnSize {
             let has_defaults = !build.settings.without_defaults;
             modelled.extend(modelled::candidates(&candidates, &selection, has_defaults));
@@ -98,9 +99,10 @@ pub(crate) fn load(
     }
     sort_and_merge(&mut assembly);
     sort_and_merge(&mut source);
-    summary
-        .helpers
-        .sort_by(|a, b| (a.digest, &a.origin).cmp(&(b.digest, &b.origin)));
+    sort::distinct(&mut summary.problems);
+    sort::by(&mut summary.helpers, |a, b| {
+        (a.digest, &a.origin).cmp(&(b.digest, &b.origin))
+    });
     summary.helpers.dedup_by_key(|helper| helper.digest);
     summary.helpers.shrink_to_fit();
     summary.solutions = solutions.len();

@@ -1,12 +1,13 @@
 //! Chooses the solutions of a logic file that the runtime's cost model considers at every size.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use tensile_core::index::Row;
 
-use super::budget::count_wins;
+use super::budget;
 use super::file::LoadedSolution;
+use crate::sort;
 
 /// The runtime estimates each candidate's time when it plans a new size, so they must be few.
 const MAX_CANDIDATES: usize = 24;
@@ -28,11 +29,8 @@ pub(super) fn candidates(
     let records = solutions.iter().map(|solution| &solution.record);
     let mut records = Vec::from_iter(records.filter(|record| record.profile.is_some()));
     if records.len() > limit && !selection.is_empty() {
-        let mut wins = BTreeMap::new();
-        for row in selection {
-            count_wins(&row.library, &mut wins);
-        }
-        records.sort_by_key(|record| Reverse(wins.get(&record.index)));
+        let wins = budget::wins(selection);
+        sort::by_key(&mut records, |record| Reverse(wins.get(&record.index)));
         let mut seen = HashSet::new();
         records.retain(|record| {
             let mapping = &record.size_mapping;

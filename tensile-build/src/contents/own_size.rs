@@ -12,6 +12,7 @@ use crate::context::Build;
 use crate::error::Result;
 use crate::plan::LogicDescription;
 use crate::settings::Consumer;
+use crate::sort;
 
 /// Returns tables of the file's own-size rows, and the sizes of the measured ones. They leave out
 /// the rows that lost to this library's own choice, and modelled rows for measured sizes.
@@ -176,8 +177,8 @@ pub(super) fn remove(logic: &mut Logic) -> HashSet<u32> {
     orphans
 }
 
-/// rocBLAS tries only one row of a key. So the fastest row of each key goes in the first tables, the
-/// next in later ones, and so on: a call that one solution refuses then gets the next.
+/// rocBLAS tries only one row of a key. So the fastest row of each key goes in the first tables,
+/// the next in later ones, and so on: a call that one solution refuses then gets the next.
 pub(super) fn spread(tables: Vec<Row>) -> Vec<Row> {
     let mut rows = Vec::new();
     for Row { predicate, library } in &tables {
@@ -185,7 +186,9 @@ pub(super) fn spread(tables: Vec<Row>) -> Vec<Row> {
             rows.extend((table.table.iter()).map(|row| (row, predicate, &table.properties)));
         }
     }
-    rows.sort_by(|(a, ..), (b, ..)| a.key.cmp(&b.key).then(speed(b).total_cmp(&speed(a))));
+    sort::by(&mut rows, |(a, ..), (b, ..)| {
+        a.key.cmp(&b.key).then(speed(b).total_cmp(&speed(a)))
+    });
     let mut ranks = Vec::<Vec<_>>::new();
     for alike in rows.chunk_by(|a, b| a.0.key == b.0.key) {
         ranks.resize(ranks.len().max(alike.len()), Vec::new());

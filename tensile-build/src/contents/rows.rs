@@ -130,7 +130,8 @@ fn matching(table: Vec<TableRow>, distance: Distance) -> Row {
     }
 }
 
-/// Whether the `least` m and n are wide enough for a kernel's loads, and its partial sums fit the workspace.
+/// Whether the `least` m and n are wide enough for a kernel's loads, and its partial sums fit the
+/// workspace.
 fn fits(
     kernel: &KernelParameters,
     mapping: &SizeMapping,

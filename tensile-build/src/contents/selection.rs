@@ -2,6 +2,8 @@
 
 use tensile_core::index::{IndexNode, Predicate, Row};
 
+use crate::sort;
+
 /// Gives each reference to a solution its new index, or removes the reference.
 pub(super) fn renumber(rows: &mut [Row], new: impl Fn(u32) -> Option<u32>) {
     for row in rows {
@@ -50,7 +52,7 @@ pub(super) fn merge(rows: &mut Vec<Row>, mut row: Row) {
 
 /// Sorts rows by priority and tables by key. The sorts are stable, so ties keep the files' order.
 pub(super) fn sorted(mut rows: Vec<Row>) -> Vec<Row> {
-    rows.sort_by_key(|row| match row.predicate {
+    sort::by_key(&mut rows, |row| match row.predicate {
         Predicate::EqualityMatching => 0,
         Predicate::True if matches!(row.library, IndexNode::Single { .. }) => 3,
         Predicate::True => 2,
@@ -58,7 +60,7 @@ pub(super) fn sorted(mut rows: Vec<Row>) -> Vec<Row> {
     });
     for row in &mut rows {
         if let IndexNode::Matching(table) = &mut row.library {
-            table.table.sort_by(|a, b| a.key.cmp(&b.key));
+            sort::by(&mut table.table, |a, b| a.key.cmp(&b.key));
         }
     }
     rows

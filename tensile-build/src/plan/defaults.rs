@@ -8,9 +8,9 @@ use tensile_logic::{Logic, LogicSolution, PerfMetric, Variant};
 use tensile_model::{default_kernels, default_problems, sparse_problems};
 
 use crate::error::{Error, Result};
-use crate::naming;
 use crate::reach::RowReach;
 use crate::settings::{BuildSettings, Consumer};
+use crate::{naming, sort};
 
 pub(super) fn logic(
     settings: &BuildSettings,
@@ -140,7 +140,8 @@ pub(super) fn check_sparsity(
         }
         _ if lacking.is_empty() || is_runtime && lacking.len() < processors.len() => return Ok(()),
         _ => format!(
-            "there are no sparse matrix instructions on {}; gfx942, gfx950, gfx1200 and gfx1201 have them",
+            "there are no sparse matrix instructions on {}; gfx942, gfx950, gfx1200 and \
+             gfx1201 have them",
             lacking.join(", ")
         ),
     };
@@ -177,7 +178,6 @@ fn problems(settings: &BuildSettings, processor: Processor, abi: Abi) -> Vec<Pro
             }
         }
     }
-    problems.sort_unstable();
-    problems.dedup();
+    sort::distinct(&mut problems);
     problems
 }

@@ -8,39 +8,45 @@ mod donors;
 mod sub_library;
 mod tunings;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use tensile_core::{Abi, Processor};
+use tensile_logic::{CardFilter, Logic, LogicPath, LogicTarget, read_text};
 
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result};
 use crate::loaded::LoadedLogic;
-use crate::naming;
 use crate::reach::RowReach;
 use crate::report::BuildReporter;
 use crate::settings::{BuildSettings, Consumer};
 use crate::targets::Targets;
+use crate::{naming, sort};
 use donors::donors_for;
-use tensile_logic::LogicPath;
-use tensile_logic::{CardFilter, Logic, LogicTarget, read_text};
 
 pub(crate) use sub_library::{LogicDescription, SubLibraryPlan};
 use tunings::PlacedLogic;
+
+/// The processors whose files a target processor uses.
+#[derive(Clone, Copy, Default)]
+struct Donors {
+    /// The one whose logic it uses, which may be itself.
+    logic: Option<Processor>,
+    /// The relative whose tunings it borrows, if it has no other logic. A tuning of its own never
+    /// ends its borrowing.
+    tunings: Option<Processor>,
+}
 
 /// The files that a build reads.
 pub(crate) struct LogicFiles {
     files: Vec<LogicPath>,
     /// The logic that is in memory, the default kernels included, by its path.
-    loaded: BTreeMap<PathBuf, LoadedLogic>,
-    /// The paths of the default kernels.
-    defaults: BTreeSet<PathBuf>,
-    /// The processor whose logic each target processor uses, which may be itself.
-    donors: BTreeMap<Processor, Processor>,
-    /// For each target processor that may have tunings: the relative whose tunings it borrows, if
-    /// it has no other logic. A tuning of its own never ends its borrowing.
-    tuning_donors: BTreeMap<Processor, Option<Processor>>,
+    loaded: HashMap<PathBuf, LoadedLogic>,
+    /// The paths of the default kernels, sorted.
+    defaults: Vec<PathBuf>,
+    /// Those of each target processor, unless the build takes only fallback logic.
+    donors: BTreeMap<Processor, Donors>,
     /// Whether TensileLite's logic for AMD's cards gets hipBLASLt's ABI.
     is_for_hipblaslt: bool,
 }
@@ -64,7 +70,8 @@ impl LogicFiles {
             && (consumer, has_defaults) != (Consumer::Runtime, true)
         {
             return Err(Error::settings(
-                "quantised weights and experts need the default kernels, in a library for tensile-rt",
+                "quantised weights and experts need the default kernels, in a library \
+                 for tensile-rt",
             ));
         }
         defaults::check_weights(settings)?;
@@ -73,52 +80,55 @@ impl LogicFiles {
         defaults::check_hipblaslt(settings, &processors)?;
         let mut files = tensile_logic::find(roots)?;
         files.extend(loaded.iter().map(|logic| LogicPath::from(&*logic.0)));
-        let logic_targets: BTreeSet<_> = files.iter().map(|file| file.target.clone()).collect();
-        let kinds = BTreeSet::from_iter(files.iter().map(|x| (x.target.clone(), x.is_tuning)));
+        let has_fallback = files.iter().any(|x| x.target == LogicTarget::Fallback);
         let has = |&processor: &Processor, is_tuning| {
-            kinds.contains(&(LogicTarget::Processor(processor), is_tuning))
+            let target = LogicTarget::Processor(processor);
+            files
+                .iter()
+                .any(|x| x.target == target && x.is_tuning == is_tuning)
         };
-        let (mut donors, mut tuning_donors) = (BTreeMap::new(), BTreeMap::new());
+
+        let mut donors = BTreeMap::new();
         for processor in targets.processors().collect::<Vec<_>>() {
             let relatives = donors_for(processor).iter().copied();
             let mut candidates = [processor].into_iter().chain(relatives.clone());
-            let donor = candidates.find(|x| has(x, false));
-            let mut relatives = relatives.filter(|&x| x != processor && donor.is_none());
-            let tuning_donor = relatives.find(|x| has(x, true));
-            let has_tunings = has(&processor, true) || tuning_donor.is_some();
-            if !targets.fallback_only {
-                tuning_donors.insert(processor, tuning_donor);
-            }
-            match donor.filter(|_| !targets.fallback_only) {
-                Some(donor) => drop(donors.insert(processor, donor)),
-                None if has_tunings && !targets.fallback_only => {}
-                None if has_defaults || logic_targets.contains(&LogicTarget::Fallback) => {}
-                None if targets.is_named(processor) => {
-                    return Err(no_logic_for(processor.name(), roots, &logic_targets));
+            let logic = candidates.find(|x| has(x, false));
+            let mut relatives = relatives.filter(|&x| x != processor && logic.is_none());
+            let tunings = relatives.find(|x| has(x, true));
+            let has_files = logic.or(tunings).is_some() || has(&processor, true);
+            if has_defaults || has_fallback || has_files && !targets.fallback_only {
+                if !targets.fallback_only {
+                    donors.insert(processor, Donors { logic, tunings });
                 }
-                None => targets.remove(processor),
+            } else if targets.is_named(processor) {
+                return Err(no_logic_for(processor.name(), roots, &files));
+            } else {
+                targets.remove(processor);
             }
         }
         if targets.processors().next().is_none() {
-            return Err(no_logic_for("any target", roots, &logic_targets));
+            return Err(no_logic_for("any target", roots, &files));
         }
-        for processor in targets.processors().filter(|_| !targets.fallback_only) {
-            match donors.get(&processor) {
-                Some(&donor) if donor == processor => {}
+        for (&processor, donors) in &donors {
+            match donors.logic {
+                Some(donor) if donor == processor => {}
                 Some(donor) if has(&processor, true) => report.notice(format!(
-                    "{processor} has only tuned sizes of its own; using {donor}'s logic for the others"
+                    "{processor} has only tuned sizes of its own; using {donor}'s logic \
+                     for the others"
                 )),
-                Some(&donor) => report.notice(borrowing(processor, donor)),
+                Some(donor) => report.notice(borrowing(processor, donor)),
                 None if has(&processor, true) => {}
                 None => report.detail(&format!("{processor} has no logic of its own")),
             }
         }
         files.retain(|file| match &file.target {
             LogicTarget::Fallback => true,
-            LogicTarget::Processor(processor) if file.is_tuning => {
-                (tuning_donors.iter()).any(|x| x.0 == processor || *x.1 == Some(*processor))
+            LogicTarget::Processor(processor) if file.is_tuning => donors
+                .iter()
+                .any(|x| x.0 == processor || x.1.tunings == Some(*processor)),
+            LogicTarget::Processor(processor) => {
+                donors.values().any(|x| x.logic == Some(*processor))
             }
-            LogicTarget::Processor(processor) => donors.values().any(|donor| donor == processor),
             LogicTarget::Unsupported(name) => {
                 report.notice(format!(
                     "the logic for {name} is skipped: it is not a known target"
@@ -126,19 +136,19 @@ impl LogicFiles {
                 false
             }
         });
-        let mut defaults = BTreeSet::new();
+        let mut defaults = Vec::new();
         for processor in targets.processors().filter(|_| has_defaults) {
             for logic in defaults::logic(settings, consumer, processor) {
-                defaults.insert(logic.path.clone());
+                defaults.push(logic.path.clone());
                 loaded.push(LoadedLogic(logic.into()));
             }
         }
+        sort::distinct(&mut defaults);
         Ok(LogicFiles {
             files,
             loaded: loaded.into_iter().map(|x| (x.0.path.clone(), x)).collect(),
             defaults,
             donors,
-            tuning_donors,
             is_for_hipblaslt: settings.logic_for_hipblaslt
                 && targets.processors().any(|x| !x.is_cuda()),
         })
@@ -150,7 +160,9 @@ impl LogicFiles {
 
     /// Whether a path stands for default kernels.
     pub fn is_default(&self, path: &Path) -> bool {
-        self.defaults.contains(path)
+        self.defaults
+            .binary_search_by(|x| x.as_path().cmp(path))
+            .is_ok()
     }
 
     /// Returns the logic of this path, from memory or else from its file.
@@ -174,13 +186,12 @@ impl LogicFiles {
     }
 
     pub fn files_of(&self, processor: Processor) -> impl Iterator<Item = &Path> {
-        let donor = self.donors.get(&processor).copied();
-        let tuning_donor = self.tuning_donors.get(&processor).copied().flatten();
+        let donors = self.donors.get(&processor).copied().unwrap_or_default();
         let is_wanted = move |file: &&LogicPath| match file.target {
             LogicTarget::Processor(own) if file.is_tuning => {
-                own == processor || Some(own) == tuning_donor
+                own == processor || Some(own) == donors.tunings
             }
-            LogicTarget::Processor(own) => Some(own) == donor,
+            LogicTarget::Processor(own) => Some(own) == donors.logic,
             _ => true,
         };
         self.files
@@ -214,7 +225,8 @@ impl LogicFiles {
                 let logic = self.adapted(logic);
                 if is_stochastic && !logic.problem.stochastic_rounding {
                     report.notice(format!(
-                        "{}: hipBLASLt passes no seed for `StochasticRounding`, so these kernels round to nearest",
+                        "{}: hipBLASLt passes no seed for `StochasticRounding`, so these kernels \
+                         round to nearest",
                         file.path.display()
                     ));
                 }
@@ -223,7 +235,7 @@ impl LogicFiles {
             .collect();
         let descriptions = descriptions.into_iter().collect::<Result<Vec<_>>>()?;
         let descriptions = Vec::from_iter(descriptions.into_iter().flatten());
-        let mut sublibs = BTreeMap::new();
+        let mut sublibs = HashMap::new();
         for place in self.places(&descriptions, report)? {
             let (file, hardware, reach) = (place.file, place.hardware, place.reach);
             let name = naming::sub_library(&file.problem, file.variant, hardware, reach);
@@ -241,6 +253,7 @@ impl LogicFiles {
             sublib.files.push(file);
         }
         let mut sublibs: Vec<_> = sublibs.into_values().collect();
+        sort::by(&mut sublibs, |a, b| a.name.cmp(&b.name));
         sub_library::assign_indices(&mut sublibs)?;
         let serves = |processor| sublibs.iter().any(|sublib| sublib.serves(Some(processor)));
         match targets
@@ -290,7 +303,7 @@ impl LogicFiles {
             places.push(place(LogicDescription::of(logic), logic.hardware, None));
         }
         let mut tuned = Vec::new();
-        for (&processor, &donor) in &self.tuning_donors {
+        for (&processor, &Donors { tunings: donor, .. }) in &self.donors {
             let of = |card| {
                 (files.iter()).filter(move |x| x.has_own_size_rows && x.purpose.processor == card)
             };
@@ -315,18 +328,14 @@ impl LogicFiles {
         let Some(hardware) = tuned_for else {
             return vec![(None, None)];
         };
-        let recipients = self
-            .donors
-            .iter()
-            .filter(|(_, donor)| **donor == hardware.processor);
-        let recipient = |(&processor, &donor): (&Processor, &Processor)| {
-            (
-                Some(CardFilter {
-                    processor,
-                    ..hardware
-                }),
-                (donor != processor).then_some(donor),
-            )
+        let donor = hardware.processor;
+        let recipients = self.donors.iter().filter(|x| x.1.logic == Some(donor));
+        let recipient = |(&processor, _)| {
+            let card = CardFilter {
+                processor,
+                ..hardware
+            };
+            (Some(card), (donor != processor).then_some(donor))
         };
         recipients.map(recipient).collect()
     }
@@ -336,13 +345,15 @@ fn borrowing(processor: Processor, donor: Processor) -> String {
     format!("{processor} has no logic of its own; using {donor}'s, compiled for {processor}")
 }
 
-fn no_logic_for(target: &str, roots: &[PathBuf], logic_targets: &BTreeSet<LogicTarget>) -> Error {
+fn no_logic_for(target: &str, roots: &[PathBuf], files: &[LogicPath]) -> Error {
     let name = |target: &LogicTarget| match target {
         LogicTarget::Fallback => "fallback".into(),
         LogicTarget::Processor(processor) => processor.to_string(),
         LogicTarget::Unsupported(name) => name.clone(),
     };
-    let names: Vec<_> = logic_targets.iter().map(name).collect();
+    let mut known = Vec::from_iter(files.iter().map(|file| &file.target));
+    sort::distinct(&mut known);
+    let names: Vec<_> = known.into_iter().map(name).collect();
     let roots: Vec<_> = roots
         .iter()
         .map(|root| root.display().to_string())

@@ -1,15 +1,15 @@
 //! A sub-library: the logic files that share one file of a lazy index.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use tensile_core::index::Distance;
 use tensile_core::{Abi, ProblemType, Processor};
+use tensile_logic::{CardFilter, Logic, LogicPurpose, Variant};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::reach::RowReach;
-use tensile_logic::{CardFilter, Logic, LogicPurpose, Variant};
 
 /// Each processor numbers its solutions in a range of its own, and the fallback logic from 0.
 /// Libraries that were built apart can then share a folder.
@@ -111,7 +111,7 @@ impl SubLibraryPlan {
 
 /// Gives each sub-library the index of its first solution.
 pub(super) fn assign_indices(sublibs: &mut [SubLibraryPlan]) -> Result<()> {
-    let mut counts = BTreeMap::new();
+    let mut counts = HashMap::new();
     for sublib in sublibs {
         // hipBLASLt's callers find all solutions by counting from 0.
         let range = (sublib

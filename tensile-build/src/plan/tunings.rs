@@ -8,6 +8,7 @@ use tensile_logic::CardFilter;
 
 use super::sub_library::LogicDescription;
 use crate::reach::RowReach;
+use crate::sort;
 
 /// A file's place in the library.
 pub(super) struct PlacedLogic {
@@ -32,7 +33,7 @@ pub(super) fn place(
         !alike.any(|x| file.is_on_top || !x.is_on_top)
     };
     let mut files = Vec::from_iter(own.iter().copied().chain(borrows.iter().filter(is_missing)));
-    files.sort_by_key(|file| file.is_on_top);
+    sort::by_key(&mut files, |file| file.is_on_top);
     let mut places = Vec::<PlacedLogic>::new();
     for file in files {
         let Some(tuned_for) = file.hardware else {

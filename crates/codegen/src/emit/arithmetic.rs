@@ -29,7 +29,7 @@ impl KernelBuilder {
         }
     }
 
-    /// Emits `dst = base + count * stride * size` for scalars, in 64 bits. `size` is a power of two.
+    /// Emits `dst = base + count * stride * size` for 64-bit scalars. `size` is a power of 2.
     pub fn advance_pointer(
         &mut self,
         dst: Reg,

@@ -1,5 +1,5 @@
-//! Generates hipBLASLt's conversion kernel, which adds the partial sums of split-K and hands them to
-//! the store of a GEMM kernel.
+//! Generates hipBLASLt's conversion kernel, which adds the partial sums of split-K and hands them
+//! to the store of a GEMM kernel.
 //!
 //! The host numbers threads through the whole of D, so to the store, D's batch entry is one tile.
 

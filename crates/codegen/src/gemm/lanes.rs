@@ -66,7 +66,7 @@ impl PerThread {
         })
     }
 
-    /// Emits the value. The result must not be written to, since it may be the thread ID's register.
+    /// Emits the value. The result is read-only, since it may be the thread ID's register.
     pub fn emit(&self, b: &mut KernelBuilder) -> Reg {
         let mut sum = None;
         for term in &self.0 {

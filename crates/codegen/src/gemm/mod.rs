@@ -54,7 +54,7 @@ struct Context<'a> {
     beta: Option<NumberRegs>,
 }
 
-/// Emits the kernel of one plan and allocates its registers. The later passes are left to the caller.
+/// Emits the kernel of one plan and allocates its registers. The caller runs the later passes.
 fn emit(plan: &KernelPlan) -> Result<Allocated, Error> {
     let solution = plan.solution;
     // A persistent source kernel can read the width of its grid only from the dispatch packet.
@@ -117,5 +117,10 @@ impl<'a> Context<'a> {
             alpha,
             beta,
         }
+    }
+
+    /// Returns the number of tiles along m and along n.
+    fn tile_counts(&self) -> [Reg; 2] {
+        [0, 1].map(|axis| self.arguments.get(Argument::Tiles(axis)))
     }
 }

@@ -333,7 +333,7 @@ fn in_parts(
     }
 }
 
-/// Emits a 2 × 2 product: the main diagonal, then the other, for which A's two fragments are swapped.
+/// Emits a 2 × 2 product: the main diagonal, then the other with A's two fragments swapped.
 fn square(b: &mut KernelBuilder, op: Op, acc: Reg, [x, y]: [Reg; 2]) {
     for crossed in [0, 1] {
         let acc = acc.slice(2 * u32::from(crossed), 2);

@@ -7,7 +7,7 @@ use super::plan::KernelPlan;
 use crate::emit::{Kernargs, KernelBuilder};
 use crate::isa::{Op, Reg};
 
-/// Loads the scale that applies to an input before it is narrowed, so that it fits the narrower type.
+/// Loads the scale that applies to an input before it is narrowed, so that it then fits.
 pub fn of_input(b: &mut KernelBuilder, plan: &KernelPlan, input: usize) -> Option<Reg> {
     comes_first(plan, input).then(|| {
         let layout = plan.solution.arguments();

@@ -1,4 +1,4 @@
-//! Raises the register saving level until a plan fits the registers and LDS, and keeps its occupancy.
+//! Raises the register saving level until a plan fits registers and LDS, and keeps its occupancy.
 
 use tensile_core::{KernelParameters, Target};
 

@@ -37,7 +37,7 @@ pub fn for_each(
         let tile = Tile::at(b, context, [x, y, batch]);
         return body(b, &tile);
     }
-    let [across, down] = [0, 1].map(|axis| context.arguments.get(Argument::Tiles(axis)));
+    let [across, down] = context.tile_counts();
     let stride = match b.entry.dispatch_packet {
         Some(packet) => {
             let threads = b.load_scalars(1, packet, PACKET_GRID_WIDTH);
@@ -62,18 +62,17 @@ pub fn for_each(
 impl Tile {
     /// Returns the number of tiles in the whole batch.
     pub fn count(b: &mut KernelBuilder, context: &Context) -> SourceOperand {
-        let arguments = &context.arguments;
-        let [across, down] = [0, 1].map(|axis| arguments.get(Argument::Tiles(axis)));
+        let [across, down] = context.tile_counts();
         let per_entry = b.scalar_product(across, down);
         match context.plan.solution.problem.output_rank {
             2 => per_entry,
-            _ => b.scalar_product(per_entry, arguments.get(Argument::Size(2))),
+            _ => b.scalar_product(per_entry, context.arguments.get(Argument::Size(2))),
         }
     }
 
     /// Returns the tile that has this serial number within the whole batch.
     pub fn numbered(b: &mut KernelBuilder, context: &Context, serial: Reg) -> Tile {
-        let [across, down] = [0, 1].map(|axis| context.arguments.get(Argument::Tiles(axis)));
+        let [across, down] = context.tile_counts();
         let (y, x) = b.divide_scalars(serial, across);
         let batch = b.make(Op::SMov, 0);
         b.unless(Op::SCmpLt, (y, down), |b| {
@@ -91,11 +90,10 @@ impl Tile {
         let band = solution.work_group_mapping.unsigned_abs();
         let given = context.arguments.find(Argument::TileMapping);
         if let Some(shift) = context.arguments.find(Argument::BandShift) {
-            let counts = [0, 1].map(|axis| context.arguments.get(Argument::Tiles(axis)));
-            index = walk_bands(b, index, counts, BandWidth::Shift(shift));
+            index = walk_bands(b, index, context.tile_counts(), BandWidth::Shift(shift));
         } else if band > 1 || given.is_some() {
             let rotation = usize::from(solution.work_group_mapping < 0);
-            let mut counts = [0, 1].map(|axis| context.arguments.get(Argument::Tiles(axis)));
+            let mut counts = context.tile_counts();
             counts.rotate_left(rotation);
             index.rotate_left(rotation);
             let width = given.map_or(BandWidth::Fixed(band), BandWidth::Given);
@@ -135,7 +133,7 @@ impl Tile {
         matrix
     }
 
-    /// Returns the address of this tile's batch entry of a tensor. With pointer arrays it reads memory.
+    /// Returns the address of the tile's batch entry of a tensor. Pointer arrays take a load.
     pub fn matrix(
         &self,
         b: &mut KernelBuilder,

@@ -132,7 +132,9 @@ fn check_batch(solution: &KernelParameters, packing: &Packing) -> Result<(), Err
     ensure(
         solution.problem.batching == Batching::Strided || batch_is_last,
         || {
-            "pointer arrays need one batch index, the last of at least three in D, and no PackBatchDims".into()
+            "pointer arrays need one batch index, the last of at least three in D, and \
+             no PackBatchDims"
+                .into()
         },
     )
 }

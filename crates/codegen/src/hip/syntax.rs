@@ -40,8 +40,8 @@ pub fn check_accumulator(data_type: DataType, accumulator: DataType) -> Result<(
     };
     ensure(convertible, || {
         format!(
-            "{data_type} cannot be accumulated as {accumulator}; check DataType, DestDataType, ComputeDataType \
-             and HighPrecisionAccumulate"
+            "{data_type} cannot be accumulated as {accumulator}; check DataType, \
+             DestDataType, ComputeDataType and HighPrecisionAccumulate"
         )
     })
 }
@@ -123,7 +123,7 @@ impl EntryPoint<'_> {
         }
     }
 
-    /// Initialises the `Pack` of a group's strides. An index that `stride` has no argument for gets 0.
+    /// Initialises the `Pack` of a group's strides. An index without an argument gets 0.
     pub fn strides(&self, group: &[u8], stride: impl Fn(u8) -> Option<Argument>) -> String {
         let value = |&index: &u8| stride(index).map_or("0".to_owned(), |x| self.value(x, "1"));
         braces([braces(group.iter().map(value))])

@@ -3,9 +3,7 @@
 use tensile_core::weights::{BitField, CodeValue, ScaleFactor};
 
 use super::syntax::ParameterStruct;
-use crate::chunk::{ChunkPlan, FieldPlace, KFunction};
-
-const EACH_BYTE: u32 = 0x0101_0101;
+use crate::chunk::{ChunkPlan, EACH_BYTE, FieldPlace, KFunction};
 
 pub fn parameters(plan: &ChunkPlan) -> ParameterStruct {
     let (layout, span) = (plan.layout, plan.scale_span());

@@ -91,10 +91,10 @@ pub struct Modifiers {
     pub offset: u16,
     /// A VOP1, VOP2 or VOPC operation is encoded as VOP3.
     pub long: bool,
-    /// Negated sources. In VOP3P and WMMA it is `neg_lo`, which marks bytes as signed from gfx11 on.
+    /// Negated sources. In VOP3P and WMMA it is `neg_lo`, which marks signed bytes from gfx11 on.
     pub negate: u8,
-    /// `op_sel`: sources whose high half goes to the low result. In a conversion, bit 3 picks the high
-    /// half of the destination.
+    /// `op_sel`: sources whose high half goes to the low result. In a conversion, bit 3 picks the
+    /// high half of the destination.
     pub low_from_high: u8,
     /// The inverse of `op_sel_hi`: sources whose low half goes to the high result.
     pub high_from_low: u8,

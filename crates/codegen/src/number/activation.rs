@@ -18,7 +18,7 @@ pub struct ActivationEmitter {
     pub kind: ActivationKind,
     pub math: Math,
     pub parameters: [Reg; 2],
-    /// Whether clippedrelu's ceiling also limits its zeros, as today's TensileLite has it.
+    /// Whether clippedrelu's ceiling also limits its zeros, as in hipBLASLt's kernels.
     pub clips_zero: bool,
 }
 
@@ -136,7 +136,7 @@ fn gelu_gate(b: &mut KernelBuilder, x: Reg, square: Reg) -> Reg {
     gate
 }
 
-/// With `s = gelu(x) / x`, computes `s + s * (1 - s) * x * (the derivative of the sigmoid's argument)`.
+/// With `s = gelu(x) / x`, computes `s + s * (1 - s) * x * u'`, where `s = sigmoid(u)`.
 fn gelu_gradient(b: &mut KernelBuilder, x: Reg) {
     let square = b.make(Op::MulF32, (x, x));
     let gate = gelu_gate(b, x, square);

@@ -134,7 +134,7 @@ pub fn narrow(
     }
 }
 
-/// Clamps a finite value to the range of an 8-bit float. Others will become NaN, or infinity if it exists.
+/// Clamps a finite value to an 8-bit float's range. Others become NaN, or infinity if it has one.
 pub(super) fn saturated(b: &mut KernelBuilder, value: Reg, data_type: DataType) -> Reg {
     let largest: f32 = match data_type {
         DataType::F8 => 240.0,

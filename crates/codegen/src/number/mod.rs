@@ -1,6 +1,6 @@
 //! Emits arithmetic on elements, for everything outside the matrix units.
 //!
-//! Whatever their type in memory, elements are computed on as f32, f64 or i32, or as a complex pair.
+//! Whatever their type in memory, elements are computed on as f32, f64, i32 or a complex pair.
 
 mod activation;
 mod convert;

@@ -46,7 +46,7 @@ pub fn narrow_pairs(b: &mut KernelBuilder, dst: Reg, values: &[Reg], to: DataTyp
 }
 
 /// Widens the two 8-bit floats that start at `place` to f32.
-pub fn widen_pair(b: &mut KernelBuilder, place: RegPlace, from: DataType) -> Reg {
+fn widen_pair(b: &mut KernelBuilder, place: RegPlace, from: DataType) -> Reg {
     let pair = b.vector(2);
     let op = for_float8(from, [Op::F8PairToF32, Op::Bf8PairToF32]);
     let mut inst = Inst::new(op, Some(pair), &[place.reg.into()]);
@@ -94,7 +94,8 @@ pub fn widen_pair_to_halves(
 /// Splits an xf32 into two bf16 whose sum it is, in the same register.
 ///
 /// The high part is a little smaller than the number, and finite. So both parts have its sign, and
-/// neither is 0 unless the number is tiny. An infinity then meets no 0 that the number did not have.
+/// neither is 0 unless the number is tiny. An infinity then meets no 0 that the number did not
+/// have.
 pub fn split_xf32(b: &mut KernelBuilder, word: Reg) {
     let high = b.make(Op::MulF32, ((1.0f32 - 1.0 / 4096.0).to_bits(), word));
     let [lowest, largest] = [f32::MIN, f32::MAX].map(|limit| b.constant(limit.to_bits()));

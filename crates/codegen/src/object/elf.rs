@@ -80,7 +80,7 @@ pub struct ElfContents {
     pub symbols: Symbols,
 }
 
-/// Writes the file. `descriptors` builds that section, given the distance from it to the loaded text.
+/// Writes the file. `descriptors` builds that section, given its distance to the loaded text.
 pub fn write(contents: &ElfContents, descriptors: impl Fn(u64) -> Vec<u8>) -> Vec<u8> {
     let symbols = &contents.symbols;
     let (gnu_hash, hash) = (symbols.gnu_hash_table(), symbols.sysv_hash_table());

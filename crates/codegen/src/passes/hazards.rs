@@ -62,7 +62,7 @@ impl WaitStates<'_> {
             }
             Op::WriteAccumulator => 3,
             _ if format == OpFormat::Matrix || inst.op == Op::WriteAccumulator => 2,
-            // gfx908 needs these after reading an accumulator, and gfx90a if an f64 product lies between.
+            // gfx908 needs these after reading an accumulator, and gfx90a after an f64 product.
             _ if matches!(format, OpFormat::Global | OpFormat::Ds) && reads => {
                 let gfx908 = self.0.matrix == Some(MatrixUnit::Mfma1) && op == Op::ReadAccumulator;
                 2 * u8::from(

@@ -31,7 +31,7 @@ pub struct LaunchShape {
     pub arguments: Layout,
 }
 
-/// A kernel whose registers are allocated and fit. Waits and hazard padding are still to be inserted.
+/// A kernel whose registers are allocated and fit. It still lacks waits and hazard padding.
 pub struct Allocated {
     capabilities: Capabilities,
     kernel: Kernel,

@@ -68,7 +68,7 @@ impl Index {
     }
 
     /// Reads the bytes of a `.dat` file, in either form or in hipBLASLt's.
-    // Inlining keeps the readers out of build scripts, which only write. They are half of this crate's code.
+    // Inlining keeps the readers, half of this crate's code, out of build scripts.
     #[inline]
     pub fn from_msgpack(bytes: &[u8]) -> Result<Self, DecodeError> {
         match bytes {

@@ -50,7 +50,7 @@ formats! {
     Int8G64 "int8_g64" => integers::<8>(Some(64)),
     /// 8-bit integers, with a scale and a zero point for each 128.
     Int8G128 "int8_g128" => integers::<8>(Some(128)),
-    /// 4-bit integers, with a scale and a zero point for each 128, as most GPTQ and AWQ models have.
+    /// 4-bit integers, with a scale and a zero point for each 128, as in most GPTQ and AWQ models.
     Int4 "int4" => integers::<4>(Some(128)),
     /// 4-bit integers, with a scale and a zero point for each 32.
     Int4G32 "int4_g32" => integers::<4>(Some(32)),

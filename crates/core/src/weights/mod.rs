@@ -39,8 +39,8 @@ pub enum CodeValue {
     MinusZeroPoint(BitField),
     /// The code in two's complement.
     Signed,
-    /// One entry for each code, which is one half of a byte. The entries are multiples of a power of
-    /// two, and with 0 they span at most 254 such steps.
+    /// One entry for each code, which is one half of a byte. The entries are multiples of a power
+    /// of two, and with 0 they span at most 254 such steps.
     Table(&'static [f32; 16]),
 }
 

@@ -114,7 +114,7 @@ fn gather(
     let mut earlier = Vec::new();
     for (number, input) in inputs.iter().enumerate() {
         let mut sources = find(&input.files)?;
-        sources.sort_by(|a, b| a.path.cmp(&b.path));
+        sources.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let (mut new_takers, count) = (Vec::new(), earlier.len());
         for source in sources {
             // Builds skip the logic of an unknown card, so it is only copied.

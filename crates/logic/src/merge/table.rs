@@ -180,8 +180,9 @@ impl MergedTable {
             && new.beaten_by.iter().all(|x| old.beaten_by.contains(x))
     }
 
-    /// Selection looks only at extents, so a later row replaces all rows with the same extents. In a
-    /// tuning, those that serve other calls too stay, after it. Returns whether it took every row.
+    /// Selection looks only at extents, so a later row replaces all rows with the same extents. In
+    /// a tuning, those that serve other calls too stay, after it. Returns whether it took every
+    /// row.
     pub fn absorb(
         &mut self,
         mut later: MergedTable,

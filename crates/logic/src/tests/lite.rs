@@ -2,9 +2,9 @@
 
 use tensile_core::index::IndexNode as Tree;
 use tensile_core::{
-    ActivationKind, Axis, DataType, ElementTypes, EpilogueType, Operand, XcdMapping,
+    ActivationKind, Axis, DataType, ElementTypes, EpilogueType, InputRounding, Operand,
+    WorkDistribution, XcdMapping,
 };
-use tensile_core::{InputRounding, WorkDistribution};
 
 use super::*;
 

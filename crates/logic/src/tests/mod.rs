@@ -2,9 +2,8 @@ mod current;
 mod lite;
 mod slips;
 
-use tensile_core::Accumulation;
 use tensile_core::index::Predicate;
-use tensile_core::{Language, MatrixTiling};
+use tensile_core::{Accumulation, Language, MatrixTiling};
 
 use super::keys::{KeyClass, KeySet};
 use super::*;

@@ -195,22 +195,22 @@ impl<'d> Node<'d> {
 
     /// Returns the first `N` items of a list. A shorter list is an error.
     pub fn first_items<const N: usize>(self, what: &str) -> Result<[Node<'d>; N]> {
+        Ok(self.split_items(what)?.0)
+    }
+
+    /// Returns the items of a list of exactly `N`.
+    pub fn exact_items<const N: usize>(self, what: &str) -> Result<[Node<'d>; N]> {
+        let (all, mut rest) = self.split_items(what)?;
+        rest.next().map_or(Ok(all), |_| Err(self.expected(what)))
+    }
+
+    fn split_items<const N: usize>(self, what: &str) -> Result<([Node<'d>; N], Children<'d>)> {
         let mut items = self.items().map_err(|_| self.expected(what))?;
         let mut first = [self; N];
         for item in &mut first {
             *item = items.next().ok_or_else(|| self.expected(what))?;
         }
-        Ok(first)
-    }
-
-    /// Returns the items of a list of exactly `N`.
-    pub fn exact_items<const N: usize>(self, what: &str) -> Result<[Node<'d>; N]> {
-        let mut items = self.items().map_err(|_| self.expected(what))?;
-        let mut all = [self; N];
-        for item in &mut all {
-            *item = items.next().ok_or_else(|| self.expected(what))?;
-        }
-        items.next().map_or(Ok(all), |_| Err(self.expected(what)))
+        Ok((first, items))
     }
 
     /// Visits a map's keys and values. Those merged in by `<<` come first, so the last one wins.

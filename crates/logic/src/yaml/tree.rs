@@ -4,11 +4,12 @@ use super::{Node, YamlError, repeats};
 
 /// Logic nests 7 deep.
 const MAX_DEPTH: usize = 64;
-/// An alias counts as all the values that it expands to. rocBLAS's largest file has under 2 million.
+/// An alias counts as all the values that it expands to. rocBLAS's largest file has under 2
+/// million.
 pub(super) const MAX_VALUES: u64 = 32_000_000;
 /// Tensile writes a few anchors for each solution. Each costs a parser over 100 bytes.
 pub(super) const MAX_ANCHORS: usize = 1_000_000;
-/// A scalar counts as one more value for every this many bytes, or aliases could expand to terabytes.
+/// A scalar counts once more for every this many bytes, or aliases could expand to terabytes.
 const VALUE_BYTES: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

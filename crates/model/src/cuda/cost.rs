@@ -105,8 +105,8 @@ impl<'a> CudaCall<'a> {
             };
             let is_aligned = leading.wrapping_mul(size.into()).is_multiple_of(VECTOR);
             let size = work.input_bytes(input);
+            let readers = 1.0 + REPEATED_BYTE * (tiles[1 - input] - 1) as f64;
             if mapping.streams {
-                let readers = 1.0 + REPEATED_BYTE * (tiles[1 - input] - 1) as f64;
                 memory_bytes += edge * k * batch * size * [readers, 1.0][input];
                 load = f64::from(profile.l1) / 2.0;
                 continue;
@@ -129,7 +129,6 @@ impl<'a> CudaCall<'a> {
             };
             load += rows * depth * size * (1.0 / rate + run_cycles * runs_per_byte + contention);
             let byte = if is_aligned { 1.0 } else { UNALIGNED_BYTE } + RUN_BYTES * runs_per_byte;
-            let readers = 1.0 + REPEATED_BYTE * (tiles[1 - input] - 1) as f64;
             memory_bytes += edge * k * batch * size * byte * readers;
             all_aligned &= is_aligned;
         }

@@ -13,7 +13,7 @@ use tensile_core::{Abi, Accumulation, KernelParameters, ProblemType, Processor, 
 pub use problems::default_problems;
 pub use sparse::sparse_problems;
 
-/// In rocBLAS's ABI the split is part of the kernel, so tiles up to this area come with these splits.
+/// In rocBLAS's ABI the split is part of the kernel, so tiles up to this area get these splits.
 const MAX_SPLIT_AREA: u32 = 64 * 64;
 const FIXED_SPLITS: [u32; 4] = [2, 8, 32, 128];
 

@@ -7,11 +7,7 @@ use tensile_core::{
 
 /// Returns a processor's 8-bit floats, of 4 and of 5 bits of exponent.
 pub(super) fn float8_types(processor: Processor) -> Option<[DataType; 2]> {
-    match processor.family() {
-        Family::Cdna3 if !processor.is_generic() => Some([DataType::F8, DataType::Bf8]),
-        Family::Cdna4 | Family::Rdna4 => Some([DataType::F8Ocp, DataType::Bf8Ocp]),
-        _ => None,
-    }
+    processor.float8_types()
 }
 
 /// Returns the types that a processor has default kernels for, unless a build asks for others.
@@ -24,7 +20,7 @@ fn default_types(processor: Processor, abi: Abi) -> Vec<ElementTypes> {
         types.extend([input, F32].map(|output| ElementTypes::new(input, output, F32)));
     }
     types.push(ElementTypes::new(I8, I32, I32));
-    let float8 = float8_types(processor).map(|[input, _]| input);
+    let float8 = processor.float8_types().map(|[input, _]| input);
     // rocBLAS has 8-bit floats only in a call of their own, with many more types.
     if let Some(input) = float8.filter(|_| abi == Abi::Native) {
         types.extend([F32, F16, Bf16].map(|output| ElementTypes::new(input, output, F32)));

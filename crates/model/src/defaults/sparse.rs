@@ -6,7 +6,7 @@ use tensile_core::{
     Processor,
 };
 
-use super::problems::{epilogue, float8_types};
+use super::problems::epilogue;
 use super::tiles::TileRow;
 
 /// The tiles for a sparse A, which were the fastest at some size in the simulator's detailed model.
@@ -59,7 +59,7 @@ pub fn sparse_problems(
         return Vec::new();
     }
     let mut problems = Vec::new();
-    let is_float8 = |x| float8_types(processor).is_some_and(|own| own.contains(&x));
+    let is_float8 = |x| processor.float8_types().is_some_and(|own| own.contains(&x));
     let asked = asked.iter().filter(|x| is_float8(x.a) && is_float8(x.b));
     for types in types(processor, abi).into_iter().chain(asked.copied()) {
         for [a, b] in [[false, false], [false, true], [true, false], [true, true]] {
@@ -78,7 +78,7 @@ pub fn sparse_problems(
 fn types(processor: Processor, abi: Abi) -> Vec<ElementTypes> {
     use DataType::*;
     let of = |input, output| ElementTypes::new(input, output, F32);
-    let (mut types, float8) = (vec![of(F16, F16), of(Bf16, Bf16)], float8_types(processor));
+    let (mut types, float8) = (vec![of(F16, F16), of(Bf16, Bf16)], processor.float8_types());
     if abi == Abi::Hipblaslt {
         types.extend([I8, F16, Bf16].map(|output| of(I8, output)));
         types.extend(float8.into_iter().flatten().map(|input| of(input, F32)));

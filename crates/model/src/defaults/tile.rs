@@ -1,11 +1,11 @@
 //! Turns the shape of a default kernel into its parameters for a type and a processor.
 
 use tensile_core::{
-    Abi, InputPath, InputStorage, KernelParameters, MatrixTiling, ProblemType, Processor, Product,
-    WorkDistribution, XcdMapping,
+    Abi, InputPath, InputRounding, InputStorage, KernelParameters, MatrixTiling, ProblemType,
+    Processor, Product, WorkDistribution, XcdMapping,
 };
 
-use crate::card::{UnitResources, matrix_depth, sparse_matrix_depths, wide_matrix_depth};
+use crate::card::{matrix_depth, sparse_matrix_depths, wide_matrix_depth};
 
 /// The shape of a default kernel. It serves every type of one kind of unit, and every transpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,9 +31,9 @@ impl DefaultTile {
         abi: Abi,
     ) -> KernelParameters {
         let operand = problem.math_types()[0];
-        let wave_size = UnitResources::of(processor).wave_size;
+        let wave_size = processor.native_wave_size();
         let ([along_m, along_n, slices], size) = (self.grid, self.instruction);
-        let is_xf32 = problem.input_rounding == tensile_core::InputRounding::Xf32;
+        let is_xf32 = problem.input_rounding == InputRounding::Xf32;
         let sparse = problem.sparse_input().map(|input| input as usize);
         let [usual, wide] = match sparse {
             Some(_) => sparse_matrix_depths(processor, operand),
@@ -88,7 +88,8 @@ impl DefaultTile {
         }
         kernel.narrow_offsets = !self.any_stride;
         kernel.transposing_reads = wide.is_some() && along_tile.contains(&true);
-        // Loads to LDS are only one K tile ahead. In the detailed model they gain only where nothing else does.
+        // Loads to LDS are only one K tile ahead. In the detailed model they gain only where
+        // nothing else does.
         let is_copied = is_largest && along_tile == [true; 2] && operand.bits() == 16;
         kernel.direct_to_lds = [is_copied; 2];
         (kernel.global_prefetch, kernel.local_prefetch) = (2, 1);

@@ -5,10 +5,10 @@ use tensile_core::{
 };
 
 use super::tile::DefaultTile;
-use crate::card::{UnitResources, matrix_depth};
+use crate::card::matrix_depth;
 
-/// A decoding kernel: the rows and the columns of a thread, the weights in its chunk, and the threads
-/// along m and the waves along k.
+/// A decoding kernel: the rows and the columns of a thread, the weights in its chunk, and the
+/// threads along m and the waves along k.
 type StreamRow = ([u32; 2], u32, [u32; 2]);
 
 const AMD_STREAMS: &[StreamRow] = &[
@@ -59,7 +59,7 @@ pub(super) fn streaming(problem: &ProblemType, processor: Processor) -> Vec<Kern
         (None, true) if is_layer && types.a == types.b => CUDA_PLAIN_STREAMS,
         (None, _) => return Vec::new(),
     };
-    let wave_size = UnitResources::of(processor).wave_size;
+    let wave_size = processor.native_wave_size();
     let kernel = |&([rows, columns], chunk, [along_m, along_k]): &StreamRow| {
         // NVIDIA's cards were measured to be faster if a chunk has at most 16 bytes of codes.
         let is_wide = processor.is_cuda() && format.is_some_and(|x| x.layout().code_bits() == 8);

@@ -1,4 +1,4 @@
-//! Holds an input's fragments (the operand registers of the MAC instructions), and reads them from LDS.
+//! Holds an input's fragments (the MAC instructions' operands), and reads them from LDS.
 
 use std::ops::Range;
 
@@ -46,7 +46,7 @@ impl Fragments {
             &input.k_layout,
             input.data_type.size(),
         );
-        // A block is a vector of fragments for one span along k. No instruction reads across blocks.
+        // A block is a vector of fragments for one span along k. No read crosses blocks.
         let Grouping {
             group, per_read, ..
         } = tile.grouping;

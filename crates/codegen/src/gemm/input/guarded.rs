@@ -50,7 +50,7 @@ impl Loader<'_> {
         b.either(Op::SCmpEq, (cut, 0), whole, in_pieces);
     }
 
-    /// Stands in for transposing loads, which need every lane: each lane loads the elements that it would get.
+    /// Stands in for transposing loads, which need every lane: each loads what it would get.
     fn load_elements(
         &self,
         b: &mut KernelBuilder,

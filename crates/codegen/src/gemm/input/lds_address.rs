@@ -34,7 +34,8 @@ impl<'a> LdsAddress<'a> {
         }
     }
 
-    /// Returns the register and offset that address an element, given relative to the thread's first.
+    /// Returns the register and offset that address an element, given relative to the thread's
+    /// first.
     pub fn of(&self, b: &mut KernelBuilder, element: TileCoord) -> (Reg, u32) {
         let (flips, offset) = self.tile.place(self.direction, element);
         if flips == 0 {

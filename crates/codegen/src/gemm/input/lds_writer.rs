@@ -166,10 +166,10 @@ fn widest_writes(tile: &LdsTile, loader: &Loader, staging: &Staging) -> Vec<LdsW
                 && in_place
                 && same_lanes
         };
-        let counts = [16, 8, 4, 2]
+        let mut counts = [16, 8, 4, 2]
             .into_iter()
             .filter(|count| count * size <= tile.write_bytes);
-        let (taken, left) = rest.split_at(counts.into_iter().find(fits).unwrap_or(1) as usize);
+        let (taken, left) = rest.split_at(counts.find(fits).unwrap_or(1) as usize);
         writes.push(LdsWrite {
             start,
             elements: taken.iter().map(|&(_, element, _)| element).collect(),

@@ -1,4 +1,4 @@
-//! Loads A and B into operand registers: from global memory to staging registers, LDS and fragments.
+//! Loads A and B into operand registers, through staging registers and LDS.
 //!
 //! Rows past an edge of the tile are loaded from the last valid row, or from the start of the next
 //! column. They affect only results that are never stored.

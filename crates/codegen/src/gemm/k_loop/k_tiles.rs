@@ -111,7 +111,7 @@ fn overhang(b: &mut KernelBuilder, context: &Context, tile: &Tile) -> Option<Reg
     any
 }
 
-/// Returns the index of the first of its `count` whole K tiles that the work-group loads (`StaggerU`).
+/// Returns which of its `count` whole K tiles the work-group loads first (`StaggerU`).
 fn staggered(
     b: &mut KernelBuilder,
     context: &Context,

@@ -87,7 +87,7 @@ fn load_first_k_tile(
                     .reg()
                     .unwrap_or(length),
                 multiple,
-                // These few kernels serve every size, while those of logic are many and must be small.
+                // These few kernels serve every size. Those of logic are many and must be small.
                 has_fast_path: plan.solution.adaptive,
             };
             loader.load_guarded(b, staging, bounds);

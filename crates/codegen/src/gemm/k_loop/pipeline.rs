@@ -45,7 +45,8 @@ impl<'a> KLoop<'a> {
         b.place(done);
     }
 
-    /// Emits the loop with prefetch: every iteration but the last also writes the next K tile to LDS.
+    /// Emits the loop with prefetch: every iteration but the last also writes the next K tile to
+    /// LDS.
     pub fn pipelined(mut self, b: &mut KernelBuilder) {
         let (count, ahead) = (self.k_tiles.count, self.plan.global_prefetch);
         let last_length = self.k_tiles.last_length(b, self.plan.solution.depth_u);

@@ -142,7 +142,7 @@ impl<'a> Timeline<'a> {
         self
     }
 
-    /// Returns the loads straight to LDS. They fill the buffer that the publishing barrier has freed.
+    /// Returns the loads straight to LDS. They fill the buffer that the publishing barrier frees.
     fn copies(&self, publish: u32) -> Timed {
         let copied = self
             .plan
@@ -157,7 +157,7 @@ impl<'a> Timeline<'a> {
         self.paced(loads.collect())
     }
 
-    /// Spaces loads out to the cache's bandwidth. A burst would fill its queue and stall the products.
+    /// Spaces loads out to the cache's bandwidth. A burst would stall the products.
     fn paced(&self, mut loads: Timed) -> Timed {
         let (inputs, threads) = (&self.plan.inputs, self.plan.threads);
         let cycles = self.plan.product_cycles();
@@ -263,7 +263,8 @@ impl<'a> Timeline<'a> {
         self.events
     }
 
-    /// Returns the positions of the releasing barrier, if there is one, and of the publishing barrier.
+    /// Returns the positions of the releasing barrier, if there is one, and of the publishing
+    /// barrier.
     fn barriers(&self) -> (Option<u32>, u32) {
         let (per_step, per_iteration) = (self.products.per_step, self.products.per_iteration);
         let reads = self

@@ -17,7 +17,7 @@ pub struct StoreBlock<'a> {
     pub results: ThreadResults,
     /// The block's values, column by column.
     pub values: Reg,
-    /// The first row is a multiple of every power of two up to this that divides the block's height.
+    /// The first row is a multiple of each power of two up to this that divides the height.
     pub widest: u32,
     pub position: Position,
     /// Rows and columns from the thread's first result to the block's first.
@@ -61,7 +61,7 @@ impl StoreBlock<'_> {
         accumulators.map(move |(i, (acc, _))| (acc.real, [i % rows, i / rows]))
     }
 
-    /// Splits the block into the widest vectors that one access to elements of `size` bytes can move.
+    /// Splits the block into the widest vectors that one access moves, for elements of `size`.
     pub fn vectors(&self, size: u32) -> Vec<Vector> {
         let most = self.widest.min(MAX_ACCESS / size);
         self.results.vectors(self.results.vector_width(most))

@@ -23,7 +23,7 @@ pub fn across_slices(
     let stored = plan.mac.accumulator_type(plan.solution);
     let size = stored.size();
     let width = common_power_of_two(&[
-        MAX_ACCESS * 8 / math.data_type().bits(),
+        MAX_ACCESS / math.data_type().size(),
         rows,
         (rows * columns / plan.threads).max(1),
     ]);

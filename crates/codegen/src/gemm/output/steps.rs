@@ -77,10 +77,8 @@ pub fn write(
         }
     }
     b.place(next);
-    match role {
-        Some(role) => b.set(step, Op::SAdd, (step, role.step_stride)),
-        None => b.set(step, Op::SAdd, (step, 1)),
-    }
+    let stride = role.map_or(SourceOperand::Imm(1), |it| it.step_stride.into());
+    b.set(step, Op::SAdd, (step, stride));
     if steps > 1 {
         b.branch_if(Op::SCmpLt, (step, steps), top);
     }
@@ -142,7 +140,7 @@ fn block_shape(plan: &KernelPlan, results: &ThreadResults) -> [usize; 2] {
     let by_registers = (plan.spare_registers(FIXED_WORDS) / WORDS_PER_VALUE).max(4);
     let least = 1 + u32::from(plan.solution.has_gate());
     let most = (by_registers.min(plan.block_words) / plan.math.words()).max(least) as usize;
-    let widest = results.vector_width(MAX_ACCESS * 8 / plan.solution.problem.types.output.bits());
+    let widest = results.vector_width(MAX_ACCESS / plan.solution.problem.types.output.size());
 
     let [rows, columns] = results.axes.each_ref().map(|axis| {
         let counts = 1..=axis.offsets.len().min(most);

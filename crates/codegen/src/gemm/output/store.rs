@@ -84,7 +84,7 @@ impl<'a> TileStore<'a> {
 
     fn widest(&self) -> u32 {
         let most = if self.destination.has_contiguous_rows() {
-            MAX_ACCESS * 8 / self.destination.data_type.bits()
+            MAX_ACCESS / self.destination.data_type.size()
         } else {
             1
         };

@@ -38,8 +38,9 @@ pub struct WorkspaceSlots<'a> {
     workspace: Reg,
     /// The row and column of the thread's first result in the tile.
     first: [Reg; 2],
-    /// The store's step, if the threads' blocks fill a slot exactly. Only this kernel reads the slot, so it
-    /// then has them step by step, and within a step in vectors that neighbouring threads access together.
+    /// The store's step, if the threads' blocks fill a slot exactly. Only this kernel reads the
+    /// slot, so it then has them step by step, and within a step in vectors that neighbouring
+    /// threads access together.
     step: Option<Reg>,
 }
 
@@ -81,7 +82,7 @@ impl<'a> WorkspaceSlots<'a> {
         } else {
             IN_FLIGHT_WORDS / values.words()
         };
-        // The block and the epilogue's vectors keep their registers. Default kernels must stay short.
+        // The block and the epilogue's vectors keep their registers. Default kernels stay short.
         let by_registers = plan.spare_registers(FIXED_WORDS) / values.words();
         let of_spare =
             by_registers.saturating_sub(WORDS_PER_VALUE - 1) * u32::from(!plan.solution.adaptive);

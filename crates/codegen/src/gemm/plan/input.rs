@@ -1,4 +1,4 @@
-//! Plans the way of one tensor from global memory to the multiplier.
+//! Plans how one tensor is loaded from global memory into operand registers.
 
 use std::ops::Deref;
 
@@ -43,19 +43,20 @@ impl Deref for InputPlan {
     }
 }
 
-/// What is decided about a tensor's way before its layout is known.
+/// How a tensor is loaded, as far as that is decided before its layout.
 #[derive(Clone, Copy)]
 pub(super) struct InputRoute {
     pub direct: bool,
     /// Whether it should go straight to LDS, if its K tile divides evenly among the threads.
     pub may_copy: bool,
-    /// Whether LDS reads, or loads that bypass LDS, should transpose it, if its fragments are not adjacent rows.
+    /// Whether LDS reads, or loads that bypass LDS, should transpose it, if its fragments are not
+    /// adjacent rows.
     pub may_transpose: bool,
 }
 
 impl InputRoute {
-    /// At most one input bypasses LDS, and only with matrix instructions. A lane's share of 6-bit floats is no
-    /// whole number of loads.
+    /// At most one input bypasses LDS, and only with matrix instructions. A lane's share of 6-bit
+    /// floats is no whole number of loads.
     pub fn of_each(
         solution: &KernelParameters,
         capabilities: &Capabilities,

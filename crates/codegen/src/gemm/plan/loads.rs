@@ -54,7 +54,7 @@ pub struct LoadPlan {
     pub first_k: PerThread,
     /// The start of each load, relative to the thread's first element.
     pub vectors: Vec<TileCoord>,
-    /// Whether each 8 lanes exchange what they load: one loads 8 rows at a k, and gets 8 k of its row.
+    /// Whether each 8 lanes transpose their loads: one loads 8 rows at a k, and gets 8 k of a row.
     pub is_transposed: bool,
     /// Set if the threads do not divide the K tile evenly: the first load that some threads skip,
     /// and the index along memory's second dimension from which a thread's first element makes it
@@ -83,7 +83,7 @@ fn load_width(solution: &KernelParameters, tensor: &InputTensor, extent: u32) ->
         _ => extent,
     };
 
-    common_power_of_two(&[asked, extent, guaranteed, MAX_ACCESS * 8 / stored.bits()])
+    common_power_of_two(&[asked, extent, guaranteed, MAX_ACCESS / stored.size()])
 }
 
 /// How threads divide the lines of a K tile. A line runs along memory's first dimension.
@@ -236,8 +236,8 @@ impl LoadPlan {
         }
     }
 
-    /// Plans loads of 16 bytes in which the threads take the K tile in memory's order, whole lines at a
-    /// time. There is no such plan if that would leave a thread out.
+    /// Plans loads of 16 bytes in which the threads take the K tile in memory's order, whole lines
+    /// at a time. There is no such plan if that would leave a thread out.
     pub fn linear(solution: &KernelParameters, tensor: &InputTensor) -> Option<LoadPlan> {
         let ([length, lines], k_first) = (extents(solution, tensor), tensor.k_first);
         let width = load_width(solution, tensor, length);

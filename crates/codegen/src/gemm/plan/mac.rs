@@ -59,7 +59,7 @@ impl MacKind {
     ) -> Result<MacKind, Error> {
         let slice_k = solution.depth_u / solution.work_group[2];
         if let Some(mut tiling) = solution.matrix {
-            // With enough lanes along m, stores fill whole cache lines without a detour through LDS.
+            // With enough lanes along m, stores fill whole cache lines without using LDS.
             tiling.source_swap |= tiling.shape[0] * tiling.blocks[0] >= 16;
             // Only the first source can be sparse.
             if let Some(input) = solution.problem.sparse_input() {
@@ -68,7 +68,8 @@ impl MacKind {
             let mac = Self::matrix(solution, capabilities, tiling)?;
             ensure(slice_k.is_multiple_of(mac.k()), || {
                 format!(
-                    "DepthU / LocalSplitU is {slice_k}, which is no multiple of the matrix instruction's k, {}",
+                    "DepthU / LocalSplitU is {slice_k}, which is no multiple of the \
+                     matrix instruction's k, {}",
                     mac.k()
                 )
             })?;
@@ -183,7 +184,7 @@ impl MacKind {
         }
     }
 
-    /// Whether each xf32 is multiplied as two bf16, whose sum it is, because the card has no instruction.
+    /// Whether each xf32 is multiplied as the sum of two bf16, for want of an instruction.
     pub fn splits_xf32(self) -> bool {
         matches!(self, MacKind::Matrix { op, unit: MatrixUnit::Mfma4, .. } if op.input == MatrixInput::Xf32)
     }

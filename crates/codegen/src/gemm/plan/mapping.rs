@@ -1,4 +1,4 @@
-//! Maps threads to the rows (or columns) of the tile that they multiply, and that they get results for.
+//! Maps threads to the tile's rows (or columns) that they multiply, and those of their results.
 //!
 //! Along an axis, one instruction of one wave covers `extent` rows; for the vector ALU the whole
 //! work-group counts as one such wave. A thread's fragments come in vectors of neighbouring rows,
@@ -92,7 +92,8 @@ impl TileAxis {
         let with_block = |row: PerThread| row.and(size * block_step, blocks, size * width);
         let first = with_block(wave.clone().and(1, size, width));
 
-        // The blocks of a 4 × 4 result lie in different lanes, those of larger ones in different registers.
+        // The blocks of a 4 × 4 result lie in different lanes, those of larger ones in different
+        // registers.
         let blocks_in_lanes = size == 4;
         let group_lanes = if blocks_in_lanes {
             size * u32::from(op.blocks)

@@ -160,10 +160,10 @@ impl<'a> KernelPlan<'a> {
                 buffers,
             )
         };
-        let same_way = |(own, other): (&InputPlan, &InputPlan)| {
+        let loads_alike = |(own, other): (&InputPlan, &InputPlan)| {
             (own.direct, own.is_copied) == (other.direct, other.is_copied)
                 && own.kept_offsets == other.kept_offsets
         };
-        choices(self) == choices(other) && self.inputs.iter().zip(&other.inputs).all(same_way)
+        choices(self) == choices(other) && self.inputs.iter().zip(&other.inputs).all(loads_alike)
     }
 }

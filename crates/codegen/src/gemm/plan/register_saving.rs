@@ -61,8 +61,8 @@ impl RegisterSavingLevel {
         const USUAL: u32 = WorkDistribution::FIXUP_STEP_ELEMENTS;
         match self {
             _ if solution.abi == Abi::Rocblas => 0,
-            // Each step waits for its loads, so larger blocks wait less often. But default kernels must
-            // stay short, and a fix-up needs many steps to divide among its work-groups.
+            // Each step waits for its loads, so larger blocks wait less often. But default kernels
+            // must stay short, and a fix-up needs many steps to divide among its work-groups.
             Self::None
                 if !solution.adaptive
                     && solution.distribution == WorkDistribution::DataParallel =>

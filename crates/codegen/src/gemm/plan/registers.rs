@@ -31,7 +31,7 @@ impl KernelPlan<'_> {
     }
 
     /// The number of accumulator registers that come out of the vector file.
-    pub fn accumulator_vgprs(&self) -> u32 {
+    fn accumulator_vgprs(&self) -> u32 {
         match self.mac {
             MacKind::Matrix {
                 unit: MatrixUnit::Mfma1,

@@ -9,7 +9,7 @@ use crate::gemm::Context;
 use crate::gemm::tile::Tile;
 use crate::isa::{Op, Reg, SourceOperand};
 
-/// Gives the tile its expert and its columns if the launch routes, and runs `body` unless it has none.
+/// Gives the tile its expert and columns if the launch routes. Runs `body` unless it has none.
 pub fn route(
     b: &mut KernelBuilder,
     context: &Context,

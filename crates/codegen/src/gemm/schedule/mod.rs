@@ -23,7 +23,7 @@ use crate::emit::KernelBuilder;
 use crate::isa::Op;
 use role::StreamKProgress;
 
-/// Emits `body` for the work-group's tile, or with Stream-K in a loop over the tiles that it touches.
+/// Emits `body` for the work-group's tile, or with Stream-K in a loop over its tiles.
 pub fn for_each(
     b: &mut KernelBuilder,
     plan: &KernelPlan,

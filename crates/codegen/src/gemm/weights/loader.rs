@@ -123,7 +123,7 @@ impl<'a> ChunkLoader<'a> {
         }
     }
 
-    /// Points the loads at the K tile that starts at `k`, counted from the start of the tile's range.
+    /// Points the loads at the K tile at `k`, counted from the start of the tile's range.
     pub fn seek(&self, b: &mut KernelBuilder, k: SourceOperand) {
         b.set(self.k_tile, Op::SAdd, (self.first_k, k));
         for (function, base) in &self.bases {

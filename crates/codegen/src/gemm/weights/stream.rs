@@ -1,7 +1,8 @@
 //! Emits the K loop of a decoding kernel, which reads each weight once and uses no LDS.
 //!
-//! A wave has a few rows, and its lanes lie along k, so a load covers a stretch of one row. Each lane
-//! multiplies its chunk of every row by its part of B, and the wave adds its lanes' sums at the end.
+//! A wave has a few rows, and its lanes lie along k, so a load covers a stretch of one row. Each
+//! lane multiplies its chunk of every row by its part of B, and the wave adds its lanes' sums at
+//! the end.
 
 use tensile_core::arguments::Argument;
 use tensile_core::{DataType, Operand};

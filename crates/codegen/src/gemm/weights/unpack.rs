@@ -11,11 +11,10 @@ use tensile_core::weights::{BitField, CodeValue, ScaleFactor};
 use super::loader::{cached, in_lanes, in_scalars};
 use super::{ChunkLoader, ChunkRegs};
 use crate::capabilities::Encoding;
-use crate::chunk::{ChunkPlan, CodeBytes, FieldPlace, KFunction};
+use crate::chunk::{ChunkPlan, CodeBytes, EACH_BYTE, FieldPlace, KFunction};
 use crate::emit::{KernelBuilder, RegPlace};
 use crate::isa::{Inst, Op, Reg, SourceOperand};
 
-const EACH_BYTE: u32 = 0x0101_0101;
 const QUIET_NAN: u32 = 0x7fc0_0000;
 /// The classes of `v_cmp_class_f32` other than NaN.
 const NOT_NAN: u32 = 0x3fc;
@@ -60,8 +59,7 @@ impl<'a> Unpacker<'a> {
     ) -> Self {
         let (plan, k, lane_bits) = (loader.plan, loader.lane_k, loader.lane_bits);
         let (bytes, mut lane_shifts) = (plan.code_bytes(), Vec::new());
-        let codes = plan.layout.code.iter().map(|field| (field, true));
-        for (field, is_code) in codes.chain(plan.layout.shared_fields().map(|x| (x, false))) {
+        for (field, is_code) in plan.fields() {
             let shift = plan.place(field, is_code, 0).shift.within(lane_bits);
             cached(&mut lane_shifts, shift, |shift| in_lanes(b, shift, k));
         }
@@ -165,7 +163,7 @@ impl<'a> Unpacker<'a> {
         });
     }
 
-    /// Whether `zero * scale` could overflow where no weight does, so that it must be subtracted first.
+    /// Whether `zero * scale` could overflow where no weight does, so the zero is subtracted first.
     fn subtracts_first(&self) -> bool {
         matches!(self.plan.layout.scale[0], ScaleFactor::PowerOfTwo(_))
     }

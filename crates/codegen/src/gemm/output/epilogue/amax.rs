@@ -4,8 +4,8 @@
 //! therefore finds amax, whatever the order in which waves arrive.
 //!
 //! hipBLASLt does not clear amax first. There the maximum gathers in the synchronizer, beside a
-//! count of the arrivals, and the last to arrive moves it to its place and clears both. Only atomics
-//! touch the two words, so no cache can hold a stale copy.
+//! count of the arrivals, and the last to arrive moves it to its place and clears both. Only
+//! atomics touch the two words, so no cache can hold a stale copy.
 
 use tensile_core::arguments::Argument;
 

@@ -1,5 +1,5 @@
-//! Derives the epilogue's arguments from those of hipBLASLt, which has its own numbers for types and
-//! activations.
+//! Derives the epilogue's arguments from those of hipBLASLt, which has its own numbers for types
+//! and activations.
 
 use tensile_core::EpilogueType;
 use tensile_core::arguments::Argument;

@@ -354,7 +354,7 @@ impl<'a> EpilogueEmitter<'a> {
                 kind: kinds[index],
                 math: self.plan.result_math,
                 parameters,
-                clips_zero: self.plan.solution.abi == tensile_core::Abi::Hipblaslt,
+                clips_zero: self.plan.solution.abi == Abi::Hipblaslt,
             };
             values.iter().for_each(|&value| activation.apply(b, value));
         });

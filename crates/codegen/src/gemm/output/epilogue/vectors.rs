@@ -1,4 +1,4 @@
-//! Applies alpha and the vectors along D's axes: the alpha vector, row and column scales, and the bias.
+//! Applies alpha and the vectors along D's axes: the alpha vector, the scales and the bias.
 //!
 //! The vectors of one axis are merged into a factor and an addend for each row or column of the
 //! block. They are reloaded only when the block has moved along that axis. Indices past the edge of
