@@ -5,7 +5,7 @@ use std::fs;
 
 use tensile_core::gemm_option::GemmOption;
 use tensile_core::winners::KeptWinner;
-use tensile_core::{EpilogueType, Target};
+use tensile_core::{EpilogueType, InputStorage, Target};
 
 use crate::context::Build;
 use crate::error::{IoContext, Result};
@@ -22,7 +22,9 @@ pub(crate) fn text(
     // The tuner tries far more kernels than a program does, so what it measured comes first.
     let mut measured = HashSet::new();
     for (sublib, summary) in &library.sublibs {
-        for (problem, sizes) in &summary.measured {
+        // A program tunes no call with block scales, swizzling or sparsity.
+        let rows = summary.measured.iter();
+        for (problem, sizes) in rows.filter(|x| InputStorage::are_plain(&x.0.storage)) {
             let mut problem_type = problem.clone();
             (problem_type.epilogue, problem_type.batching) =
                 (EpilogueType::default(), Default::default());
@@ -48,7 +50,8 @@ pub(crate) fn text(
                 damaged += 1;
                 continue;
             };
-            let gemm = winner.call.split(' ').nth(1).unwrap_or_default().to_owned();
+            let call = winner.call.trim_start_matches("--gemm ");
+            let gemm = call.split(" --ld ").next().unwrap_or(call).to_owned();
             let is_measured =
                 measured.contains(&(Some(winner.card), gemm, winner.call.contains("--epilogue")));
             let runs_there = |own| Target::from(own).runs_on(winner.card.0.into());

@@ -6,7 +6,6 @@ use anyhow::{Result, bail, ensure};
 use tensile_build::Operand;
 use tensile_build::folder::{FolderOptions, IndexLayout};
 use tensile_build::{Backend, Builder, WeightFormat};
-use tensile_core::hipblaslt::names::EXTENSION_FILE;
 use tensile_verify::gemm_option::{GemmOption, sparse_input};
 
 use crate::console::Console;
@@ -82,7 +81,7 @@ fn refuse_other_host(library: &Path, host: ConsumerArg) -> Result<()> {
     let entries = std::fs::read_dir(library).into_iter().flatten().flatten();
     let names = Vec::from_iter(entries.map(|x| x.file_name().to_string_lossy().into_owned()));
     let has = |part: &str| names.iter().any(|name| name.contains(part));
-    let earlier = match (has("TensileLibrary"), has(EXTENSION_FILE), has("_SP")) {
+    let earlier = match (has("TensileLibrary"), has("ExtOpLibrary"), has("_SP")) {
         (false, ..) => return Ok(()),
         (_, false, _) => ConsumerArg::Rocblas,
         (_, _, false) => ConsumerArg::Hipblaslt,

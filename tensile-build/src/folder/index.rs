@@ -1,7 +1,7 @@
 //! Writes the index files.
 //!
 //! An index that is not lazy is the lazy root with each sub-library in the place of its
-//! placeholder. It is spliced from the their bytes, so that no more than one sub-library is ever in
+//! placeholder. It is spliced from their bytes, so that no more than one sub-library is ever in
 //! memory.
 
 use std::fs::{self, File};

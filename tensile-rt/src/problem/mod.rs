@@ -128,14 +128,7 @@ impl Problem {
             levels: Default::default(),
         };
         shape.sizes[..sizes.len()].copy_from_slice(sizes);
-        for operand in Operand::ALL {
-            let mut step = 1u64;
-            for (dimension, &index) in kind.operation.indices(operand).iter().enumerate() {
-                shape.strides[operand as usize][dimension] = step;
-                let length = shape.stored_length(operand, index.into(), sizes[usize::from(index)]);
-                step = step.saturating_mul(length.max(1));
-            }
-        }
+        shape.make_dense();
         let scalars = ScalarValues::default();
         Problem {
             shape,

@@ -262,6 +262,19 @@ impl Shape {
         self
     }
 
+    /// Sets the strides that leave no gaps.
+    pub fn make_dense(&mut self) {
+        for operand in Operand::ALL {
+            let (mut step, operation) = (1u64, self.kind.operation);
+            for (dimension, &index) in operation.indices(operand).iter().enumerate() {
+                self.strides[operand as usize][dimension] = step;
+                let length =
+                    self.stored_length(operand, index.into(), self.sizes[usize::from(index)]);
+                step = step.saturating_mul(length.max(1));
+            }
+        }
+    }
+
     /// As `normalised`, but an empty D gets sizes that kernels are likely to accept.
     pub fn for_selection(mut self) -> Self {
         const ROUND: u64 = 1024;
@@ -271,7 +284,7 @@ impl Shape {
                 let is_batch = self.kind.operation.is(index, Role::Batch);
                 self.sizes[index] = if is_batch { 1 } else { ROUND };
             }
-            self.strides = super::Problem::dense(self.kind, &self.sizes).shape.strides;
+            self.make_dense();
             self.epilogue.auxiliary_strides = None;
             self.workspace_limit = u64::MAX;
         }

@@ -51,11 +51,13 @@ echo 1
 
 pub fn run(options: &CheckOptions) -> Result<CheckTally> {
     let bin = WorkDir::new()?;
-    let tensile = build_tensile()?;
-    for name in ["tensile", "TensileCreateLibrary"] {
-        fs::copy(&tensile, bin.path(name))?;
-    }
-    for (name, script) in [("cargo", CARGO), ("sbatch", SBATCH)] {
+    fs::copy(build_tensile()?, bin.path("tensile"))?;
+    let create_library = "#!/bin/sh\nexec tensile create-library \"$@\"\n";
+    for (name, script) in [
+        ("cargo", CARGO),
+        ("sbatch", SBATCH),
+        ("TensileCreateLibrary", create_library),
+    ] {
         bin.write(name, script)?;
         fs::set_permissions(bin.path(name), fs::Permissions::from_mode(0o755))?;
     }

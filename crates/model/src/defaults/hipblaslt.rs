@@ -9,7 +9,6 @@ use tensile_core::{
     InputStorage, KernelParameters, Operand, ProblemType, Processor, ScaleShape, WorkDistribution,
 };
 
-use super::problems::float8_types;
 use super::tile::DefaultTile;
 use super::tiles::tiles;
 
@@ -62,7 +61,7 @@ fn inputs(processor: Processor) -> Vec<(ElementTypes, InputRounding)> {
     let mut rounded = vec![(of(F16, F16), To([Bf16; 2])), (of(F32, F32), To([Bf16; 2]))];
     // Elsewhere hipBLASLt falls back on f32.
     rounded.extend((processor == Processor::Gfx942).then_some((of(F32, F32), InputRounding::Xf32)));
-    if let Some([narrow, wide]) = float8_types(processor) {
+    if let Some([narrow, wide]) = processor.float8_types() {
         for [a, b] in [[narrow; 2], [narrow, wide], [wide, narrow], [wide; 2]] {
             let outputs = [F32, F16, Bf16, narrow, wide];
             exact.extend(outputs.map(|output| ElementTypes::mixed(a, b, output, F32)));

@@ -5,11 +5,6 @@ use tensile_core::{
     ProblemType, Processor, ScaleShape,
 };
 
-/// Returns a processor's 8-bit floats, of 4 and of 5 bits of exponent.
-pub(super) fn float8_types(processor: Processor) -> Option<[DataType; 2]> {
-    processor.float8_types()
-}
-
 /// Returns the types that a processor has default kernels for, unless a build asks for others.
 fn default_types(processor: Processor, abi: Abi) -> Vec<ElementTypes> {
     use DataType::*;
