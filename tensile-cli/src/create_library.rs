@@ -9,6 +9,7 @@ use tensile_build::folder::{
     self, Embedding, FolderOptions, Goal, IndexFormat, IndexLayout, Merging,
 };
 use tensile_build::{Backend, Builder, CodeObjectVersion};
+use tensile_logic::{Dialect, Logic};
 use tensile_tune::{client_config, link};
 
 use crate::console::Console;
@@ -54,7 +55,7 @@ pub struct CreateLibraryArgs {
     /// Reads only the files that match **/PATTERN.yaml, as in 'gfx942/Equality/*'.
     #[arg(long, value_name = "PATTERN")]
     logic_filter: Option<String>,
-    /// Also reads the logic in folders called Experimental.
+    /// Also reads TensileLite's logic in folders called Experimental.
     #[arg(long)]
     experimental: bool,
     /// The syntax of the logic.
@@ -272,7 +273,18 @@ impl CreateLibraryArgs {
                 .iter()
                 .any(|x| x.eq_ignore_ascii_case("experimental"))
         };
-        files.retain(|file| self.experimental || !is_experimental(file));
+        // Only TensileLite leaves these out. rocBLAS's library has them.
+        let is_lite =
+            |x: &PathBuf| Logic::read(x).is_ok_and(|x| x.variant.abi != Dialect::Tensile.abi());
+        if !self.experimental
+            && files.iter().any(is_experimental)
+            && files
+                .iter()
+                .find(|x| !is_experimental(x))
+                .is_some_and(is_lite)
+        {
+            files.retain(|file| !is_experimental(file));
+        }
         if let skipped @ 1.. = matching - files.len() {
             let text = format_args!(
                 "{skipped} experimental files are left out; --experimental builds them"

@@ -226,3 +226,17 @@ fn a_build_leaves_another_hosts_library_alone() {
         "build --target gfx90a --for hipblaslt --no-default-kernels --logic logic.yaml out",
     );
 }
+
+#[test]
+fn the_experimental_logic_of_rocblas_is_built() {
+    let (folder, one) = (Folder::new(), ["DepthU: 8"]);
+    folder.write("logic/a.yaml", &logic("gfx90a", "UseBeta: true", &one));
+    folder.write(
+        "logic/experimental/b.yaml",
+        &logic("gfx90a", "StridedBatched: false", &one),
+    );
+    assert_has(
+        &folder.succeeds("create-library --architecture=gfx90a logic out HIP"),
+        "2 solutions",
+    );
+}
