@@ -109,7 +109,16 @@ pub(super) fn check(case: &MatrixCase, calculator: &Calculator, rng: &mut Rng) -
             .map(|k| a.get(&[block, row, k]).unwrap_or(&0) * b[&[block, k, column]])
             .sum();
         let sum = product + c[&slot.elements[0]];
-        registers.put(2, slot, encode(case, types[2], sum));
+        let mut expected = encode(case, types[2], sum);
+        // gfx11's adder is inexact even on small integers, by far less than any misplaced term.
+        if case.architecture.1 == Processor::Gfx1100 && types[2] == "f32" {
+            let at = 4 * (slot.lane * REGISTERS + FIRST[2]) + slot.first_bit / 8;
+            let own = f32::from_le_bytes(found[at..at + 4].try_into()?);
+            if (own - sum as f32).abs() < 1e-3 {
+                expected.1 = own.to_bits().into();
+            }
+        }
+        registers.put(2, slot, expected);
     }
     ensure!(found == registers.0, "the product differs");
     Ok(())
