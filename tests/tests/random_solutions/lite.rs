@@ -127,7 +127,8 @@ pub fn gfx950_logic(rng: &mut Rng, processor: Processor) -> String {
         let swizzled = k_first[side]
             && depth.is_multiple_of(64)
             && !tiling.contains("[4, 4")
-            && rng.u8(..3) == 0;
+            && rng.u8(..3) == 0
+            && !types[side].ends_with('6');
         problem += &format!(
             ", DataType{name}: {0}, MacDataType{name}: {0}, MXBlock{name}: {block}, SwizzleTensor{name}: {swizzled}",
             types[side]
