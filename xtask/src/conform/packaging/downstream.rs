@@ -154,7 +154,7 @@ pub fn two_libraries(site: &TestSite) -> Result<()> {
         as_library.replace("tensile_rt::include_library!(\"blas\")", "&made::LIBRARY");
     site.dir.write("outer/src/own.rs", &as_library)?;
     let declaration = "#[path = \"../../out/library/made.rs\"] mod made;\n";
-    let from_module = from_module.replace("LIBRARY: Library", "LIBRARY: &Library");
+    let from_module = from_module.replace("LIBRARY: ", "LIBRARY: &");
     site.dir
         .write("outer/src/module.rs", from_module + declaration)?;
     let main = "mod module; mod own;
