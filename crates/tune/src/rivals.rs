@@ -116,7 +116,9 @@ impl RivalLibraries {
             let built = match rival {
                 Rival::Defaults => {
                     let mut builder = builder.clone();
-                    problem.sparse_input().map(|input| builder.sparse(input));
+                    if let Some(input) = problem.sparse_input() {
+                        builder.sparse(input);
+                    }
                     builder.create_container(&path, &|_| {})
                 }
                 _ => builder.create_library(&path, &options, &|_| {}),

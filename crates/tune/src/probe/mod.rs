@@ -10,7 +10,6 @@ use std::fs;
 
 use anyhow::{Context, Result, bail};
 use tensile_build::{Backend, Builder, ErrorKind};
-use tensile_core::Family;
 use tensile_rt::{Device, ElementTypes, Library, Solution, Target};
 use tensile_verify::{TestPlan, Verdict, Verifier};
 
@@ -209,7 +208,7 @@ impl Probe {
     }
 
     fn build(&self, target: Target) -> Result<Option<Solution>> {
-        let lanes = wave_size(target);
+        let lanes = target.processor.native_wave_size();
         let whole = |tiling: &str| self.build_with(target, tiling).map(Some);
         let shapes = match self.unit {
             MathUnit::Matrix(shapes) => shapes,
@@ -234,19 +233,12 @@ impl Probe {
     }
 
     fn build_with(&self, target: Target, tiling: &str) -> Result<Solution> {
-        let lanes = wave_size(target);
+        let lanes = target.processor.native_wave_size();
         let solution = format!(
             "KernelLanguage: Assembly, WavefrontSize: {lanes}, {tiling}, {}",
             self.solution
         );
         build_solution(target, self.problem, &solution)
-    }
-}
-
-fn wave_size(target: Target) -> u32 {
-    match target.processor.family() {
-        Family::Rdna1 | Family::Rdna2 | Family::Rdna3 | Family::Rdna4 => 32,
-        _ => 64,
     }
 }
 
