@@ -10,13 +10,12 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
 
-use rayon::prelude::*;
-
 use tensile_core::message::quote;
 
 use crate::digest::Digest;
 use crate::environment;
 use crate::error::{Error, Result};
+use crate::parallel;
 use crate::report::BuildReporter;
 use crate::sort;
 
@@ -166,9 +165,8 @@ impl<'r> BuildCache<'r> {
 impl Drop for BuildCache<'_> {
     fn drop(&mut self) {
         let grown = self.grown.load(Relaxed);
-        let shards = (0..SHARDS).into_par_iter();
-        let shards = shards.filter(|shard| grown >> shard & 1 == 1);
-        shards.for_each(|shard| drop(self.trim(shard)));
+        let shards = Vec::from_iter((0..SHARDS).filter(|shard| grown >> shard & 1 == 1));
+        parallel::map(&shards, |&shard| drop(self.trim(shard)));
     }
 }
 

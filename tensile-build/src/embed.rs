@@ -1,6 +1,5 @@
 //! Builds the container that a program embeds: a lazy library in small compressed pieces.
 
-use rayon::prelude::*;
 use tensile_core::Language;
 use tensile_core::container::Writer;
 use tensile_core::index::Index;
@@ -9,6 +8,7 @@ use crate::code::KernelSet;
 use crate::context::Build;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
+use crate::parallel;
 use crate::report::BuildSummary;
 use crate::{contents, root, targets, winners};
 
@@ -37,7 +37,7 @@ pub(crate) fn container(build: &Build) -> Result<(Vec<u8>, BuildSummary)> {
         pieces.push(index_piece(build, &sublib.name, contents.index)?);
         Ok(pieces)
     })?;
-    let for_processor = |(&processor, kernels): (_, &Vec<_>)| {
+    let for_processor = |&(processor, ref kernels): &(_, Vec<_>)| {
         let index = Index {
             solutions: Vec::new(),
             library: root::tree(&library.sublibs, Some(processor)),
@@ -54,13 +54,7 @@ pub(crate) fn container(build: &Build) -> Result<(Vec<u8>, BuildSummary)> {
         }
         Ok(pieces)
     };
-    pieces.extend(
-        library
-            .helpers
-            .par_iter()
-            .map(for_processor)
-            .collect::<Result<Vec<_>>>()?,
-    );
+    pieces.extend(parallel::try_map(&library.helpers, for_processor)?);
 
     let kernels = pieces.iter().flatten().flat_map(|piece| &piece.kernels);
     let winners = winners::text(build, &library, &kernels.map(String::as_str).collect())?;
@@ -109,7 +103,7 @@ fn index_piece(build: &Build, name: &str, index: Index) -> Result<CompressedPiec
 }
 
 fn code_pieces(build: &Build, file: &str, code: KernelSet) -> Result<Vec<CompressedPiece>> {
-    let piece = |run: KernelSet| {
+    let piece = |&run: &KernelSet| {
         let key = Digest::of((
             "packed code",
             LEVEL,
@@ -136,9 +130,5 @@ fn code_pieces(build: &Build, file: &str, code: KernelSet) -> Result<Vec<Compres
             packed,
         })
     };
-    code.runs(PIECE_KERNELS)
-        .into_par_iter()
-        .with_max_len(1)
-        .map(piece)
-        .collect()
+    parallel::try_map(&code.runs(PIECE_KERNELS), piece)
 }

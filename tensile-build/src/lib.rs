@@ -32,6 +32,10 @@
     clippy::needless_doctest_main,
     reason = "the example is a whole build script"
 )]
+#![cfg_attr(
+    not(feature = "tools"),
+    allow(dead_code, reason = "the pipeline has steps that only the tools take")
+)]
 
 mod backend;
 mod builder;
@@ -44,12 +48,14 @@ mod digest;
 mod embed;
 mod environment;
 mod error;
+#[cfg(feature = "tools")]
 #[doc(hidden)]
 pub mod folder;
 mod kernel;
 mod loaded;
 mod naming;
 mod output;
+mod parallel;
 mod pipeline;
 mod plan;
 mod pool;
@@ -59,6 +65,7 @@ mod root;
 mod settings;
 mod sort;
 mod targets;
+#[cfg(feature = "tools")]
 #[doc(hidden)]
 pub mod tools;
 mod winners;

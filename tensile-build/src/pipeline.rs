@@ -4,10 +4,8 @@
 //! the output. Only a small summary of each is kept, so memory does not grow with the logic.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use rayon::prelude::*;
 use tensile_codegen::KernelSpec;
 use tensile_core::{Helper, HelperKind, Processor};
 
@@ -17,6 +15,7 @@ use crate::contents::{self, SubLibraryContents, SubLibrarySummary};
 use crate::context::Build;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::NamedKernel;
+use crate::parallel;
 use crate::plan::{LogicFiles, SubLibraryPlan};
 use crate::report::{BuildReporter, BuildSummary, Observer};
 use crate::settings::{BuildSettings, Consumer};
@@ -28,7 +27,7 @@ pub(crate) struct BuiltLibrary<'p> {
     /// The sub-libraries that have a solution, sorted by name.
     pub sublibs: Vec<(&'p SubLibraryPlan, SubLibrarySummary)>,
     /// The helper kernels of every processor, even if it needs none.
-    pub helpers: BTreeMap<Processor, Vec<NamedKernel>>,
+    pub helpers: Vec<(Processor, Vec<NamedKernel>)>,
     left_out: Vec<String>,
 }
 
@@ -60,6 +59,13 @@ pub(crate) fn run<T: Send>(
     })
 }
 
+impl BuiltLibrary<'_> {
+    /// Returns the processors that have a solution.
+    pub fn processors(&self) -> impl Iterator<Item = Processor> {
+        self.helpers.iter().map(|&(processor, _)| processor)
+    }
+}
+
 impl Build<'_> {
     pub fn plan(&self) -> Result<Vec<SubLibraryPlan>> {
         let sublibs = self
@@ -87,7 +93,7 @@ impl Build<'_> {
     ) -> Result<(BuiltLibrary<'p>, Vec<T>)> {
         let mut queue: Vec<_> = sublibs.iter().collect();
         sort::by_key(&mut queue, |sublib| Reverse(sublib.solutions()));
-        let build_one = |sublib: &'p SubLibraryPlan| {
+        let build_one = |&sublib: &&'p SubLibraryPlan| {
             let (contents, summary) = contents::load(self, sublib)?;
             let kernels: usize = contents
                 .code(self, sublib)
@@ -99,12 +105,7 @@ impl Build<'_> {
             let written = (summary.solutions > 0).then(|| write(sublib, contents));
             Ok(((sublib, summary), written.transpose()?))
         };
-        // A thread of `par_bridge` holds one item at most, even while it waits for nested tasks.
-        let mut done: Vec<_> = queue
-            .into_iter()
-            .par_bridge()
-            .map(build_one)
-            .collect::<Result<_>>()?;
+        let mut done = parallel::try_map_in_order(&queue, build_one)?;
         sort::by_key(&mut done, |((sublib, _), _)| &sublib.name);
         let (sublibs, written): (_, Vec<_>) = done.into_iter().unzip();
         Ok((
@@ -131,7 +132,7 @@ impl Build<'_> {
             .iter()
             .for_each(|error| self.report.notice(format!("left out: {error}")));
 
-        let mut helpers = BTreeMap::new();
+        let mut helpers = Vec::new();
         for processor in self.targets.processors() {
             let served = sublibs
                 .iter()
@@ -139,7 +140,7 @@ impl Build<'_> {
             let served: Vec<_> = served.map(|(_, summary)| summary).collect();
             self.report_unsupported(processor, &served);
             if served.iter().any(|summary| summary.solutions > 0) {
-                helpers.insert(processor, distinct_helpers(&served)?);
+                helpers.push((processor, distinct_helpers(&served)?));
             } else if self.targets.is_named(processor) {
                 let message = format!("every solution for {processor} was left out; fix its logic");
                 return Err(Error::new(ErrorKind::Logic, message));

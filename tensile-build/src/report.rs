@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use serde::{Deserialize, Serialize};
-
 /// A message from a running build. It may come from any thread.
 #[derive(Clone, Copy, Debug)]
 pub enum BuildEvent<'a> {
@@ -23,7 +21,8 @@ pub enum BuildEvent<'a> {
 }
 
 /// A summary of a build's output.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "tools", derive(serde::Serialize, serde::Deserialize))]
 pub struct BuildSummary {
     /// Solutions in the index.
     pub solutions: u64,

@@ -37,12 +37,15 @@ impl From<&Logic> for LogicPath {
     }
 }
 
+/// The folder within a tuner's output that holds the winners.
+pub const WINNERS_FOLDER: &str = "3_LibraryLogic";
+
 /// Finds the logic files in and below `roots`, each once.
 pub fn find(roots: &[PathBuf]) -> Result<Vec<LogicPath>> {
     let mut paths = Vec::new();
     for root in roots {
         // A tuner's output folder also holds results and candidates.
-        let winners = Some(root.join("3_LibraryLogic")).filter(|folder| folder.is_dir());
+        let winners = Some(root.join(WINNERS_FOLDER)).filter(|folder| folder.is_dir());
         paths.extend(files_in(winners.as_ref().unwrap_or(root))?);
     }
     // Links may give one file several paths.

@@ -113,7 +113,10 @@ impl LogicFile {
             }
             false => {
                 let [first, header @ ..] = root.first_items::<SOLUTIONS>("logic")?;
-                (notes::other_keys(first), header.map(LogicValue::read))
+                (
+                    notes::write::other_keys(first),
+                    header.map(LogicValue::read),
+                )
             }
         };
         let tuner = TunerNotes::read(root)?;
@@ -195,7 +198,7 @@ impl LogicFile {
                 [(row.solution as u64).into(), row.speed.to_string().into()];
             [row.sizes[..].into(), winner.into()]
         };
-        let mut items = vec![notes::first_item(&self.notes, self.scope, &self.rows).into()];
+        let mut items = vec![notes::write::first_item(&self.notes, self.scope, &self.rows).into()];
         items.extend_from_slice(&self.header);
         items.push(LogicValue::list(self.solutions.iter().cloned()));
         items.push(self.index_order[..].into());

@@ -1,6 +1,5 @@
 //! The backend that needs no compiler. It caches each kernel by itself.
 
-use rayon::prelude::*;
 use tensile_codegen::generate;
 use tensile_codegen::object::{self, Binary};
 use tensile_core::Target;
@@ -10,6 +9,7 @@ use crate::context::{Build, GENERATOR};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::kernel::NamedKernel;
+use crate::parallel;
 
 pub(super) fn binary(
     build: &Build,
@@ -34,12 +34,7 @@ pub(super) fn code_object(build: &Build, code: KernelSet) -> Result<Vec<u8>> {
         build.count_done(1);
         binary.map_err(|cause| kernel.error(code.target, &cause))
     };
-    let binaries: Vec<_> = code
-        .kernels
-        .par_iter()
-        .with_max_len(8)
-        .map(make)
-        .collect::<Result<_>>()?;
+    let binaries = parallel::try_map(code.kernels, make)?;
     let names = code.kernels.iter().map(|kernel| kernel.name.as_str());
     let mut kernels = names.zip(&binaries);
     let group = |batch: KernelSet| kernels.by_ref().take(batch.kernels.len()).collect();

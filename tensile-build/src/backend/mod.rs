@@ -7,7 +7,6 @@ mod search;
 mod session;
 mod toolchain;
 
-use rayon::prelude::*;
 use tensile_codegen::hip;
 use tensile_core::{Language, Target};
 
@@ -15,9 +14,11 @@ use crate::code::KernelSet;
 use crate::context::Build;
 use crate::error::Result;
 use crate::kernel::NamedKernel;
+use crate::parallel;
 
 use compiler::Compiler;
 
+#[cfg(feature = "tools")]
 pub(crate) use toolchain::source_text;
 
 impl Build<'_> {
@@ -30,7 +31,7 @@ impl Build<'_> {
         };
         let steps_in = code.language == Language::Source
             && self.compilers.allows_on_demand(code.target)
-            && code.kernels.par_iter().any(needs_compiler);
+            && parallel::map(code.kernels, needs_compiler).contains(&true);
         match steps_in {
             true => self
                 .compilers

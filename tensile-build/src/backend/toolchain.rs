@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 
-use rayon::prelude::*;
 use tensile_codegen::{CodeObjectVersion, assembly, generate, hip};
 use tensile_core::Language;
 
@@ -13,6 +12,7 @@ use crate::context::Build;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::NamedKernel;
+use crate::parallel;
 use crate::sort;
 
 /// Returns the assembly or HIP source that a compiler is given.
@@ -52,12 +52,12 @@ pub(super) fn code_object(build: &Build, compiler: &Compiler, code: KernelSet) -
     let names: Vec<_> = batches.iter().map(|batch| batch.digest()).collect();
     sort::by_key(&mut batches, |batch| Reverse(batch.kernels.len()));
     // Threads take the longest batches first.
-    let compile = |batch: KernelSet| {
+    let compile = |&batch: &KernelSet| {
         let object = object(build, &session, batch)?;
         build.count_done(batch.kernels.len());
         session.add_object(batch.digest(), &object)
     };
-    batches.into_iter().par_bridge().try_for_each(compile)?;
+    parallel::try_map_in_order(&batches, compile)?;
     let linked = session.link(&names)?;
     build.cache.put(key, &linked);
     Ok(linked)

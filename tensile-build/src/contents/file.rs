@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use rayon::prelude::*;
 use tensile_codegen::KernelSpec;
 use tensile_core::index::{self, Row, RowAuthority};
 use tensile_core::{Abi, InputRounding, Language, ProblemType};
@@ -12,6 +11,7 @@ use super::{budget, own_size, rows};
 use crate::context::Build;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::{NamedKernel, SolutionOrigin};
+use crate::parallel;
 use crate::plan::{LogicDescription, SubLibraryPlan};
 use crate::reach::RowReach;
 use crate::settings::Consumer;
@@ -184,7 +184,7 @@ fn drop_unbuildable(
                 .map_err(|cause| (target, cause))
         })
     };
-    let results: Vec<_> = candidates.par_iter().map(check).collect();
+    let results = parallel::map(&candidates, check);
     let is_default = build.logic_files.is_default(&file.path);
     let mut passed = Vec::new();
     for (candidate, result) in candidates.into_iter().zip(results) {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use rayon::prelude::*;
 use tensile_core::Language;
 use tensile_core::Target;
 
@@ -15,6 +14,7 @@ use crate::contents::{SubLibraryContents, code_file_name};
 use crate::context::Build;
 use crate::error::Result;
 use crate::kernel::{NamedKernel, sort_and_merge};
+use crate::parallel;
 use crate::pipeline::BuiltLibrary;
 use crate::plan::SubLibraryPlan;
 use crate::targets::file_name;
@@ -62,9 +62,8 @@ impl<'a> CodeWriter<'a> {
     ) -> Result<()> {
         let files = contents.code(self.build, sublib);
         if self.options.layout == IndexLayout::Lazy {
-            return files
-                .into_par_iter()
-                .try_for_each(|code| self.write(&code_file_name(sublib, code), code));
+            let write = |&code: &KernelSet| self.write(&code_file_name(sublib, code), code);
+            return parallel::try_map(&files, write).map(drop);
         }
         let mut pending = self.pending.lock().unwrap_or_else(PoisonError::into_inner);
         for code in files {
@@ -85,7 +84,7 @@ impl<'a> CodeWriter<'a> {
             .helpers
             .iter()
             .filter(|_| !self.options.is_for_hipblaslt);
-        for (&processor, helpers) in source_helpers {
+        for &(processor, ref helpers) in source_helpers {
             for target in self.build.targets.variants(Some(processor)) {
                 pending.entry(target).or_default()[1].extend_from_slice(helpers);
                 self.build.report.steps.add(helpers.len());
@@ -102,11 +101,10 @@ impl<'a> CodeWriter<'a> {
         // These are few for each target, so targets can run side by side.
         let wanted = self.build.targets.variants(None);
         let sources = pending
-            .par_iter()
-            .filter(|(target, _)| wanted.contains(target) && !self.options.is_for_hipblaslt);
-        sources.try_for_each(|(&target, [_, kernels])| {
-            self.write_shared(KernelSet::new(target, Language::Source, kernels))
-        })
+            .iter()
+            .filter(|(target, _)| wanted.contains(target) && !self.options.is_for_hipblaslt)
+            .map(|(&target, [_, kernels])| KernelSet::new(target, Language::Source, kernels));
+        parallel::try_map(&Vec::from_iter(sources), |&code| self.write_shared(code)).map(drop)
     }
 
     fn write_shared(&self, code: KernelSet) -> Result<()> {
@@ -119,9 +117,11 @@ impl<'a> CodeWriter<'a> {
         };
         let all = code.kernels;
         match (self.options.merging, code.language) {
-            (Merging::Never, _) => all
-                .par_chunks(1)
-                .try_for_each(|one| write(&one[0].name, one)),
+            (Merging::Never, _) => {
+                let alone =
+                    |kernel: &NamedKernel| write(&kernel.name, std::slice::from_ref(kernel));
+                parallel::try_map(all, alone).map(drop)
+            }
             (Merging::Into(files @ 2..), Language::Source)
                 if self.options.layout != IndexLayout::Lazy =>
             {
@@ -157,13 +157,14 @@ impl<'a> CodeWriter<'a> {
         } else {
             "s"
         };
-        let batches = code.batches().into_par_iter().enumerate();
-        batches.try_for_each(|(number, batch)| {
+        let batches = Vec::from_iter(code.batches().into_iter().enumerate());
+        let write = |&(number, batch): &(usize, KernelSet)| {
             let text = || source_text(batch, self.build.version(code.target));
             self.sources
                 .write(&format!("{stem}.{number}.{extension}"), || {
                     Ok(text()?.into_bytes())
                 })
-        })
+        };
+        parallel::try_map(&batches, write).map(drop)
     }
 }

@@ -6,7 +6,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
-use rayon::prelude::*;
 use tensile_core::hipblaslt::names;
 use tensile_core::{Processor, Target};
 use walkdir::WalkDir;
@@ -14,6 +13,7 @@ use walkdir::WalkDir;
 use super::manifest::MANIFEST;
 use super::record::FileRecord;
 use crate::error::{Error, IoContext, Result};
+use crate::parallel;
 
 /// The digest of each file of a build, by name. It is `None` if only the name is known.
 pub(super) type NewFiles = BTreeMap<String, Option<String>>;
@@ -38,8 +38,9 @@ impl<'a> EarlierFiles<'a> {
             let name = entry.path().strip_prefix(folder).unwrap_or(entry.path());
             names.insert(name.to_string_lossy().replace('\\', "/"));
         }
-        let intact = |name: &String| Some((name.clone(), record.intact(name)?));
-        let ours: BTreeMap<_, _> = names.par_iter().filter_map(intact).collect();
+        let intact = |&name: &&String| Some((name.clone(), record.intact(name)?));
+        let ours = parallel::map(&Vec::from_iter(&names), intact);
+        let ours = BTreeMap::from_iter(ours.into_iter().flatten());
         names.retain(|name| !ours.contains_key(name));
         Ok(EarlierFiles {
             record,

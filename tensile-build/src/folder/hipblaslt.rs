@@ -4,7 +4,6 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use rayon::prelude::*;
 use serde::Serialize;
 use tensile_codegen::object::bundle;
 use tensile_core::hipblaslt::{LtHelper, names};
@@ -18,6 +17,7 @@ use crate::code::KernelSet;
 use crate::context::Build;
 use crate::error::{Error, Result};
 use crate::kernel::{NamedKernel, SolutionOrigin, sort_and_merge};
+use crate::parallel;
 use crate::pipeline::BuiltLibrary;
 
 /// Returns the options for a library that has turned out to be hipBLASLt's.
@@ -48,7 +48,7 @@ pub(super) fn write(
     compiles: bool,
 ) -> Result<()> {
     let [extensions, transforms] = [LtHelper::extensions(), LtHelper::transforms()].map(named);
-    let of_card = |(&processor, helpers): (&Processor, &Vec<NamedKernel>)| {
+    let of_card = |&(processor, ref helpers): &(Processor, Vec<NamedKernel>)| {
         let target = build.targets.common(processor);
         let set = |kernels| KernelSet::new(target, Language::Assembly, kernels);
         (build.report.steps).add(helpers.len() + extensions.len() + transforms.len());
@@ -57,15 +57,14 @@ pub(super) fn write(
         let object = compiles.then(|| build.code_object(set(&transforms)));
         Ok((target, object.transpose()?.unwrap_or_default()))
     };
-    let objects = library.helpers.par_iter().map(of_card);
-    let objects = objects.collect::<Result<Vec<_>>>()?;
+    let objects = parallel::try_map(&library.helpers, of_card)?;
     match compiles {
         true => stage.write(names::TRANSFORM_FILE, || Ok(bundle(&objects)))?,
         false => stage.note(names::TRANSFORM_FILE, 0),
     }
 
-    let cards = library.helpers.keys();
-    let index = BTreeMap::from_iter(cards.map(|&card| (card.name(), extension_index(card))));
+    let cards = library.processors();
+    let index = BTreeMap::from_iter(cards.map(|card| (card.name(), extension_index(card))));
     stage.stream(names::EXTENSION_FILE, |file| encode(&index, file))?;
     if options.layout == IndexLayout::Lazy {
         let sublibs = library.sublibs.iter();

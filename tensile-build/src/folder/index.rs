@@ -96,7 +96,7 @@ impl<'a> IndexWriter<'a> {
             IndexLayout::Separate => "TensileLibrary",
             IndexLayout::Lazy => "TensileLibrary_lazy",
         };
-        (library.helpers.keys()).try_for_each(|&card| root(&format!("{prefix}_{card}"), Some(card)))
+        (library.processors()).try_for_each(|card| root(&format!("{prefix}_{card}"), Some(card)))
     }
 
     /// Returns the index of the merged layout, to embed it.
@@ -187,7 +187,7 @@ impl<'a> IndexWriter<'a> {
     fn solution_list(&self, library: &BuiltLibrary, lists: &[SolutionList]) -> Result<()> {
         self.stage.stream(SOLUTION_LIST, |file| {
             file.write_all(SOLUTION_LIST_HEADER.as_bytes())?;
-            for &processor in library.helpers.keys() {
+            for processor in library.processors() {
                 let sublibs = library.sublibs.iter().zip(lists);
                 for ((sublib, _), list) in
                     sublibs.filter(|((sublib, _), _)| sublib.serves(Some(processor)))

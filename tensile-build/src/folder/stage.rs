@@ -8,12 +8,12 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::earlier::{EarlierFiles, NewFiles};
 use super::record::{FileRecord, file_digest, hidden_sibling};
 use crate::error::{IoContext, Result};
+use crate::parallel;
 
 /// Blocks other builds into the same folder, where the system supports locks.
 pub(super) fn lock_folder(out: &Path) -> Option<File> {
@@ -139,11 +139,11 @@ impl StagedFolder {
 
     /// Returns the files so far, with the digests of those that are written.
     pub fn new_files(&self) -> NewFiles {
-        let with_digest = |name: String| {
-            let digest = self.folder().and_then(|x| file_digest(&x.join(&name)).ok());
-            (name, digest)
+        let with_digest = |name: &String| {
+            let digest = self.folder().and_then(|x| file_digest(&x.join(name)).ok());
+            (name.clone(), digest)
         };
-        self.names().into_par_iter().map(with_digest).collect()
+        NewFiles::from_iter(parallel::map(&self.names(), with_digest))
     }
 
     /// Replaces the output folder, whose files `record` lists. Returns the number of bytes written.

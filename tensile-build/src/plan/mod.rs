@@ -11,13 +11,13 @@ mod tunings;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use tensile_core::{Abi, Processor};
 use tensile_logic::{CardFilter, Logic, LogicPath, LogicTarget, read_text};
 
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result};
 use crate::loaded::LoadedLogic;
+use crate::parallel;
 use crate::reach::RowReach;
 use crate::report::BuildReporter;
 use crate::settings::{BuildSettings, Consumer};
@@ -202,12 +202,9 @@ impl LogicFiles {
 
     /// Returns a digest of the files' contents and order.
     pub fn digest(&self) -> Result<Digest> {
-        let files = self
-            .files
-            .par_iter()
-            .filter(|file| self.loaded(&file.path).is_none())
-            .map(|file| Ok(Digest::of((&file.path, read_text(&file.path)?))));
-        Ok(Digest::of(files.collect::<Result<Vec<_>>>()?))
+        let files = Vec::from_iter(self.files.iter().filter(|x| self.loaded(&x.path).is_none()));
+        let digest = |file: &&LogicPath| Ok(Digest::of((&file.path, read_text(&file.path)?)));
+        Ok(Digest::of(parallel::try_map(&files, digest)?))
     }
 
     /// Returns the sub-libraries, sorted by name.
@@ -217,22 +214,20 @@ impl LogicFiles {
         targets: &Targets,
         report: &BuildReporter,
     ) -> Result<Vec<SubLibraryPlan>> {
-        let descriptions = self.files.par_iter().with_max_len(1);
-        let descriptions: Vec<_> = descriptions
-            .map(|file| {
-                let logic = self.as_written(&file.path, None)?;
-                let is_stochastic = logic.problem.stochastic_rounding;
-                let logic = self.adapted(logic);
-                if is_stochastic && !logic.problem.stochastic_rounding {
-                    report.notice(format!(
-                        "{}: hipBLASLt passes no seed for `StochasticRounding`, so these kernels \
+        // Every file is read, so that the error is always that of the first broken one.
+        let descriptions = parallel::map(&self.files, |file| {
+            let logic = self.as_written(&file.path, None)?;
+            let is_stochastic = logic.problem.stochastic_rounding;
+            let logic = self.adapted(logic);
+            if is_stochastic && !logic.problem.stochastic_rounding {
+                report.notice(format!(
+                    "{}: hipBLASLt passes no seed for `StochasticRounding`, so these kernels \
                          round to nearest",
-                        file.path.display()
-                    ));
-                }
-                describe(logic, settings, report)
-            })
-            .collect();
+                    file.path.display()
+                ));
+            }
+            describe(logic, settings, report)
+        });
         let descriptions = descriptions.into_iter().collect::<Result<Vec<_>>>()?;
         let descriptions = Vec::from_iter(descriptions.into_iter().flatten());
         let mut sublibs = HashMap::new();

@@ -8,7 +8,7 @@ use crate::config::{Config, ConfigGroup};
 pub(super) const BUILD: &str = "0_Build";
 pub(crate) const PROBLEMS: &str = "1_BenchmarkProblems";
 pub(crate) const DATA: &str = "2_BenchmarkData";
-pub(crate) const LOGIC: &str = "3_LibraryLogic";
+pub(crate) const LOGIC: &str = tensile_logic::WINNERS_FOLDER;
 pub(super) const CLIENT: &str = "4_LibraryClient";
 /// The kernels' listings, beside each library.
 pub(super) const ASSEMBLY: &str = "assembly";
