@@ -9,6 +9,7 @@ mod ranking;
 mod runtime;
 mod selection;
 mod simulator;
+mod timing;
 mod tuning;
 
 #[derive(clap::Subcommand)]

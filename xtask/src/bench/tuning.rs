@@ -13,13 +13,14 @@ use tensile_build::Builder;
 use tensile_core::Product;
 use tensile_rt::tools::LOG_VARIABLE;
 use tensile_rt::{Device, Library, Plan, Problem};
-use tensile_tune::{Baseline, RunPacing, SearchOptions, Tuner, TuningInput};
+use tensile_tune::{Baseline, SearchOptions, TuneEvent, TuningInput};
 use tensile_verify::gemm_option::GemmOption;
 use tensile_verify::{Case, DataInit, ResidentProblem, cost};
 
-use crate::support::library;
+use super::timing::mean_seconds;
 use crate::support::statistics::{geometric_mean, median};
 use crate::support::tools::run;
+use crate::support::{library, tuning};
 
 /// The program's GEMMs and how often it calls each. Those that it never calls are not tuned.
 const CALLS: [(&str, u32); 16] = [
@@ -44,18 +45,15 @@ const ROUNDS: usize = 9;
 const CALLS_IN_A_ROUND: u32 = 20;
 /// A call may take this many times as long as before.
 const NOISE: f64 = 1.03;
+/// The tuner's candidates for each type.
+const MAX_CANDIDATES: usize = 120;
+const TIME_LIMIT: Duration = Duration::from_secs(150);
 
 #[derive(clap::Args)]
 pub struct TuningBenchArgs {
     /// The GPU.
     #[arg(long, default_value = "cuda:0")]
     device: String,
-    /// The tuner's candidates for each type.
-    #[arg(long, default_value = "120")]
-    max_candidates: NonZeroUsize,
-    /// The tuner's time limit, in seconds.
-    #[arg(long, default_value_t = 150)]
-    time_limit: u64,
     /// Acts as the program, with this library.
     #[arg(long, hide = true)]
     program: Option<PathBuf>,
@@ -81,9 +79,9 @@ impl ProgramCall {
     fn microseconds(&self, device: &Device, plan: &Plan) -> Result<f64> {
         let time = self.resident.with_launcher(plan, |launch| {
             launch()?;
-            (device.default_stream()).time(|| (0..CALLS_IN_A_ROUND).try_for_each(|_| launch()))
+            mean_seconds(device, CALLS_IN_A_ROUND, launch)
         })?;
-        Ok(time.as_secs_f64() * 1e6 / f64::from(CALLS_IN_A_ROUND))
+        Ok(time * 1e6)
     }
 }
 
@@ -152,27 +150,17 @@ impl TuningBenchArgs {
     }
 
     fn tune(&self, log: &Path, library: &Path, out: &Path) -> Result<()> {
-        let tuner = Tuner {
-            is_for_hipblaslt: false,
-            input: TuningInput::Config(log.into()),
-            out: out.into(),
-            device: Some(self.device.clone()),
-            limits: SearchOptions {
-                max_candidates: Some(self.max_candidates),
-                max_multiplies: 1 << 24,
-                baseline: Baseline::Library(library.into()),
-                ..SearchOptions::default()
-            },
-            shard: None,
-            pacing: RunPacing {
-                time_limit: Some(Duration::from_secs(self.time_limit)),
-                ..RunPacing::default()
-            },
-            fresh: true,
-            verbose: false,
+        let limits = SearchOptions {
+            max_candidates: NonZeroUsize::new(MAX_CANDIDATES),
+            max_multiplies: 1 << 24,
+            baseline: Baseline::Library(library.into()),
+            ..SearchOptions::default()
         };
-        let show = |event: tensile_tune::TuneEvent| match event {
-            tensile_tune::TuneEvent::Info(line) | tensile_tune::TuneEvent::Warning(line) => {
+        let input = TuningInput::Config(log.into());
+        let mut tuner = tuning::tuner(input, out, self.device.clone(), limits);
+        tuner.pacing.time_limit = Some(TIME_LIMIT);
+        let show = |event: TuneEvent| match event {
+            TuneEvent::Info(line) | TuneEvent::Warning(line) => {
                 println!("{line}")
             }
             _ => {}

@@ -8,7 +8,7 @@ use tensile_core::Processor;
 use tensile_rt::Library;
 use tensile_verify::{TestPlan, Verifier};
 
-use crate::support::{CheckOptions, CheckTally, PassLog, library, total};
+use crate::support::{CheckOptions, CheckTally, library, named_or, total};
 
 #[derive(clap::Args)]
 pub struct DefaultsArgs {
@@ -23,19 +23,10 @@ pub struct DefaultsArgs {
     /// Checks the kernels that are built for rocBLAS, instead of those for our runtime.
     #[arg(long)]
     for_rocblas: bool,
-    /// Counts the cases that this generator passed earlier with these options, without running
-    /// them.
-    #[arg(long)]
-    resume: bool,
 }
 
 pub fn run(args: &DefaultsArgs) -> Result<CheckTally> {
-    let processors = match &args.target[..] {
-        [] => Processor::ALL,
-        chosen => chosen,
-    };
-    let name = format!("defaults-v1-{:?}-{}", args.plan, args.options.seed);
-    let journal = PassLog::of_this_generator(&name, args.resume)?;
+    let processors = named_or(&args.target, Processor::ALL);
     let mut of_all = CheckTally::default();
     for (&processor, offset) in processors.iter().zip(0..) {
         let folder = tempfile::tempdir()?;
@@ -55,11 +46,7 @@ pub fn run(args: &DefaultsArgs) -> Result<CheckTally> {
             let batching = solution.problem_type().batching;
             let case = format!("{} on {processor}, {batching:?}", solution.name());
             let mut tally = CheckTally::default();
-            if journal.has_passed(&case) {
-                tally.pass();
-            } else {
-                journal.count(&case, &verifier.solution(solution), &mut tally)?;
-            }
+            tally.count(case, &verifier.solution(solution));
             Ok(tally)
         };
         of_all = of_all.merge(total(solutions.par_iter().map(check))?);

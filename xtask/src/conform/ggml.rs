@@ -138,7 +138,7 @@ impl GgmlTests<'_> {
             .args(arguments)
             .args(["-b", "ROCm0"])
             // ggml looks for its backends in the current folder.
-            .current_dir(root.join("usr/lib/x86_64-linux-gnu/ggml/backends0"))
+            .current_dir(self.rocblas.libraries().join("ggml/backends0"))
             .env("GGML_CUDA_DISABLE_GRAPHS", "1")
             .env("GGML_NO_BACKTRACE", "1")
             .envs(ONE_THREAD)

@@ -10,7 +10,7 @@ use tensile_rt::tools::hip_declarations as ffi;
 use tensile_sim_hip::abi;
 
 use crate::stand_in;
-use crate::support::debian::Packages;
+use crate::support::debian::{LIBRARIES, Packages};
 use crate::support::{CheckOptions, CheckTally, tools};
 
 pub fn run(options: &CheckOptions) -> Result<CheckTally> {
@@ -135,7 +135,7 @@ fn check_symbols(debian: &Path, tally: &mut CheckTally) -> Result<()> {
     let folder = tempfile::tempdir()?;
     stand_in::link(folder.path())?;
     let exported = symbols(&folder.path().join("libamdhip64.so.6"), "--defined-only")?;
-    let rocblas = debian.join("usr/lib/x86_64-linux-gnu/librocblas.so.4");
+    let rocblas = debian.join(LIBRARIES).join("librocblas.so.4");
     let imported = symbols(&rocblas, "--undefined-only")?;
     ensure!(!imported.is_empty(), "rocBLAS imports nothing from HIP");
     for symbol in imported {

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use tensile_build::Backend;
 use tensile_build::folder::{self, Goal, IndexLayout};
+use tensile_core::Target;
 
 use crate::support::{CheckOptions, CheckTally, data, library};
 
@@ -22,8 +23,12 @@ pub struct IndexArgs {
     #[command(flatten)]
     options: CheckOptions,
     /// Targets that Debian builds from their own logic.
-    #[arg(long, default_value = "gfx1030;gfx90a:xnack+;gfx90a:xnack-")]
-    targets: String,
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "gfx1030,gfx90a:xnack+,gfx90a:xnack-"
+    )]
+    target: Vec<Target>,
     /// Builds the code objects too, with this backend. Without it they are only listed.
     #[arg(long)]
     backend: Option<Backend>,
@@ -35,8 +40,7 @@ pub fn run(args: &IndexArgs) -> Result<CheckTally> {
     let names = build(args, out.path())?;
     let ours = out.path().join(folder::LIBRARY);
 
-    let targets = args.targets.split(';');
-    let targets: Vec<_> = targets.filter_map(|x| x.split(':').next()).collect();
+    let targets = Vec::from_iter(args.target.iter().map(|x| x.processor.name()));
     let is_wanted =
         |name: &String| !name.contains("gfx") || targets.iter().any(|x| name.contains(x));
     let theirs: BTreeSet<_> = listing(&debian)?.into_iter().filter(is_wanted).collect();
@@ -76,7 +80,8 @@ fn build(args: &IndexArgs, out: &Path) -> Result<BTreeSet<String>> {
         ..Default::default()
     };
     let backend = args.backend.unwrap_or(Backend::Builtin);
-    let builder = library::builder(data::logic("asm_full")?, &args.targets, backend);
+    let targets = Vec::from_iter(args.target.iter().map(Target::to_string)).join(";");
+    let builder = library::builder(data::logic("asm_full")?, targets, backend);
     builder.create_library(out, &options, &|_| {})?;
     let library = out.join(folder::LIBRARY);
     let manifest = fs::read_to_string(library.join(folder::MANIFEST))?;

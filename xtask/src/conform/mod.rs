@@ -35,6 +35,7 @@ mod toolchains;
 mod triton;
 
 use crate::support::CheckOptions;
+use hipblaslt_test::{HIPBLASLT, HIPSPARSELT};
 
 /// A part fails if it skips more than this percentage of its cases, unless it states its own.
 const DEFAULT_SKIP_PERCENT: usize = 5;
@@ -184,8 +185,8 @@ impl ConformPart {
             Self::RocblasTest(args) => rocblas_test::run(&args),
             Self::Rocr(args) => rocr::run(&args),
             Self::KfdJob { folder } => return rocr::job::run_on_kfd(&folder),
-            Self::HipblasltTest(args) => hipblaslt_test::run(&args),
-            Self::HipsparseltTest(args) => hipblaslt_test::run_hipsparselt(&args),
+            Self::HipblasltTest(args) => hipblaslt_test::run(&HIPBLASLT, &args),
+            Self::HipsparseltTest(args) => hipblaslt_test::run(&HIPSPARSELT, &args),
             Self::HipblasltReplay(args) => hipblaslt_replay::run(&args),
             Self::HipblasltCaller => return hipblaslt_replay::caller::serve(),
             Self::Ggml(args) => ggml::run(&args),

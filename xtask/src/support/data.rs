@@ -44,12 +44,12 @@ pub fn logic(set: &str) -> Result<PathBuf> {
     unpack("data/logic-rocblas-6.4.4.tar.xz", set)
 }
 
-/// hipBLASLt's logic.
+/// hipBLASLt's logic of October 2024.
 pub fn hipblaslt_logic() -> Result<PathBuf> {
     unpack_as("data/logic-hipblaslt-2024-10.tar.xz", None, "hipblaslt")
 }
 
-/// The logic of hipBLASLt 0.12.1, which is the newest at hand.
+/// The logic of hipBLASLt 0.12.1.
 pub fn newer_hipblaslt_logic() -> Result<PathBuf> {
     unpack_as(
         "data/logic-hipblaslt-0.12.1.tar.xz",
@@ -113,7 +113,7 @@ pub fn rocblas_for(processor: Processor) -> Result<PathBuf> {
 }
 
 fn rocblas_library(packages: Packages) -> Result<PathBuf> {
-    let versions = packages.unpack()?.join("usr/lib/x86_64-linux-gnu/rocblas");
+    let versions = packages.libraries()?.join("rocblas");
     let entries = fs::read_dir(&versions).into_iter().flatten().flatten();
     let libraries = entries.map(|version| version.path().join("library"));
     let library = libraries.filter(|library| library.is_dir()).max();
@@ -122,14 +122,12 @@ fn rocblas_library(packages: Packages) -> Result<PathBuf> {
 
 /// The kernels of Debian's hipBLASLt.
 pub fn debian_hipblaslt() -> Result<PathBuf> {
-    Ok(Packages::Hipblaslt
-        .unpack()?
-        .join("usr/lib/x86_64-linux-gnu/hipblaslt/library"))
+    Ok(Packages::Hipblaslt.libraries()?.join("hipblaslt/library"))
 }
 
 /// The kernels of Debian's hipSPARSELt.
 pub fn debian_hipsparselt() -> Result<PathBuf> {
     Ok(Packages::Hipsparselt
-        .unpack()?
-        .join("usr/lib/x86_64-linux-gnu/hipsparselt/library"))
+        .libraries()?
+        .join("hipsparselt/library"))
 }

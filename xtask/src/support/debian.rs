@@ -12,6 +12,11 @@ use anyhow::{Context, Result};
 use super::data;
 use super::tools::run;
 
+/// The folder of shared libraries, from the root of a set of packages.
+pub const LIBRARIES: &str = "usr/lib/x86_64-linux-gnu";
+/// The loader of the packages' own C library, in that folder.
+pub const LOADER: &str = "ld-linux-x86-64.so.2";
+
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 
 /// Debian's programs run on the C library of their own suite.
@@ -71,6 +76,11 @@ impl Packages {
                 "libhipblaslt-dev libhipblaslt1 libhipblaslt1-tests libhipblaslt1-tests-data"),
             Self::Hipsparselt => ("hipsparselt-7", &[HOST_BLAS, FOR_TESTS], "hipsparselt-tests libhipsparselt0"),
         }
+    }
+
+    /// Unpacks the packages, and returns their folder of shared libraries.
+    pub fn libraries(self) -> Result<PathBuf> {
+        Ok(self.unpack()?.join(LIBRARIES))
     }
 
     /// Unpacks those of the packages that are missing, and returns their root folder.

@@ -6,11 +6,11 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use serde::Serialize;
 use tensile_rt::{Hardware, Processor, Target};
 
-use super::debian::Packages;
+use super::debian::{LIBRARIES, LOADER, Packages};
 use crate::stand_in::link;
 
 /// The start of the stand-in's trace of a launch.
@@ -21,6 +21,24 @@ pub const DONE: &str = "\ncall done\n";
 
 /// Makes a test program and the simulator use one thread each, since several programs run at a time.
 pub const ONE_THREAD: [(&str, &str); 2] = [("OMP_NUM_THREADS", "1"), ("TENSILE_SIM_THREADS", "1")];
+
+/// Returns the output of each replayed call. After them comes an error for the first call that did
+/// not finish.
+pub fn call_outputs(log: &str) -> impl Iterator<Item = Result<&str>> {
+    let finished = log.split_inclusive(DONE).filter(|x| x.ends_with(DONE));
+    let ended = anyhow!("the host ended: {:?}", log.lines().last());
+    finished.map(Ok).chain([Err(ended)])
+}
+
+/// Returns the rest of each line that has this start.
+pub fn lines_after<'a>(log: &'a str, start: &'a str) -> impl DoubleEndedIterator<Item = &'a str> {
+    log.lines().filter_map(move |line| line.strip_prefix(start))
+}
+
+/// Writes a launch's arguments as the stand-in's trace and the recordings have them.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
 
 /// Returns the usual card with this processor, as the stand-in takes it.
 pub fn card(processor: Processor) -> String {
@@ -58,7 +76,7 @@ impl DebianHost {
 
     /// The folder of Debian's shared libraries.
     pub fn libraries(&self) -> PathBuf {
-        self.root.join("usr/lib/x86_64-linux-gnu")
+        self.root.join(LIBRARIES)
     }
 
     /// Returns a command that runs `program` with Debian's loader and C library, on one simulated
@@ -96,7 +114,7 @@ impl DebianHost {
         let libraries = self.libraries();
         let [blas, lapack] = ["blas", "lapack"].map(|name| libraries.join(name));
         let path = [prefix, self.stand_in.path(), &blas, &lapack, &libraries];
-        let mut command = Command::new(libraries.join("ld-linux-x86-64.so.2"));
+        let mut command = Command::new(libraries.join(LOADER));
         command
             .arg("--library-path")
             .arg(std::env::join_paths(path)?)
@@ -134,7 +152,7 @@ impl LoadedHost {
 
         let at = |i: usize| arguments.get(i).copied().unwrap_or_default();
         let stack = Stack(std::array::from_fn(|i| at(6 + i)));
-        // SAFETY: as said above, this type passes any such list of arguments.
+        // SAFETY: on x86-64, this type passes any such list of arguments.
         unsafe {
             let function = self.0.get::<Function>(name.as_bytes())?;
             Ok(function(at(0), at(1), at(2), at(3), at(4), at(5), stack))

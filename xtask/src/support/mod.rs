@@ -6,6 +6,7 @@ pub mod corpus;
 pub mod data;
 pub mod debian;
 pub mod files;
+pub mod floats;
 pub mod gtest;
 pub mod host;
 pub mod idle_library;
@@ -25,7 +26,7 @@ pub mod waits;
 
 use anyhow::Result;
 use rayon::iter::ParallelIterator;
-use tensile_core::DataType;
+use tensile_core::{DataType, Processor};
 
 pub use journal::PassLog;
 pub use options::CheckOptions;
@@ -42,4 +43,17 @@ pub fn multiplies_per_term(input: DataType) -> u32 {
         true => 4,
         false => 1,
     }
+}
+
+/// Takes the first of each group, then the second of each, and so on.
+pub fn interleave<T>(groups: impl IntoIterator<Item = Vec<T>>) -> impl Iterator<Item = T> {
+    let ranked = groups.into_iter().flat_map(|x| x.into_iter().enumerate());
+    let mut ranked = Vec::from_iter(ranked);
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, item)| item)
+}
+
+/// Returns the processors that `--target` names, or `default` if it names none.
+pub fn named_or<'a>(named: &'a [Processor], default: &'a [Processor]) -> &'a [Processor] {
+    if named.is_empty() { default } else { named }
 }

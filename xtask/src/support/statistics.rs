@@ -11,3 +11,8 @@ pub fn geometric_mean(ratios: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = ratios.len() as f64;
     (ratios.map(f64::ln).sum::<f64>() / count).exp()
 }
+
+/// Returns the 95th percentile of ascending values, of which there must be one at least.
+pub fn percentile_95(sorted: &[f64]) -> f64 {
+    sorted[(sorted.len() * 95).div_ceil(100) - 1]
+}

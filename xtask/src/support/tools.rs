@@ -8,7 +8,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::debian::Packages;
+use super::debian::{LIBRARIES, LOADER, Packages};
 
 /// The LLVM releases that the checks use, newest first.
 pub const LLVM_VERSIONS: [u32; 2] = [22, 19];
@@ -30,10 +30,7 @@ pub fn llvm_version(tool: &str, version: u32) -> Result<PathBuf> {
 /// Unpacks sid's LLVM, and returns a folder of scripts that start its tools on sid's C library.
 fn sid_llvm() -> Result<PathBuf> {
     let root = Packages::Llvm23.unpack()?;
-    let (libraries, llvm) = (
-        root.join("usr/lib/x86_64-linux-gnu"),
-        root.join("usr/lib/llvm-23"),
-    );
+    let (libraries, llvm) = (root.join(LIBRARIES), root.join("usr/lib/llvm-23"));
     let scripts = llvm.join("scripts");
     if scripts.is_dir() {
         return Ok(scripts);
@@ -48,7 +45,7 @@ fn sid_llvm() -> Result<PathBuf> {
         };
         let (libraries, program) = (libraries.display(), llvm.join("bin").join(tool));
         let script = format!(
-            "#!/bin/sh\nexec '{libraries}/ld-linux-x86-64.so.2' --library-path '{libraries}' \
+            "#!/bin/sh\nexec '{libraries}/{LOADER}' --library-path '{libraries}' \
              --argv0 \"$0\" '{}' \"$@\" {flag}\n",
             program.display()
         );

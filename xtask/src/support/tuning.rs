@@ -1,4 +1,4 @@
-//! Runs the tuner on a sample of one of upstream's test configs.
+//! Sets up the tuner, and runs it on a sample of one of upstream's test configs.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -24,6 +24,21 @@ pub fn is_contraction(path: &Path) -> bool {
         .any(|folder| CONTRACTIONS.iter().any(|name| folder == *name))
 }
 
+/// Returns a tuner for a fresh, whole run.
+pub fn tuner(input: TuningInput, out: &Path, device: String, limits: SearchOptions) -> Tuner {
+    Tuner {
+        is_for_hipblaslt: false,
+        input,
+        out: out.into(),
+        device: Some(device),
+        limits,
+        shard: None,
+        pacing: Default::default(),
+        fresh: true,
+        verbose: false,
+    }
+}
+
 /// Tunes `draws` candidates and sizes of a config on one target. A wrong result is an error.
 pub fn attempt(
     path: &Path,
@@ -33,26 +48,18 @@ pub fn attempt(
     backend: &str,
 ) -> Result<TuningSummary> {
     let out = tempfile::tempdir()?;
-    let tuner = Tuner {
-        is_for_hipblaslt: false,
-        input: TuningInput::Config(path.into()),
-        out: out.path().into(),
-        device: Some(format!("sim:{target}")),
-        limits: SearchOptions {
-            max_candidates: NonZeroUsize::new(draws.max(1)),
-            max_sizes: NonZeroUsize::new(draws.max(1)),
-            max_multiplies: MAX_MULTIPLIES,
-            seed,
-            all_kernels: true,
-            backend: Some(backend.into()),
-            baseline: Baseline::None,
-            ..SearchOptions::default()
-        },
-        shard: None,
-        pacing: Default::default(),
-        fresh: true,
-        verbose: false,
+    let limits = SearchOptions {
+        max_candidates: NonZeroUsize::new(draws.max(1)),
+        max_sizes: NonZeroUsize::new(draws.max(1)),
+        max_multiplies: MAX_MULTIPLIES,
+        seed,
+        all_kernels: true,
+        backend: Some(backend.into()),
+        baseline: Baseline::None,
+        ..SearchOptions::default()
     };
+    let input = TuningInput::Config(path.into());
+    let tuner = tuner(input, out.path(), format!("sim:{target}"), limits);
     let run = std::panic::catch_unwind(|| tuner.run(&|_| {}));
     let summary = run.map_err(|_| anyhow!("on {target}: the tuner crashed"))??;
     let failures = &summary.failures;

@@ -10,7 +10,8 @@ use tensile_rt::{
     Transpose, View,
 };
 
-use crate::support::statistics::{geometric_mean, median};
+use super::timing::median_seconds;
+use crate::support::statistics::geometric_mean;
 use crate::support::tools;
 use cublas::Cublas;
 
@@ -41,7 +42,7 @@ const ROUNDS: usize = 7;
 /// The approximate duration of a round, in seconds.
 const ROUND: f64 = 0.02;
 
-/// Prints the median seconds of one call, measured as [`seconds`] does.
+/// Prints the median seconds of one call, measured as [`median_seconds`] does.
 const TORCH: &str = "
 import sys, json, statistics, torch
 torch.backends.cuda.matmul.allow_tf32 = False
@@ -99,7 +100,7 @@ impl CudaBench {
         let other = self.device.allocate(problem.bytes(Operand::D))?;
         let gemm = cublas.gemm(data_type, [false; 2], [m, n, 1, k].map(|x| x as u32))?;
         let matrices = [&a, &b, &other].map(Buffer::as_slice);
-        let theirs = seconds(&self.device, || gemm.launch(matrices))?;
+        let theirs = median_seconds(&self.device, ROUNDS, ROUND, || gemm.launch(matrices))?;
         ensure!(
             agree(data_type, &d.to_vec()?, &other.to_vec()?),
             "cuBLAS gives a different result for {problem}"
@@ -151,22 +152,11 @@ impl CudaBench {
         let plan = self.library.plan(device.hardware(), problem)?;
         let workspace = device.allocate(plan.workspace_size())?;
         let tensors = Tensors::new(&d).a(&a).b(&b).workspace(&workspace);
-        let time = seconds(device, || plan.run(&device.default_stream(), &tensors))?;
+        let time = median_seconds(device, ROUNDS, ROUND, || {
+            plan.run(&device.default_stream(), &tensors)
+        })?;
         Ok((time, plan, [a, b, d]))
     }
-}
-
-/// Returns the median over several rounds of the mean time of one call, by the device's clock.
-fn seconds(device: &Device, launch: impl Fn() -> Result<(), Error>) -> Result<f64> {
-    let mean = |calls: u32| {
-        let stream = device.default_stream();
-        let time = stream.time(|| (0..calls).try_for_each(|_| launch()));
-        anyhow::Ok(time?.as_secs_f64() / f64::from(calls))
-    };
-    mean(1)?;
-    let calls = (ROUND / mean(3)?) as u32 + 1;
-    let means = (0..ROUNDS).map(|_| mean(calls));
-    Ok(median(means.collect::<Result<Vec<_>>>()?))
 }
 
 /// Whether sampled elements of two results differ only by rounding. A missing term would show.

@@ -7,11 +7,11 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use tensile_rt::DataType::Bf16;
-use tensile_rt::{Device, Library, Operand, Plan, Problem, WeightFormat};
+use tensile_rt::{Device, Operand, Problem, WeightFormat};
 use tensile_verify::{Case, DataInit, ResidentProblem};
 
 use super::{LAYER, QuantisedBenchArgs, layer, types};
-use crate::support::statistics::median;
+use crate::bench::timing::median_seconds;
 use crate::support::{CheckTally, tools};
 
 /// The least share of the copy bandwidth.
@@ -25,10 +25,7 @@ const ROUND: f64 = 3e-3;
 pub fn run(args: &QuantisedBenchArgs, device: &str) -> Result<()> {
     let (device, scratch) = (Device::open(device)?, tempfile::tempdir()?);
     let hardware = device.hardware();
-    let library = match &args.library {
-        Some(path) => Library::open(path)?,
-        None => args.build(&hardware.target.to_string(), Bf16, scratch.path())?,
-    };
+    let library = args.build(&hardware.target.to_string(), Bf16, scratch.path())?;
     let [copy, cublas, int4] = rivals()?;
     println!(
         "Measured on {device:?}, with 1 token: a copy moves {:.0} GB/s, cuBLAS takes {:.1} µs in \
@@ -45,7 +42,11 @@ pub fn run(args: &QuantisedBenchArgs, device: &str) -> Result<()> {
         );
         let problem = layer(types, 1);
         let plan = library.plan(hardware, &problem)?;
-        let time = seconds(&device, &resident(&device, &problem)?, &plan)?;
+        let data = resident(&device, &problem)?;
+        data.check(&plan)?;
+        let time = data.with_launcher(&plan, |launch| {
+            median_seconds(&device, ROUNDS, ROUND, launch)
+        })?;
         let share = problem.bytes(Operand::A) as f64 / time / copy;
         println!(
             "{name:10} {:6.1} µs, {:3.0}% of a copy's bandwidth",
@@ -83,21 +84,4 @@ fn resident(device: &Device, problem: &Problem) -> Result<ResidentProblem> {
     );
     let init = DataInit::random(ROTATED_BYTES.div_ceil(problem.bytes(Operand::A)));
     Ok(ResidentProblem::new(device, &problem_type, &case, &init)?)
-}
-
-/// Returns the median of the mean time of a call, by the device's clock.
-fn seconds(device: &Device, data: &ResidentProblem, plan: &Plan) -> Result<f64> {
-    data.check(plan)?;
-    let stream = device.default_stream();
-    let means = data.with_launcher(plan, |launch| {
-        let mean = |calls: u32| {
-            let time = stream.time(|| (0..calls).try_for_each(|_| launch()));
-            time.map(|time| time.as_secs_f64() / f64::from(calls))
-        };
-        let calls = (ROUND / mean(4)?) as u32 + 1;
-        (0..ROUNDS)
-            .map(|_| mean(calls))
-            .collect::<Result<Vec<_>, _>>()
-    })?;
-    Ok(median(means))
 }

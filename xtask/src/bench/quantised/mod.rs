@@ -3,7 +3,7 @@
 mod measured;
 mod modelled;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use tensile_build::Builder;
@@ -29,9 +29,6 @@ pub struct QuantisedBenchArgs {
     /// The formats. [default: all]
     #[arg(long, value_delimiter = ',')]
     weights: Vec<WeightFormat>,
-    /// With --device, a library that has these formats and bf16, instead of a fresh one.
-    #[arg(long, requires = "device")]
-    library: Option<PathBuf>,
 }
 
 impl QuantisedBenchArgs {

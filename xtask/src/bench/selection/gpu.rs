@@ -14,6 +14,7 @@ use super::sizes::DrawnGemm;
 use super::{SelectionArgs, sizes};
 use crate::bench::cuda::cublas::{Cublas, CublasGemm};
 use crate::bench::cuda::{agree, random};
+use crate::bench::timing::mean_seconds;
 use crate::support::statistics::{geometric_mean, median};
 
 /// The goal for both geometric means, and that for the worst size against cuBLAS.
@@ -325,10 +326,10 @@ impl SizeRun<'_> {
 
     /// Returns the mean time of a call in one round.
     fn seconds(&self, contender: &Contender) -> Result<f64> {
-        let (stream, plan) = (self.bench.device.default_stream(), contender.plan.as_ref());
-        let time =
-            stream.time(|| (0..contender.calls).try_for_each(|_| self.launch(plan, &stream)))?;
-        Ok(time.as_secs_f64() / f64::from(contender.calls))
+        let (device, plan) = (&self.bench.device, contender.plan.as_ref());
+        let stream = device.default_stream();
+        let launch = || self.launch(plan, &stream);
+        Ok(mean_seconds(device, contender.calls, launch)?)
     }
 
     /// Returns both ends of the product of the pools' first matrices.

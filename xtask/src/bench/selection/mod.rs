@@ -23,9 +23,6 @@ pub struct SelectionArgs {
     /// The seed of the sizes. The kernels and the constants were chosen on the seeds 1 to 9, 100 and 101.
     #[arg(long, value_name = "S", default_value_t = 102)]
     seed: u64,
-    /// Leaves out the comparison with rocBLAS's logic, which must otherwise be at hand.
-    #[arg(long)]
-    no_logic: bool,
     /// Measures f32 on this NVIDIA GPU, such as `cuda:0`, instead of modelling AMD's targets.
     #[arg(long, value_name = "DEVICE", requires = "library")]
     device: Option<String>,

@@ -3,18 +3,17 @@
 
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use tensile_build::folder::IndexLayout;
 use tensile_build::{Backend, Builder};
 use tensile_core::{Abi, Batching, Processor};
 use tensile_rt::{Device, Error, Library, Problem};
-use tensile_tune::{Baseline, SearchOptions, Tuner, TuningInput};
+use tensile_tune::{Baseline, SearchOptions, TuningInput};
 use tensile_verify::gemm_option::{GemmOption, type_name};
 
 use super::{SelectionArgs, sizes};
-use crate::support::{data, library};
+use crate::support::{data, library, statistics, tuning};
 
 /// The goals for the default's time over the tuner's winner's: on average, and at the 95th percentile.
 const GOALS: [f64; 2] = [1.10, 1.35];
@@ -53,7 +52,7 @@ fn score(
     defaults: &Library,
 ) -> Result<bool> {
     let device = Device::open(&format!("sim:{processor}"))?;
-    let (folder, amd) = (tempfile::tempdir()?, OnceLock::new());
+    let (folder, mut amd) = (tempfile::tempdir()?, None);
     // Each line has sizes of its own.
     let line = name
         .bytes()
@@ -71,13 +70,11 @@ fn score(
         let own = own.with_context(|| format!("{processor} has no default kernel for {text}"))?;
         let tuner = tuned(&device, &gemm)?;
         over_tuner.extend(tuner.map(|tuner| own / tuner));
-        if !options.no_logic {
-            let built = amd.get_or_init(|| amd_library(processor, &gemm, folder.path()));
-            let logic = match built.as_ref().map_err(|error| anyhow!("{error}"))? {
-                Some(library) => seconds(library, &device, &gemm)?,
-                None => None,
-            };
-            over_logic.extend(logic.map(|logic| own / logic));
+        if amd.is_none() {
+            amd = Some(amd_library(processor, &gemm, folder.path())?);
+        }
+        if let Some(Some(library)) = &amd {
+            over_logic.extend(seconds(library, &device, &gemm)?.map(|logic| own / logic));
         }
         if options.verbose {
             let ratio = own / tuner.unwrap_or(f64::NAN);
@@ -90,10 +87,9 @@ fn score(
     );
     over_tuner.sort_by(f64::total_cmp);
     let mean = over_tuner.iter().sum::<f64>() / over_tuner.len() as f64;
-    let high = over_tuner[(over_tuner.len() * 95).div_ceil(100) - 1];
+    let high = statistics::percentile_95(&over_tuner);
     let worst = over_tuner[over_tuner.len() - 1];
-    let unsolved = [&over_tuner, &over_logic].map(|x| gemms.len() - x.len());
-    let [untuned, unsolved] = unsolved;
+    let [untuned, unsolved] = [&over_tuner, &over_logic].map(|x| gemms.len() - x.len());
     let logic = over_logic.iter().sum::<f64>() / over_logic.len() as f64;
     println!(
         "{:<8} {name:<14} {mean:.3}  {high:.3}  {worst:.3} {untuned:>9} {logic:>23.3} {unsolved:>9}",
@@ -115,28 +111,25 @@ fn seconds(library: &Library, device: &Device, gemm: &GemmOption) -> Result<Opti
 /// Runs `tensile tune --gemm`, and returns its winner's time.
 fn tuned(device: &Device, gemm: &GemmOption) -> Result<Option<f64>> {
     let out = tempfile::tempdir()?;
-    let tuner = Tuner {
-        is_for_hipblaslt: false,
-        input: TuningInput::Gemms {
-            gemms: vec![gemm.clone()],
-            epilogue: Default::default(),
-            logs: Vec::new(),
-        },
-        out: out.path().into(),
-        device: Some(format!("sim:{}", device.hardware())),
-        limits: SearchOptions {
-            // All candidates are modelled, but only the winner is validated, which is far quicker.
-            budget: Some(NonZeroUsize::MIN),
-            max_multiplies: 1 << 16,
-            backend: Some("builtin".into()),
-            baseline: Baseline::None,
-            ..SearchOptions::default()
-        },
-        shard: None,
-        pacing: Default::default(),
-        fresh: true,
-        verbose: false,
+    let input = TuningInput::Gemms {
+        gemms: vec![gemm.clone()],
+        epilogue: Default::default(),
+        logs: Vec::new(),
     };
+    let limits = SearchOptions {
+        // All candidates are modelled, but only the winner is validated, which is far quicker.
+        budget: Some(NonZeroUsize::MIN),
+        max_multiplies: 1 << 16,
+        backend: Some("builtin".into()),
+        baseline: Baseline::None,
+        ..SearchOptions::default()
+    };
+    let tuner = tuning::tuner(
+        input,
+        out.path(),
+        format!("sim:{}", device.hardware()),
+        limits,
+    );
     tuner.run(&|_| {})?;
     let winners = out.path().join("4_LibraryClient");
     if !winners.exists() {

@@ -1,7 +1,8 @@
 //! The known bugs in AMD's kernels. docs/internals/upstream-faults.md has the evidence for each.
 //!
 //! A failure is attributed to one only if it has that bug's symptoms, and if the kernel passes all
-//! its cases once that bug alone is worked around.
+//! its cases once that bug alone is worked around. For the few bugs that have no workaround, the
+//! symptoms alone decide.
 
 use anyhow::Result;
 use tensile_core::arguments::{Argument, Layout};

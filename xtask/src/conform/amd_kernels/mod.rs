@@ -105,7 +105,7 @@ fn check(
         let key = (solution.file(), *target);
         by_file.entry(key).or_default().push(solution);
     }
-    let name = format!("{name}-v1-{:?}-{}.txt", args.plan, options.seed);
+    let name = format!("{name}-{:?}-{}.txt", args.plan, options.seed);
     let journal = PassLog::open(&name, args.resume)?;
     let check = |((_, target), solutions): ((_, Target), Vec<_>)| {
         check_file(target, &solutions, args, &journal)

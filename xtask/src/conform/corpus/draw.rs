@@ -4,8 +4,8 @@ use std::mem::discriminant;
 
 use tensile_core::KernelParameters;
 
-use crate::support::CheckOptions;
 use crate::support::corpus::CorpusKernel;
+use crate::support::{CheckOptions, interleave};
 
 /// Samples round-robin over processors, then over data types, then over kernel structures.
 pub fn evenly(mut kernels: Vec<CorpusKernel>, options: &CheckOptions) -> Vec<CorpusKernel> {
@@ -71,10 +71,5 @@ fn round_robin<K: PartialEq>(
             None => groups.push((key, vec![kernel])),
         }
     }
-    let mut ranked: Vec<_> = groups
-        .into_iter()
-        .flat_map(|(_, group)| order(group).into_iter().enumerate())
-        .collect();
-    ranked.sort_by_key(|(rank, _)| *rank);
-    ranked.into_iter().map(|(_, kernel)| kernel).collect()
+    interleave(groups.into_iter().map(|(_, group)| order(group))).collect()
 }

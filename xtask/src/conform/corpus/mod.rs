@@ -14,7 +14,7 @@ use tensile_verify::{TestPlan, Verifier};
 
 use super::targets::SolutionCounts;
 use crate::support::corpus::{self, CorpusKernel};
-use crate::support::{CheckOptions, CheckTally, PassLog, data, library, total};
+use crate::support::{CheckOptions, CheckTally, PassLog, data, library, named_or, total};
 
 /// Kernels in one library. Larger batches leave a core idle for longer at the end.
 const BATCH: usize = 200;
@@ -58,32 +58,22 @@ pub struct HipblasltArgs {
     kernels_only: bool,
 }
 
-impl CorpusArgs {
-    fn processors<'a>(&'a self, default: &'a [Processor]) -> &'a [Processor] {
-        if self.target.is_empty() {
-            default
-        } else {
-            &self.target
-        }
-    }
-}
-
 pub fn run(args: &CorpusArgs) -> Result<CheckTally> {
     let folders = corpus::folders(&args.options)?;
-    let processors = args.processors(Processor::ALL);
+    let processors = named_or(&args.target, Processor::ALL);
     check_kernels("corpus", &folders, processors, args)
 }
 
 pub fn run_hipsparselt(all: &HipblasltArgs) -> Result<CheckTally> {
     let folder = all.kernels.options.data_or(data::hipsparselt_logic)?;
-    let processors = all.kernels.processors(&[Processor::Gfx942]);
+    let processors = named_or(&all.kernels.target, &[Processor::Gfx942]);
     check_set("hipsparselt", folder, processors, all)
 }
 
 pub fn run_hipblaslt(all: &HipblasltArgs) -> Result<CheckTally> {
     let args = &all.kernels;
     let folder = args.options.data_or(data::newer_hipblaslt_logic)?;
-    let mut processors = args.processors(&OF_HIPBLASLT).to_vec();
+    let mut processors = named_or(&args.target, &OF_HIPBLASLT).to_vec();
     if args.options.data.is_some() {
         let files = corpus::files_for(&folder, &processors)?;
         processors.retain(|processor| files.iter().any(|file| file.1 == *processor));
@@ -113,7 +103,7 @@ fn check_kernels(
 ) -> Result<CheckTally> {
     let (options, backend, plan) = (&args.options, args.backend, args.plan);
     let kernels = draw::evenly(corpus::kernels(folders, processors)?, options);
-    let name = format!("{name}-v1-{backend:?}-{plan:?}-{}", options.seed);
+    let name = format!("{name}-{backend:?}-{plan:?}-{}", options.seed);
     let journal = PassLog::of_this_generator(&name, args.resume)?;
 
     let mut tally = CheckTally::default();

@@ -35,7 +35,7 @@ pub struct EncodingArgs {
 
 pub fn run(args: &EncodingArgs) -> Result<CheckTally> {
     let options = &args.options;
-    let journal = PassLog::of_this_generator("encoding-v1", args.resume)?;
+    let journal = PassLog::of_this_generator("encoding", args.resume)?;
     let mut tally = CheckTally::default();
     let operations = format!("every operation, seed {}", options.seed);
     if journal.has_passed(&operations) {

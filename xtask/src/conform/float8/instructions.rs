@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use tensile_core::{DataType, Processor};
 use tensile_sim::Device;
 
-use super::table::{Float8Table, from_bytes, to_bytes};
+use super::table::Float8Table;
+use crate::support::floats::{from_bytes, to_bytes};
 use crate::support::{assembly, simulator};
 
 const LANES: usize = 64;

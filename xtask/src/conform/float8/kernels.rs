@@ -4,7 +4,8 @@ use anyhow::{Context, Result, ensure};
 use tensile_core::{Axis, DataType, ElementTypes, InputRounding, Processor};
 use tensile_rt::{Device, Epilogue, Extra, Problem, Tensors, Transpose};
 
-use super::table::{Float8Table, from_bytes, to_bytes};
+use super::table::Float8Table;
+use crate::support::floats::{from_bytes, to_bytes};
 
 /// Checks the conversion of an 8-bit A to an f32 D.
 pub fn multiply(table: &Float8Table, processor: Processor) -> Result<()> {

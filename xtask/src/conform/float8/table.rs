@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use tensile_core::DataType;
 
+use crate::support::floats::{from_bytes, is_same, to_bytes};
 use crate::support::tools;
 
 pub struct Float8Table {
@@ -32,19 +33,6 @@ fn convert(bytes: &[u8], from: &str, to: &str) -> Result<Vec<u8>> {
     tools::run(python.args(["-c", &program]).arg(file.path()))
         .context("this check needs Python 3 with `pip install ml_dtypes`")?;
     Ok(fs::read(&file)?)
-}
-
-pub fn to_bytes(numbers: &[f32]) -> Vec<u8> {
-    numbers.iter().flat_map(|x| x.to_le_bytes()).collect()
-}
-
-pub fn from_bytes(bytes: &[u8]) -> Vec<f32> {
-    let words = bytes.as_chunks().0.iter();
-    words.map(|&word| f32::from_le_bytes(word)).collect()
-}
-
-fn is_same(a: f32, b: f32) -> bool {
-    a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan()
 }
 
 impl Float8Table {

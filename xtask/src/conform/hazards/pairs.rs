@@ -40,8 +40,8 @@ fn rows(table: &'static str, processor: Processor) -> impl Iterator<Item = &'sta
         .map(|(_, row)| row)
 }
 
-/// Returns an MFMA with the shared registers as D and C, as C alone, as a C offset by two, and as
-/// A.
+/// Returns four MFMAs, which have the shared registers as D and C, as C alone, as a C offset by
+/// two, and as A.
 fn mfmas(row: &str, processor: Processor) -> [String; 4] {
     let words: Vec<_> = row.split(' ').collect();
     let count = |at: usize| words[at].parse::<u32>().expect("matrix.txt has numbers");

@@ -12,7 +12,7 @@ use tensile_rt::{Device, Error, Hardware, Library, Processor};
 
 use crate::support::data;
 use crate::support::debian::Packages;
-use crate::support::host::{DONE, DebianHost, LAUNCH, card};
+use crate::support::host::{DebianHost, LAUNCH, call_outputs, card, hex, lines_after};
 use crate::support::{CheckOptions, CheckTally, tools};
 
 /// Calls for each target.
@@ -62,17 +62,9 @@ pub fn run(args: &HipblasltReplayArgs) -> Result<CheckTally> {
         let mut command = host.replay("hipblaslt-caller", &device, &folder, lines)?;
         command.env("TENSILE_SIM_TRACE", "arguments");
         let log = tools::transcript(command)?;
-        let mut outputs = log.split_inclusive(DONE);
-        for drawn in &calls {
+        for (drawn, output) in calls.iter().zip(call_outputs(&log)) {
             let case = format!("{processor} {}", drawn.problem);
-            let Some(output) = outputs.next().filter(|x| x.ends_with(DONE)) else {
-                tally.fail(
-                    case,
-                    format_args!("hipBLASLt ended: {:?}", log.lines().last()),
-                );
-                break;
-            };
-            match compare(output, &library, &hardware, drawn) {
+            match output.and_then(|x| compare(x, &library, &hardware, drawn)) {
                 Ok(None) => tally.pass(),
                 Ok(Some(why)) => tally.skip(why),
                 Err(why) => tally.fail(case, why),
@@ -89,11 +81,7 @@ fn compare(
     hardware: &Hardware,
     drawn: &DrawnCall,
 ) -> Result<Option<&'static str>> {
-    let after = |start: &'static str| {
-        output
-            .lines()
-            .filter_map(move |line| line.strip_prefix(start))
-    };
+    let after = |start| lines_after(output, start);
     let chosen = after("solution ").find_map(|x| x.split_once(' '));
     let fits = |index: &str| -> Result<bool> {
         let fitting = library.fitting(hardware, &drawn.problem)?;
@@ -129,7 +117,7 @@ fn compare(
         .pointers
         .workspace(WORKSPACE - own, plan.workspace_size());
     plan.for_each_launch(&pointers, |x| {
-        let bytes: String = x.arguments.iter().map(|x| format!("{x:02x}")).collect();
+        let bytes = hex(x.arguments);
         ours.push(format!("{} {:?} {:?} {bytes}", x.kernel, x.grid, x.block));
     });
     let theirs: Vec<_> = after(LAUNCH).collect();

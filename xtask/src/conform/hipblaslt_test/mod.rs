@@ -13,7 +13,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use records::TestData;
-use regex_lite::Regex;
 use runner::{SuiteRunner, TestResult, TestSuite};
 use tensile_build::{Backend, Builder, Operand};
 use tensile_core::Abi;
@@ -23,9 +22,9 @@ use crate::support::data;
 use crate::support::debian::Packages;
 use crate::support::gtest::TestOutcome;
 use crate::support::host::DebianHost;
-use crate::support::{CheckOptions, CheckTally, idle_library, library, total};
+use crate::support::{CheckOptions, CheckTally, idle_library, library, named_or, total};
 
-const HIPBLASLT: TestSuite = TestSuite {
+pub const HIPBLASLT: TestSuite = TestSuite {
     packages: Packages::Hipblaslt,
     host: "libhipblaslt.so.1",
     kernels: "hipblaslt/library",
@@ -39,12 +38,13 @@ const HIPBLASLT: TestSuite = TestSuite {
     ],
     targets: &[Gfx90a, Gfx942, Gfx1100, Gfx1151, Gfx1201],
     sample: 3300,
+    groups: "",
     products: "_/matmul_test*",
     interface: Some("_/aux_test*"),
     sparse_inputs: &[],
 };
 
-const HIPSPARSELT: TestSuite = TestSuite {
+pub const HIPSPARSELT: TestSuite = TestSuite {
     packages: Packages::Hipsparselt,
     host: "libhipsparselt.so.0",
     kernels: "hipsparselt/library",
@@ -57,6 +57,8 @@ const HIPSPARSELT: TestSuite = TestSuite {
     processors: &[Gfx942, Gfx950],
     targets: &[Gfx942, Gfx950],
     sample: 1200,
+    // Its other groups prune and compress, with kernels of the host's own.
+    groups: "spmm",
     products: "_/spmm_test*",
     interface: None,
     sparse_inputs: &[Operand::A, Operand::B],
@@ -83,28 +85,15 @@ pub struct HipblasltTestArgs {
     /// A library folder, instead of what `tensile build` writes for the host.
     #[arg(long, value_name = "DIR")]
     library: Option<PathBuf>,
-    /// Draws only from the groups of tests whose names match.
-    #[arg(long, value_name = "REGEX", default_value = "")]
-    groups: Regex,
     /// Draws only tests with at most 2^N multiply-adds.
     #[arg(long, value_name = "N", default_value_t = 23, value_parser = clap::value_parser!(u8).range(..64))]
     largest: u8,
     /// Runs the tests of softmax, layer norm, amax and the matrix transform instead.
-    #[arg(long, conflicts_with = "groups")]
+    #[arg(long)]
     extensions: bool,
 }
 
-pub fn run(args: &HipblasltTestArgs) -> Result<CheckTally> {
-    check(&HIPBLASLT, args, &args.groups)
-}
-
-pub fn run_hipsparselt(args: &HipblasltTestArgs) -> Result<CheckTally> {
-    // Its other groups prune and compress, with kernels of the host's own.
-    let groups = Regex::new(&format!("^spmm.*{}", args.groups))?;
-    check(&HIPSPARSELT, args, &groups)
-}
-
-fn check(suite: &TestSuite, args: &HipblasltTestArgs, groups: &Regex) -> Result<CheckTally> {
+pub fn run(suite: &TestSuite, args: &HipblasltTestArgs) -> Result<CheckTally> {
     let options = &args.options;
     let host = DebianHost::new(suite.packages)?;
     let [file, layout] = [suite.data, suite.layout].map(|x| host.root.join(x));
@@ -112,8 +101,7 @@ fn check(suite: &TestSuite, args: &HipblasltTestArgs, groups: &Regex) -> Result<
     let amd = host.libraries().join(suite.kernels);
 
     let mut of_all = CheckTally::default();
-    let named = Some(&args.target[..]).filter(|named| !named.is_empty());
-    for &processor in named.unwrap_or(suite.targets) {
+    for &processor in named_or(&args.target, suite.targets) {
         let library = match &args.library {
             Some(given) => std::path::absolute(given)?,
             None => {
@@ -153,7 +141,7 @@ fn check(suite: &TestSuite, args: &HipblasltTestArgs, groups: &Regex) -> Result<
             )?;
         } else {
             let count = options.sample.unwrap_or(suite.sample);
-            let drawn = tests.draw(processor, groups, count, &mut options.rng())?;
+            let drawn = tests.draw(processor, suite.groups, count, &mut options.rng())?;
             let files = drawn.par_chunks(TESTS_AT_A_TIME).map(|x| tests.file(x));
             tally = total(files.map(|file| comparison.count(&file, &[suite.products])))?;
             if let Some(pattern) = suite.interface {

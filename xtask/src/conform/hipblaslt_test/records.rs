@@ -9,9 +9,11 @@ use std::io::{BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use regex_lite::Regex;
 use tensile_rt::Processor;
+
+use crate::support::interleave;
 
 /// Where a record has each field, and the size of the field's elements.
 struct RecordLayout {
@@ -124,11 +126,11 @@ impl TestData {
         })
     }
 
-    /// Draws tests for a processor, round-robin over the groups whose names match.
+    /// Draws tests for a processor, round-robin over the groups whose names start with `prefix`.
     pub fn draw(
         &self,
         processor: Processor,
-        names: &Regex,
+        prefix: &str,
         count: usize,
         rng: &mut fastrand::Rng,
     ) -> Result<Vec<&[u8]>> {
@@ -141,7 +143,7 @@ impl TestData {
             Ok(known[pattern])
         };
         let mut groups = Vec::new();
-        for (_, records) in self.groups.iter().filter(|x| names.is_match(x.0)) {
+        for (_, records) in self.groups.iter().filter(|x| x.0.starts_with(prefix)) {
             let mut own = Vec::new();
             for record in records {
                 let [only, except] =
@@ -153,13 +155,8 @@ impl TestData {
             rng.shuffle(&mut own);
             groups.push(own);
         }
-        let Some(longest) = groups.iter().map(Vec::len).max() else {
-            bail!("no group of tests matches `{names}`");
-        };
         rng.shuffle(&mut groups);
-        let turns =
-            (0..longest).flat_map(|turn| groups.iter().filter_map(move |x| x.get(turn).copied()));
-        Ok(turns.take(count).collect())
+        Ok(interleave(groups).take(count).collect())
     }
 
     /// Returns a data file with these tests.

@@ -9,7 +9,7 @@ use tensile_rt::{Operand, Processor};
 
 use crate::support::debian::Packages;
 use crate::support::gtest::{self, TestOutcome};
-use crate::support::host::{DebianHost, LAUNCH, card};
+use crate::support::host::{DebianHost, LAUNCH, card, lines_after};
 
 /// A host library, and Debian's package of its tests.
 pub struct TestSuite {
@@ -30,6 +30,8 @@ pub struct TestSuite {
     /// The targets that are checked unless others are named, and the size of each one's sample.
     pub targets: &'static [Processor],
     pub sample: usize,
+    /// Tests are drawn from the groups whose names start with this.
+    pub groups: &'static str,
     /// Patterns for the data file's products, and for its tests of the interface that launch kernels.
     pub products: &'static str,
     pub interface: Option<&'static str>,
@@ -103,7 +105,7 @@ impl<'a> SuiteRunner<'a> {
                     continue;
                 }
                 has_failed |= is_failure;
-                let mut launches = output.lines().filter_map(|x| x.strip_prefix(LAUNCH));
+                let mut launches = lines_after(output, LAUNCH);
                 // The program's own kernels have the names of C++.
                 let uses_library = launches.any(|name| !name.starts_with("_Z"));
                 results.insert(

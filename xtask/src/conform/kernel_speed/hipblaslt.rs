@@ -1,6 +1,6 @@
 //! Compares our TensileLite kernels with those of Debian's hipBLASLt or hipSPARSELt, at sizes from its tables.
 //!
-//! Its logic is not at hand, but a kernel's name and its record hold every key that we honour.
+//! Debian ships no logic, but a kernel's name and its record hold every key that we honour.
 
 use std::collections::BTreeMap;
 use std::fs;

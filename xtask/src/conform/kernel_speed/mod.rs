@@ -14,7 +14,7 @@ use tensile_core::Processor;
 use tensile_rt::{Library, Problem};
 
 use crate::support::speeds::{self, Winner};
-use crate::support::{CheckOptions, CheckTally, data};
+use crate::support::{CheckOptions, CheckTally, data, named_or};
 use measure::KernelPair;
 use summary::SpeedSummary;
 
@@ -50,16 +50,12 @@ pub struct KernelSpeedArgs {
 }
 
 pub fn run(args: &KernelSpeedArgs) -> Result<CheckTally> {
-    let (options, mut targets) = (&args.options, &args.target[..]);
-    if targets.is_empty() {
-        targets = if args.hipblaslt {
-            &hipblaslt::TARGETS
-        } else if args.hipsparselt {
-            &[Processor::Gfx942, Processor::Gfx950]
-        } else {
-            &TARGETS
-        };
-    }
+    let default: &[_] = match (args.hipblaslt, args.hipsparselt) {
+        (true, _) => &hipblaslt::TARGETS,
+        (_, true) => &[Processor::Gfx942, Processor::Gfx950],
+        _ => &TARGETS,
+    };
+    let (options, targets) = (&args.options, named_or(&args.target, default));
     let count = options
         .sample
         .unwrap_or(DEFAULT_SAMPLE)

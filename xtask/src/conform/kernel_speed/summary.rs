@@ -5,7 +5,7 @@ use tensile_core::Processor;
 
 use super::measure::{KernelMetrics, KernelPair};
 use crate::support::CheckTally;
-use crate::support::statistics::geometric_mean;
+use crate::support::statistics::{geometric_mean, percentile_95};
 
 pub const HEADER: &str = "\
 | target | solutions | modelled time | its 95th percentile | loop instructions | vector registers | LDS no larger | occupancy no lower |
@@ -52,7 +52,7 @@ impl SpeedSummary {
     }
 
     fn slow_time(&self) -> f64 {
-        self.times[(self.times.len() * 95).div_ceil(100) - 1]
+        percentile_95(&self.times)
     }
 
     /// Formats a table row for [`HEADER`].

@@ -2,13 +2,13 @@
 
 pub mod record;
 
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use record::{CallRecord, RecordedLaunch, RecordedSolution};
 use tensile_rt::{Error, Library, Plan, Solution};
 
+use crate::support::host::hex;
 use crate::support::{CheckOptions, CheckTally, data};
 
 /// rocBLAS's status for a problem that no solution fits.
@@ -82,16 +82,12 @@ fn check(library: &Library, record: &CallRecord, ours: bool) -> Result<Agreement
 fn launches(plan: &Plan, record: &CallRecord) -> Result<Vec<RecordedLaunch>> {
     let mut launches = Vec::new();
     plan.for_each_launch(&record.pointers()?, |launch| {
-        let mut kernarg = String::new();
-        for byte in launch.arguments {
-            let _ = write!(kernarg, "{byte:02x}");
-        }
         launches.push(RecordedLaunch {
             kernel: launch.kernel.to_owned(),
             grid: launch.grid,
             block: launch.block,
             lds: 0,
-            kernarg,
+            kernarg: hex(launch.arguments),
         });
     });
     Ok(launches)

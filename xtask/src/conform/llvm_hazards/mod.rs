@@ -15,7 +15,7 @@ use tensile_codegen::{Kernel, KernelSpec, generate};
 use tensile_core::{Abi, DataType, Family, KernelParameters, Processor};
 use tensile_model::{default_kernels, default_problems};
 
-use crate::support::{CheckOptions, CheckTally, corpus, data, total};
+use crate::support::{CheckOptions, CheckTally, corpus, data, named_or, total};
 use additions::LlvmAddition;
 
 /// Kernels in one run of `llc`.
@@ -31,10 +31,7 @@ pub struct LlvmHazardsArgs {
 }
 
 pub fn run(args: &LlvmHazardsArgs) -> Result<CheckTally> {
-    let processors = match &args.target[..] {
-        [] => Processor::ALL,
-        chosen => chosen,
-    };
+    let processors = named_or(&args.target, Processor::ALL);
     let mut tally = CheckTally::default();
     tally.record("LLVM's list of bugs", bugs::check_list());
     let logic = args

@@ -6,7 +6,7 @@ mod product;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use fastrand::Rng;
 use rayon::prelude::*;
 use tensile_core::Processor;
@@ -46,10 +46,10 @@ impl MatrixCase {
 pub fn run(options: &CheckOptions) -> Result<CheckTally> {
     let mut tally = CheckTally::default();
     let variable = std::env::var_os("TENSILE_MATRIX_CALCULATOR").map(PathBuf::from);
-    let Some(folder) = options.given_data()?.or(variable) else {
-        tally.skip("name a checkout of ROCm/amd_matrix_instruction_calculator with --data or TENSILE_MATRIX_CALCULATOR");
-        return Ok(tally);
-    };
+    let folder = options.given_data()?.or(variable).context(
+        "name a checkout of ROCm/amd_matrix_instruction_calculator with --data or \
+         TENSILE_MATRIX_CALCULATOR",
+    )?;
     let calculator = Calculator::at(folder)?;
     let (mut cases, mut rng) = (Vec::new(), options.rng());
     for architecture in ARCHITECTURES {

@@ -18,7 +18,7 @@ use tensile_rt::WeightFormat::{self, Mxfp4, Q4_0, Q4K, Q6K, Q8_0};
 use tensile_rt::{Batching, Device, ElementTypes, Problem, Solution, Tensors, Transpose};
 use tensile_verify::Number;
 
-use crate::support::{CheckOptions, CheckTally, library, tools};
+use crate::support::{CheckOptions, CheckTally, floats, library, tools};
 
 /// Each format, with the bytes of a block at which its floats start.
 const FORMATS: [(WeightFormat, &[usize]); 5] = [
@@ -72,7 +72,7 @@ struct UnpackedRows {
 }
 
 pub fn run(args: &QuantisedArgs) -> Result<CheckTally> {
-    let (mut tally, mut rng) = (CheckTally::default(), Rng::with_seed(args.options.seed));
+    let (mut tally, mut rng) = (CheckTally::default(), args.options.rng());
     let all = FORMATS.map(|(format, floats)| UnpackedRows::draw(format, floats, &mut rng));
     let all = all.into_iter().collect::<Result<Vec<_>>>()?;
     for rows in &all {
@@ -132,7 +132,7 @@ impl UnpackedRows {
         Ok(UnpackedRows {
             format,
             bytes,
-            weights: floats_of(&fs::read(&file)?),
+            weights: floats::from_bytes(&fs::read(&file)?),
         })
     }
 
@@ -145,7 +145,7 @@ impl UnpackedRows {
         );
         for (at, (found, expected)) in found.iter().zip(&self.weights).enumerate() {
             ensure!(
-                found.to_bits() == expected.to_bits() || found.is_nan() && expected.is_nan(),
+                floats::is_same(*found, *expected),
                 "weight {at} is {found:e}, and should be {expected:e}"
             );
         }
@@ -163,7 +163,7 @@ impl UnpackedRows {
         let (a, b) = (device.upload(&self.bytes)?, device.upload(&identity)?);
         let d = device.allocate(4 * rows * k)?;
         plan.run(&device.default_stream(), &Tensors::new(&d).a(&a).b(&b))?;
-        let found = floats_of(&d.to_vec()?);
+        let found = floats::from_bytes(&d.to_vec()?);
 
         let rounding = if solution.size_mapping().streams {
             Number::F32
@@ -188,9 +188,4 @@ impl UnpackedRows {
         }
         Ok(())
     }
-}
-
-fn floats_of(bytes: &[u8]) -> Vec<f32> {
-    let words = bytes.as_chunks().0.iter();
-    words.map(|&word| f32::from_le_bytes(word)).collect()
 }

@@ -13,7 +13,7 @@ use tensile_rt::{Library, Processor, Target};
 use super::launches::record::{RecordedLaunch, RecordedSolution, read_folder};
 use crate::support::data;
 use crate::support::debian::Packages;
-use crate::support::host::{DONE, DebianHost, LAUNCH};
+use crate::support::host::{DebianHost, LAUNCH, call_outputs, lines_after};
 use crate::support::rocblas::LibraryChoice;
 use crate::support::{CheckOptions, CheckTally, tools};
 
@@ -70,15 +70,9 @@ pub fn run(args: &ReplayArgs) -> Result<CheckTally> {
                 .env("TENSILE_DB", "0x20000")
                 .env("TENSILE_SIM_TRACE", "1");
             let log = tools::transcript(command)?;
-            let mut calls = log.split_inclusive(DONE);
-            for record in &records {
+            for (record, output) in records.iter().zip(call_outputs(&log)) {
                 let case = format_args!("call {} on {device}, {layout:?}", record.id);
-                let Some(call) = calls.next().filter(|call| call.ends_with(DONE)) else {
-                    let last_line = log.lines().last();
-                    tally.fail(case, format_args!("rocBLAS ended: {last_line:?}"));
-                    break;
-                };
-                tally.record(case, compare(call, record, &kernels));
+                tally.record(case, output.and_then(|x| compare(x, record, &kernels)));
             }
         }
     }
@@ -100,7 +94,7 @@ fn kernels(lazy: &Path, target: Target) -> Result<KernelNames> {
 /// Compares one call's output with its record. rocBLAS prints the logic index; the file is inferred
 /// from the kernel that was launched.
 fn compare(log: &str, record: &ReplayRecord, kernels: &KernelNames) -> Result<()> {
-    let after = |start: &'static str| log.lines().filter_map(move |line| line.strip_prefix(start));
+    let after = |start| lines_after(log, start);
     let status = after("status ").next().unwrap_or_default();
     ensure!(
         status == record.status.to_string(),

@@ -9,6 +9,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::support::interleave;
+
 const RECORD: usize = 576;
 /// A record of known bytes between two marks, by which `rocblas-test` checks the layout.
 const SIGNATURE: usize = 8 + RECORD + 8;
@@ -97,11 +99,9 @@ impl TestSample {
         }
         let mut functions: Vec<_> = functions.into_values().map(|(_, kept)| kept).collect();
         functions.iter_mut().for_each(|kept| rng.shuffle(kept));
-        let turns =
-            (0..count).flat_map(|turn| functions.iter().filter_map(move |kept| kept.get(turn)));
         Ok(TestSample {
             signature,
-            records: turns.take(count).cloned().collect(),
+            records: interleave(functions).take(count).collect(),
         })
     }
 

@@ -11,7 +11,7 @@ use tensile_rt::{
     DataType, Device, ElementTypes, Hardware, Library, Plan, Pointers, Problem, Tensors, Transpose,
 };
 
-use crate::support::data;
+use crate::support::{data, floats};
 
 const SIZES: [usize; 3] = [150, 70, 40];
 
@@ -97,11 +97,10 @@ impl DriverJob {
             b.chunks(k)
                 .flat_map(|y| a.chunks(k).map(move |x| dot(x, y))),
         );
-        let bytes = |values: &[f32]| Vec::from_iter(values.iter().flat_map(|x| x.to_le_bytes()));
         for (name, values) in [("a", &a), ("b", &b), ("d", &vec![f32::NAN; m * n])] {
-            fs::write(folder.join(name), bytes(values))?;
+            fs::write(folder.join(name), floats::to_bytes(values))?;
         }
-        let product = bytes(&product);
+        let product = floats::to_bytes(&product);
         Ok(DriverJob { arguments, product })
     }
 }

@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use tensile_core::{Family, Processor};
 use tensile_sim_kfd::{DriverCard, DriverLog, StandInDriver};
 
-use crate::support::debian::Packages;
+use crate::support::debian::{LIBRARIES, LOADER, Packages};
 use crate::support::{CheckOptions, CheckTally, tools};
 use crate::with_driver::{DRIVER_CARDS, run_cleanly};
 use job::DriverJob;
@@ -35,13 +35,13 @@ pub struct RocrArgs {
 pub fn run(arguments: &RocrArgs) -> Result<CheckTally> {
     let (scratch, mut tally) = (tempfile::tempdir()?, CheckTally::default());
     let root = Packages::Rocr.unpack()?;
-    let libraries = root.join("usr/lib/x86_64-linux-gnu");
+    let libraries = root.join(LIBRARIES);
     let program = compile(&root, &libraries, scratch.path())?;
     let mut comparison = compare::LogComparison::default();
     for card in arguments.options.draw(arguments.target.clone()) {
         let folder = scratch.path().join(card.name());
         let job = DriverJob::write(&folder, card, &mut arguments.options.rng())?;
-        let mut amds = Command::new(libraries.join("ld-linux-x86-64.so.2"));
+        let mut amds = Command::new(libraries.join(LOADER));
         amds.arg("--library-path")
             .args([&libraries, &program])
             .args(&job.arguments);

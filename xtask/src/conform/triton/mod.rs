@@ -1,7 +1,7 @@
 //! `conform triton`: runs the GEMMs that Triton compiles for gfx950 on the strict simulator.
 //!
-//! AMD has published no kernels for gfx950. Triton's use its deeper and its scaled MFMAs, its
-//! transposing LDS reads and its loads to LDS, and are right only if each lays out its lanes rightly.
+//! They use its deeper and its scaled MFMAs, its transposing LDS reads and its loads to LDS, and
+//! are right only if the simulator has the lane layout of each.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use tensile_core::Processor;
 use tensile_sim::{Device, Launch};
 
-use crate::support::{CheckOptions, CheckTally, simulator, tools};
+use crate::support::{CheckOptions, CheckTally, floats, simulator, tools};
 
 /// The bytes from one tensor of a case to the next.
 const PITCH: u64 = 1 << 17;
@@ -78,9 +78,8 @@ fn check(stem: &Path, lds_bytes: u32, seen: &mut BTreeSet<String>) -> Result<()>
     device.launch(&kernel, &launch, &simulator::one_thread())?;
     let mut found = vec![0; expected.len()];
     device.memory().read(address, &mut found)?;
-    let [found, expected] =
-        [&found, &expected].map(|x| x.as_chunks().0.iter().map(|&x| f32::from_le_bytes(x)));
-    for (index, (found, expected)) in found.zip(expected).enumerate() {
+    let [found, expected] = [&found, &expected].map(|x| floats::from_bytes(x));
+    for (index, (found, expected)) in found.into_iter().zip(expected).enumerate() {
         ensure!(
             found == expected,
             "element {index} is {found}, and should be {expected}"
