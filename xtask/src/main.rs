@@ -28,7 +28,7 @@ enum XtaskCommand {
     Fuzz(fuzz::FuzzArgs),
     /// Writes the stand-in libamdhip64.so.6, for programs that are linked against HIP.
     StandIn { folder: std::path::PathBuf },
-    /// Runs a program on the stand-in for Linux's amdgpu compute driver.
+    /// Runs a program on the stand-in for Linux's amdgpu compute driver, and fails if that complains.
     WithDriver(with_driver::WithDriverArgs),
 }
 

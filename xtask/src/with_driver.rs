@@ -36,10 +36,13 @@ impl WithDriverArgs {
         command.stdout(Stdio::inherit()).stderr(Stdio::inherit());
         let run = StandInDriver::new(self.target.into_iter().map(DriverCard)).run(&mut command);
         let run = run.with_context(|| format!("cannot run {command:?}"))?;
-        for complaint in run.log.complaints {
+        for complaint in &run.log.complaints {
             eprintln!("the driver: {complaint}");
         }
-        Ok(ExitCode::from(run.output.status.code().unwrap_or(1) as u8))
+        Ok(match run.output.status.code() {
+            Some(0) if !run.log.complaints.is_empty() => ExitCode::FAILURE,
+            code => ExitCode::from(code.unwrap_or(1) as u8),
+        })
     }
 }
 

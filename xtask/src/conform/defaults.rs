@@ -28,7 +28,7 @@ pub struct DefaultsArgs {
 pub fn run(args: &DefaultsArgs) -> Result<CheckTally> {
     let processors = named_or(&args.target, Processor::ALL);
     let mut of_all = CheckTally::default();
-    for (&processor, offset) in processors.iter().zip(0..) {
+    for &processor in processors {
         let folder = tempfile::tempdir()?;
         let library = if args.for_rocblas {
             let files = library::defaults_for_rocblas(processor, Backend::Builtin, folder.path())?;
@@ -36,9 +36,7 @@ pub fn run(args: &DefaultsArgs) -> Result<CheckTally> {
         } else {
             library::defaults(processor, folder.path())?
         };
-        // Similar targets have the same list of kernels, so each draws a sample of its own.
-        let mut options = args.options.clone();
-        options.seed = options.seed.wrapping_add(offset);
+        let options = args.options.for_processor(processor);
         let solutions = options.draw(library.solutions(processor.into())?);
         let verifier = Verifier::open(&format!("sim:{processor}"), args.plan, options.seed)?;
         let check = |solution: &tensile_rt::Solution| {

@@ -127,7 +127,7 @@ fn builds(dir: &WorkDir, compiler: &Path, target: &str) -> Result<()> {
     ensure!(has_same_names, "the backends' files differ");
     let by_clang = |bytes: &Vec<u8>| bytes.windows(13).any(|text| text == b"clang version");
     ensure!(
-        compiled.values().all(by_clang),
+        !compiled.is_empty() && compiled.values().all(by_clang),
         "a code object does not name clang as its producer"
     );
     verify(dir, target)

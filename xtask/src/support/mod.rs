@@ -24,7 +24,7 @@ pub mod tools;
 pub mod tuning;
 pub mod waits;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use rayon::iter::ParallelIterator;
 use tensile_core::{DataType, Processor};
 
@@ -56,4 +56,12 @@ pub fn interleave<T>(groups: impl IntoIterator<Item = Vec<T>>) -> impl Iterator<
 /// Returns the processors that `--target` names, or `default` if it names none.
 pub fn named_or<'a>(named: &'a [Processor], default: &'a [Processor]) -> &'a [Processor] {
     if named.is_empty() { default } else { named }
+}
+
+/// Fails if `--target` names a processor that a part has no case for, which it would leave unchecked.
+pub fn require_cases(named: &[Processor], has_cases: impl Fn(Processor) -> bool) -> Result<()> {
+    match named.iter().find(|&&processor| !has_cases(processor)) {
+        Some(processor) => bail!("--target: there is nothing to check for {processor}"),
+        None => Ok(()),
+    }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use tensile_core::Processor;
 
 /// The common options. A part flattens them into its own arguments.
 #[derive(Clone, Debug, clap::Args)]
@@ -22,6 +23,16 @@ impl CheckOptions {
     /// Returns a random number generator seeded with `--seed`.
     pub fn rng(&self) -> fastrand::Rng {
         fastrand::Rng::with_seed(self.seed)
+    }
+
+    /// Returns the options with a seed of the processor's own, since similar targets have the same
+    /// list of kernels. It does not depend on the other targets, so a run of one repeats its failure.
+    pub fn for_processor(&self, processor: Processor) -> Self {
+        let offset = Processor::ALL.iter().position(|&x| x == processor);
+        CheckOptions {
+            seed: self.seed.wrapping_add(offset.unwrap_or(0) as u64),
+            ..self.clone()
+        }
     }
 
     /// Returns the sample of `cases`, in their original order.

@@ -23,7 +23,7 @@ pub fn run(options: &SelectionArgs) -> Result<()> {
     println!(
         "target   type    tuner: mean   95th  worst  unsolved   rocBLAS's logic: mean  unsolved"
     );
-    let mut missed = Vec::new();
+    let (mut missed, mut is_scored) = (Vec::new(), false);
     for &processor in &options.target {
         let folder = tempfile::tempdir()?;
         let defaults = library::defaults(processor, folder.path())?;
@@ -31,11 +31,13 @@ pub fn run(options: &SelectionArgs) -> Result<()> {
         let mut names = Vec::from_iter(problems.iter().map(type_name));
         names.dedup();
         names.retain(|name| options.types.is_empty() || options.types.contains(name));
+        is_scored |= !names.is_empty();
         for name in names {
             let meets_goals = score(options, processor, &name, &defaults)?;
             missed.extend((!meets_goals).then(|| format!("{name} on {processor}")));
         }
     }
+    ensure!(is_scored, "--types names no type that has default kernels");
     ensure!(
         missed.is_empty(),
         "short of the goals: {}",
@@ -130,7 +132,9 @@ fn tuned(device: &Device, gemm: &GemmOption) -> Result<Option<f64>> {
         format!("sim:{}", device.hardware()),
         limits,
     );
-    tuner.run(&|_| {})?;
+    for failure in tuner.run(&|_| {})?.failures {
+        println!("  {gemm}: the tuner disqualified {failure}");
+    }
     let winners = out.path().join("4_LibraryClient");
     if !winners.exists() {
         return Ok(None);

@@ -9,7 +9,8 @@ use crate::support::simulator;
 
 const NO_OPERATION: u32 = 0xbf80_0000;
 
-pub fn check(target: Target, solution: &Solution, seed: u64) -> Result<()> {
+/// Returns `false` if the kernel has no case to run.
+pub fn check(target: Target, solution: &Solution, seed: u64) -> Result<bool> {
     let without = |is_dropped: fn(&Instruction) -> bool, has_checks: bool| -> Result<Verdict> {
         let verifier = Verifier::open(&format!("sim:{target}"), TestPlan::Spot, seed)?;
         let cases = verifier.cases(solution);
@@ -28,7 +29,7 @@ pub fn check(target: Target, solution: &Solution, seed: u64) -> Result<()> {
     };
     let verdict = without(|x| matches!(x.mnemonic, "s_wait_dscnt" | "s_waitcnt"), true)?;
     if matches!(verdict, Verdict::Skipped(_)) {
-        return Ok(());
+        return Ok(false);
     }
     ensure!(
         is_fault(verdict) == Some(true),
@@ -39,7 +40,7 @@ pub fn check(target: Target, solution: &Solution, seed: u64) -> Result<()> {
         is_fault(verdict).is_some(),
         "the removed multiplies are not detected"
     );
-    Ok(())
+    Ok(true)
 }
 
 fn blank(kernel: LoadedKernel, dropped: Instruction) -> LoadedKernel {

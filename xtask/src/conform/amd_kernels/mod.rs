@@ -12,9 +12,9 @@ use rayon::prelude::*;
 use tensile_rt::{Batching, Library, Processor, Solution, Target};
 use tensile_verify::{TestPlan, Verifier};
 
-use crate::support::{CheckOptions, CheckTally, PassLog, data, solutions, total};
+use crate::support::{CheckOptions, CheckTally, PassLog, data, require_cases, solutions, total};
 
-/// One of this many of hipBLASLt's kernels also runs with injected errors.
+/// One of this many of hipBLASLt's or hipSPARSELt's kernels also runs with injected errors.
 const CONTROL_STRIDE: usize = 101;
 
 #[derive(clap::Args)]
@@ -63,9 +63,15 @@ fn with_controls(
 ) -> Result<CheckTally> {
     let folder = args.options.data_or(library)?;
     let (mut tally, drawn) = check(args, name, [(folder, args.target.clone())].into())?;
-    for (target, solution) in drawn.iter().step_by(CONTROL_STRIDE) {
-        if let Err(why) = controls::check(*target, solution, args.options.seed) {
-            tally.fail(format_args!("{target} {solution:?}, the control"), why);
+    for kernels in drawn.chunks(CONTROL_STRIDE) {
+        // The control is the first of these that can run.
+        for (target, solution) in kernels {
+            match controls::check(*target, solution, args.options.seed) {
+                Ok(false) => continue,
+                Ok(true) => {}
+                Err(why) => tally.fail(format_args!("{target} {solution:?}, the control"), why),
+            }
+            break;
         }
     }
     Ok(tally)
@@ -87,6 +93,9 @@ fn check(
         let mut own = library.targets()?.to_vec();
         own.dedup_by_key(|target| target.processor);
         own.retain(|x| wanted.is_empty() || wanted.contains(&x.processor));
+        require_cases(&wanted, |processor| {
+            own.iter().any(|x| x.processor == processor)
+        })?;
         if args.only.is_empty() {
             drawn.extend(solutions::draw(&library, &own, count, &mut options.rng())?);
         } else {

@@ -29,8 +29,8 @@ pub fn run(device: &str, count: usize, seed: u64, tally: &mut CheckTally) -> Res
     let verifier = Verifier::open(device, TestPlan::Quick, seed)?;
     let rng = &mut Rng::with_seed(seed);
     own_kernels(&verifier, count, seed, rng, tally)?;
-    general_kernel(verifier.device(), TRIALS * count, rng, tally)?;
-    beyond_the_grid(verifier.device(), tally)
+    general_kernel(verifier.device(), TRIALS * count, seed, rng, tally)?;
+    beyond_the_grid(verifier.device(), seed, tally)
 }
 
 /// Checks `count` contractions, each with a random solution.
@@ -77,6 +77,7 @@ fn own_kernels(
 fn general_kernel(
     device: &Device,
     count: usize,
+    seed: u64,
     rng: &mut Rng,
     tally: &mut CheckTally,
 ) -> Result<()> {
@@ -84,33 +85,38 @@ fn general_kernel(
     let logic = data::workspace().join("example-blas/examples/einsum.yaml");
     let library = build(&logic, out.path(), device)?;
     let einsums = Vec::from_iter((0..count).map(|_| IndexStructure::draw(rng).einsum(rng)));
-    let check = |einsum| as_einsum(einsum, &library, device);
+    let check = |einsum| as_einsum(einsum, &library, device, seed);
     for outcome in einsums.par_iter().map(check).collect::<Vec<_>>() {
         tally.record("einsum", outcome);
     }
     Ok(())
 }
 
-fn beyond_the_grid(device: &Device, tally: &mut CheckTally) -> Result<()> {
+fn beyond_the_grid(device: &Device, seed: u64, tally: &mut CheckTally) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let logic = scratch.path().join("small.yaml");
     fs::write(&logic, SMALLEST_TILE)?;
     let library = build(&logic, &scratch.path().join("out"), device)?;
     for sizes in BEYOND_THE_GRID {
-        let result = check_split(sizes, &library, device);
+        let result = check_split(sizes, &library, device, seed);
         tally.record(format_args!("{sizes:?}"), result);
     }
     Ok(())
 }
 
-fn as_einsum(contraction: &Contraction, library: &Library, device: &Device) -> Result<()> {
-    let rng = &mut Rng::with_seed(1);
+fn as_einsum(
+    contraction: &Contraction,
+    library: &Library,
+    device: &Device,
+    seed: u64,
+) -> Result<()> {
+    let rng = &mut Rng::with_seed(seed);
     let outcome = contraction.check(contraction.einsum()?, library, device, rng);
     outcome.map(drop).map_err(|error| anyhow!(error))
 }
 
 /// Checks a problem that needs several launches. The gaps keep its indices from being merged.
-fn check_split(sizes: [u64; 6], library: &Library, device: &Device) -> Result<()> {
+fn check_split(sizes: [u64; 6], library: &Library, device: &Device, seed: u64) -> Result<()> {
     let indices: [&[usize]; 3] = [&[0, 5, 3, 4], &[5, 1, 2, 3, 4], &[0, 1, 2, 3, 4]];
     let contraction = Contraction {
         layouts: indices.map(|indices| TensorLayout::packed(indices, &sizes, || 1)),
@@ -124,7 +130,7 @@ fn check_split(sizes: [u64; 6], library: &Library, device: &Device) -> Result<()
         launches > 1,
         "the problem was not split into several launches"
     );
-    as_einsum(&contraction, library, device)
+    as_einsum(&contraction, library, device, seed)
 }
 
 fn build(logic: &Path, out: &Path, device: &Device) -> Result<Library> {

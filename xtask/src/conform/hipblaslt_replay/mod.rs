@@ -13,7 +13,7 @@ use tensile_rt::{Device, Error, Hardware, Library, Processor};
 use crate::support::data;
 use crate::support::debian::Packages;
 use crate::support::host::{DebianHost, LAUNCH, call_outputs, card, hex, lines_after};
-use crate::support::{CheckOptions, CheckTally, tools};
+use crate::support::{CheckOptions, CheckTally, require_cases, tools};
 
 /// Calls for each target.
 const DEFAULT_SAMPLE: usize = 300;
@@ -43,6 +43,7 @@ pub fn run(args: &HipblasltReplayArgs) -> Result<CheckTally> {
         .map(|x| x.processor)
         .collect();
     processors.dedup();
+    require_cases(&args.target, |processor| processors.contains(&processor))?;
     processors.retain(|x| args.target.is_empty() || args.target.contains(x));
     let mut tally = CheckTally::default();
     for processor in processors {
@@ -58,6 +59,7 @@ pub fn run(args: &HipblasltReplayArgs) -> Result<CheckTally> {
                 break;
             }
         }
+        ensure!(!calls.is_empty(), "no call was drawn for {processor}");
         let lines = calls.iter().map(|drawn| &drawn.call);
         let mut command = host.replay("hipblaslt-caller", &device, &folder, lines)?;
         command.env("TENSILE_SIM_TRACE", "arguments");

@@ -140,6 +140,7 @@ impl<'a> SuiteRunner<'a> {
                 None => suite = name.trim(),
             }
         }
+        ensure!(!tests.is_empty(), "the program lists no test of {pattern}");
         Ok(tests)
     }
 

@@ -38,16 +38,14 @@ pub fn run(args: &LlvmHazardsArgs) -> Result<CheckTally> {
         .options
         .data_or(|| Ok(data::workspace().join("logic")))?;
     let from_logic = corpus::kernels(&[logic], processors)?;
-    let check = |(number, &processor): (usize, &Processor)| {
-        // Similar targets have the same list of kernels, so each draws a sample of its own.
-        let mut options = args.options.clone();
-        options.seed = options.seed.wrapping_add(number as u64);
+    let check = |&processor: &Processor| {
+        let options = args.options.for_processor(processor);
         let own = from_logic.iter().filter(|x| x.processor == processor);
         let mut solutions = defaults(processor);
         solutions.extend(own.map(|x| x.solution.clone()));
         check_target(processor, &options.draw(solutions))
     };
-    Ok(tally.merge(total(processors.par_iter().enumerate().map(check))?))
+    Ok(tally.merge(total(processors.par_iter().map(check))?))
 }
 
 fn defaults(processor: Processor) -> Vec<KernelParameters> {

@@ -15,7 +15,7 @@ use crate::support::data;
 use crate::support::debian::Packages;
 use crate::support::host::{DebianHost, LAUNCH, call_outputs, lines_after};
 use crate::support::rocblas::LibraryChoice;
-use crate::support::{CheckOptions, CheckTally, tools};
+use crate::support::{CheckOptions, CheckTally, require_cases, tools};
 
 #[derive(clap::Args)]
 pub struct ReplayArgs {
@@ -52,6 +52,9 @@ pub fn run(args: &ReplayArgs) -> Result<CheckTally> {
             by_device.entry(device).or_default().push(record);
         }
     }
+    require_cases(&args.target, |processor| {
+        by_device.keys().any(|(x, _)| x.processor == processor)
+    })?;
     let rocblas = DebianHost::new(Packages::Rocblas)?;
     let layouts: &[_] = match args.choice.library {
         Some(_) => &[IndexLayout::Lazy],
