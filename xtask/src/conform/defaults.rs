@@ -8,7 +8,7 @@ use tensile_core::Processor;
 use tensile_rt::Library;
 use tensile_verify::{TestPlan, Verifier};
 
-use crate::support::{CheckOptions, CheckTally, PassLog, library, total};
+use crate::support::{CheckOptions, CheckTally, library, named_or, total};
 
 #[derive(clap::Args)]
 pub struct DefaultsArgs {
@@ -23,21 +23,12 @@ pub struct DefaultsArgs {
     /// Checks the kernels that are built for rocBLAS, instead of those for our runtime.
     #[arg(long)]
     for_rocblas: bool,
-    /// Counts the cases that this generator passed earlier with these options, without running
-    /// them.
-    #[arg(long)]
-    resume: bool,
 }
 
 pub fn run(args: &DefaultsArgs) -> Result<CheckTally> {
-    let processors = match &args.target[..] {
-        [] => Processor::ALL,
-        chosen => chosen,
-    };
-    let name = format!("defaults-v1-{:?}-{}", args.plan, args.options.seed);
-    let journal = PassLog::of_this_generator(&name, args.resume)?;
+    let processors = named_or(&args.target, Processor::ALL);
     let mut of_all = CheckTally::default();
-    for (&processor, offset) in processors.iter().zip(0..) {
+    for &processor in processors {
         let folder = tempfile::tempdir()?;
         let library = if args.for_rocblas {
             let files = library::defaults_for_rocblas(processor, Backend::Builtin, folder.path())?;
@@ -45,9 +36,7 @@ pub fn run(args: &DefaultsArgs) -> Result<CheckTally> {
         } else {
             library::defaults(processor, folder.path())?
         };
-        // Similar targets have the same list of kernels, so each draws a sample of its own.
-        let mut options = args.options.clone();
-        options.seed = options.seed.wrapping_add(offset);
+        let options = args.options.for_processor(processor);
         let solutions = options.draw(library.solutions(processor.into())?);
         let verifier = Verifier::open(&format!("sim:{processor}"), args.plan, options.seed)?;
         let check = |solution: &tensile_rt::Solution| {
@@ -55,11 +44,7 @@ pub fn run(args: &DefaultsArgs) -> Result<CheckTally> {
             let batching = solution.problem_type().batching;
             let case = format!("{} on {processor}, {batching:?}", solution.name());
             let mut tally = CheckTally::default();
-            if journal.has_passed(&case) {
-                tally.pass();
-            } else {
-                journal.count(&case, &verifier.solution(solution), &mut tally)?;
-            }
+            tally.count(case, &verifier.solution(solution));
             Ok(tally)
         };
         of_all = of_all.merge(total(solutions.par_iter().map(check))?);

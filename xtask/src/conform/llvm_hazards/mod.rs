@@ -15,7 +15,7 @@ use tensile_codegen::{Kernel, KernelSpec, generate};
 use tensile_core::{Abi, DataType, Family, KernelParameters, Processor};
 use tensile_model::{default_kernels, default_problems};
 
-use crate::support::{CheckOptions, CheckTally, corpus, data, total};
+use crate::support::{CheckOptions, CheckTally, corpus, data, named_or, total};
 use additions::LlvmAddition;
 
 /// Kernels in one run of `llc`.
@@ -31,26 +31,21 @@ pub struct LlvmHazardsArgs {
 }
 
 pub fn run(args: &LlvmHazardsArgs) -> Result<CheckTally> {
-    let processors = match &args.target[..] {
-        [] => Processor::ALL,
-        chosen => chosen,
-    };
+    let processors = named_or(&args.target, Processor::ALL);
     let mut tally = CheckTally::default();
     tally.record("LLVM's list of bugs", bugs::check_list());
     let logic = args
         .options
         .data_or(|| Ok(data::workspace().join("logic")))?;
     let from_logic = corpus::kernels(&[logic], processors)?;
-    let check = |(number, &processor): (usize, &Processor)| {
-        // Similar targets have the same list of kernels, so each draws a sample of its own.
-        let mut options = args.options.clone();
-        options.seed = options.seed.wrapping_add(number as u64);
+    let check = |&processor: &Processor| {
+        let options = args.options.for_processor(processor);
         let own = from_logic.iter().filter(|x| x.processor == processor);
         let mut solutions = defaults(processor);
         solutions.extend(own.map(|x| x.solution.clone()));
         check_target(processor, &options.draw(solutions))
     };
-    Ok(tally.merge(total(processors.par_iter().enumerate().map(check))?))
+    Ok(tally.merge(total(processors.par_iter().map(check))?))
 }
 
 fn defaults(processor: Processor) -> Vec<KernelParameters> {
