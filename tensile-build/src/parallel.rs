@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::error::Result;
 
 /// Runs the task of each number below a count.
-type Schedule = fn(usize, &(dyn Fn(usize) + Sync));
+type TaskRunner = fn(usize, &(dyn Fn(usize) + Sync));
 
 /// Maps the items, each as a task of its own.
 pub(crate) fn map<'a, T: Sync, R: Send>(
@@ -46,7 +46,7 @@ fn in_order(count: usize, task: &(dyn Fn(usize) + Sync)) {
 }
 
 fn try_collect<R: Send>(
-    schedule: Schedule,
+    run: TaskRunner,
     count: usize,
     task: &(dyn Fn(usize) -> Result<R> + Sync),
 ) -> Result<Vec<R>> {
@@ -57,7 +57,7 @@ fn try_collect<R: Send>(
         Some(result)
     };
     let mut results = Vec::with_capacity(count);
-    for result in collect(schedule, count, &unless_failed) {
+    for result in collect(run, count, &unless_failed) {
         results.push(result?);
     }
     Ok(results)
@@ -65,7 +65,7 @@ fn try_collect<R: Send>(
 
 /// Returns what the tasks give, in the order of their numbers.
 fn collect<R: Send>(
-    schedule: Schedule,
+    run: TaskRunner,
     count: usize,
     task: &(dyn Fn(usize) -> Option<R> + Sync),
 ) -> Vec<R> {
@@ -73,7 +73,7 @@ fn collect<R: Send>(
     for _ in 0..count {
         slots.push(Mutex::new(None));
     }
-    schedule(count, &|at| {
+    run(count, &|at| {
         let result = task(at);
         *slots[at].lock().unwrap_or_else(PoisonError::into_inner) = result;
     });
