@@ -117,17 +117,17 @@ impl Capabilities {
     pub fn of(processor: Processor) -> Self {
         use {Encoding::*, Hazards::*, MatrixUnit::*, Processor::*};
         #[rustfmt::skip]
-        let (encoding, matrix, hazards, usual_granule, simd_waves) = match processor.family() {
-            Family::Gcn3  => (Gfx8,  None,        Counted,      4, 10),
-            Family::Gcn5  => (Gfx9,  None,        Counted,      4, 10),
-            Family::Cdna1 => (Gfx9,  Some(Mfma1), Counted,      4, 10),
-            Family::Cdna2 => (Gfx9,  Some(Mfma2), Counted,      8, 8),
-            Family::Cdna3 => (Gfx9,  Some(Mfma3), CountedCdna3, 8, 8),
-            Family::Cdna4 => (Gfx9,  Some(Mfma4), CountedCdna3, 8, 8),
-            Family::Rdna1 => (Gfx10, None,        Rdna1,        4, 20),
-            Family::Rdna2 => (Gfx10, None,        Interlocked,  8, 16),
-            Family::Rdna3 => (Gfx11, Some(Wmma),  Rdna3,        8, 16),
-            Family::Rdna4 => (Gfx12, Some(Wmma2), Rdna4,        8, 16),
+        let (encoding, matrix, hazards, usual_granule) = match processor.family() {
+            Family::Gcn3  => (Gfx8,  None,        Counted,      4),
+            Family::Gcn5  => (Gfx9,  None,        Counted,      4),
+            Family::Cdna1 => (Gfx9,  Some(Mfma1), Counted,      4),
+            Family::Cdna2 => (Gfx9,  Some(Mfma2), Counted,      8),
+            Family::Cdna3 => (Gfx9,  Some(Mfma3), CountedCdna3, 8),
+            Family::Cdna4 => (Gfx9,  Some(Mfma4), CountedCdna3, 8),
+            Family::Rdna1 => (Gfx10, None,        Rdna1,        4),
+            Family::Rdna2 => (Gfx10, None,        Interlocked,  8),
+            Family::Rdna3 => (Gfx11, Some(Wmma),  Rdna3,        8),
+            Family::Rdna4 => (Gfx12, Some(Wmma2), Rdna4,        8),
             Family::Cuda  => panic!("{processor} is not an AMD processor"),
         };
         let has_large_file = processor.simd_registers() == 768;
@@ -144,7 +144,7 @@ impl Capabilities {
             pads_user_scalars: matches!(processor, Gfx1100 | Gfx1102 | Gfx11Generic),
             lds_bytes: processor.lds_bytes(),
             register_granule: if has_large_file { 12 } else { usual_granule },
-            simd_waves,
+            simd_waves: processor.simd_waves(),
             write_through_stores: matches!(processor, Gfx940 | Gfx941),
         }
     }

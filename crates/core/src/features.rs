@@ -24,6 +24,18 @@ impl Processor {
         }
     }
 
+    /// The most waves that one SIMD holds.
+    #[doc(hidden)]
+    pub const fn simd_waves(self) -> u32 {
+        use Family::*;
+        match self.family() {
+            Gcn3 | Gcn5 | Cdna1 => 10,
+            Cdna2 | Cdna3 | Cdna4 => 8,
+            Rdna1 => 20,
+            Rdna2 | Rdna3 | Rdna4 | Cuda => 16,
+        }
+    }
+
     /// The bytes of LDS that a work-group may have.
     #[doc(hidden)]
     pub const fn lds_bytes(self) -> u32 {

@@ -94,19 +94,20 @@ pub(crate) struct UnitResources {
 
 impl UnitResources {
     pub fn of(processor: Processor) -> Self {
-        let (issue, wave_slots, halves, lds_width, line) = match processor.family() {
-            Family::Gcn3 | Family::Gcn5 | Family::Cdna1 => (4.0, 10, 1, 128, 64),
-            Family::Cdna2 | Family::Cdna3 => (4.0, 8, 1, 128, 64),
-            Family::Cdna4 => (4.0, 8, 1, 256, 64),
-            Family::Rdna1 | Family::Rdna2 | Family::Rdna3 | Family::Rdna4 => (1.0, 16, 2, 128, 128),
-            Family::Cuda => (1.0, 16, 1, 128, 128),
+        let (issue, halves, lds_width, line) = match processor.family() {
+            Family::Gcn3 | Family::Gcn5 | Family::Cdna1 | Family::Cdna2 | Family::Cdna3 => {
+                (4.0, 1, 128, 64)
+            }
+            Family::Cdna4 => (4.0, 1, 256, 64),
+            Family::Rdna1 | Family::Rdna2 | Family::Rdna3 | Family::Rdna4 => (1.0, 2, 128, 128),
+            Family::Cuda => (1.0, 1, 128, 128),
         };
         let wave_size = processor.native_wave_size();
         UnitResources {
             wave_size,
             issue,
             registers: processor.simd_registers() * 64 / wave_size,
-            wave_slots,
+            wave_slots: processor.simd_waves(),
             lds_bytes: processor.lds_bytes(),
             halves,
             lds_width,
