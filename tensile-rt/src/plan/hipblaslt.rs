@@ -42,7 +42,7 @@ pub(super) fn calls(
     };
 
     let conversion = work.converts().then(|| {
-        let widest = if problem.types.a.size() < 8 { 4 } else { 2 };
+        let widest = u64::from(LtConversion::widest(problem));
         let outputs = m * n * batch;
         let width = if outputs > FEW_OUTPUTS {
             widest.min(1 << m.trailing_zeros())
@@ -52,12 +52,11 @@ pub(super) fn calls(
         // Kernels that compute in another type have no conversion that is named for f32.
         let bias = bias_type(shape).unwrap_or(problem.types.compute);
         let splits = work.splits as u32;
-        let mut summed = problem.clone();
-        // The name of a gradient's kernel leaves out a bias that the call does not have.
-        if problem.epilogue.bias_gradient == Some(Operand::D) && !shape.reduces(Operand::D) {
-            (summed.epilogue.bias_gradient, summed.epilogue.bias_types) = (None, Vec::new());
-        }
-        let kernel = LtConversion::new(&summed, &work.launch, bias, splits, width as u32);
+        let is_of_d = problem.epilogue.bias_gradient == Some(Operand::D);
+        let kernel = match is_of_d && !shape.reduces(Operand::D) {
+            true => LtConversion::without_bias(problem, &work.launch, splits, width as u32),
+            false => LtConversion::new(problem, &work.launch, bias, splits, width as u32),
+        };
         planner.helper(&LtHelper::Conversion(kernel), outputs.div_ceil(256 * width))
     });
     let sum = shape.reduces(Operand::D).then(|| {
@@ -161,14 +160,19 @@ impl LtPlanner<'_> {
         let or_own = |given: i16, own: u32| u32::try_from(given).unwrap_or(own);
         let xcds = or_own(launch.xcds, Product::of(hardware.target.processor).xcds);
         let chunk = or_own(launch.xcd_chunk, hardware.compute_units);
-        // AMD's kernels lose tiles unless the XCDs divide the chunk, so hipBLASLt would refuse them.
-        let xcds = if chunk.is_multiple_of(xcds) { xcds } else { 1 };
         u64::from(match launch.version {
             _ if !launch.takes_mapping => 0,
             1 => band as u32,
-            _ => chunk << 22 | xcds << 16 | u32::from(band as u16),
+            _ => xcd_bits(xcds, chunk) | u32::from(band as u16),
         })
     }
+}
+
+/// Packs the mapping onto XCDs. AMD's kernels lose tiles unless the XCDs divide the chunk, so
+/// hipBLASLt would refuse them then. They get no mapping instead.
+fn xcd_bits(xcds: u32, chunk: u32) -> u32 {
+    let xcds = if chunk.is_multiple_of(xcds) { xcds } else { 1 };
+    chunk << 22 | xcds << 16
 }
 
 /// Returns where an argument points, if that is the workspace or depends on the splits. `workspace`
@@ -217,4 +221,15 @@ pub(super) fn join<E>(
     call.set(layout, Argument::LaunchedGroups, groups);
     call.set(layout, Argument::Problems, address);
     Ok(call)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::xcd_bits;
+
+    #[test]
+    fn only_whole_chunks_are_mapped_onto_xcds() {
+        assert_eq!(xcd_bits(8, 304), 0x4c08_0000);
+        assert_eq!(xcd_bits(8, 228), 0x3901_0000);
+    }
 }

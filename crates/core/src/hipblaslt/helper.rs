@@ -55,6 +55,23 @@ impl LtConversion {
         }
     }
 
+    /// Returns the kernel of a gradient for a call that wants no bias gradient.
+    pub fn without_bias(
+        problem: &ProblemType,
+        launch: &LtLaunch,
+        splits: u32,
+        vector_width: u32,
+    ) -> Self {
+        let mut bare = problem.clone();
+        (bare.epilogue.bias_gradient, bare.epilogue.bias_types) = (None, Vec::new());
+        LtConversion::new(&bare, launch, problem.types.compute, splits, vector_width)
+    }
+
+    /// Returns the largest vector width that the host asks for.
+    pub fn widest(problem: &ProblemType) -> u32 {
+        if problem.types.a.size() < 8 { 4 } else { 2 }
+    }
+
     fn name(&self) -> String {
         let (problem, epilogue) = (&self.problem, &self.problem.epilogue);
         let [sums, output] = [problem.accumulator(), problem.types.output].map(type_letter);
@@ -173,16 +190,14 @@ impl LtHelper {
             {
                 biases.extend([DataType::F16, DataType::Bf16]);
             }
-            let widest = if types.a.size() < 8 { 4 } else { 2 };
+            let widest = LtConversion::widest(problem);
             let most = u32::from(launch.named_splits).next_power_of_two();
             for splits in (0..=most.ilog2()).map(|log| 1 << log) {
                 for width in [1, 2, 4].into_iter().filter(|&width| width <= widest) {
                     let new = |&bias| LtConversion::new(problem, launch, bias, splits, width);
                     helpers.extend(biases.iter().map(new).map(Self::Conversion));
                     if epilogue.bias_gradient == Some(Operand::D) {
-                        let mut bare = problem.clone();
-                        (bare.epilogue.bias_gradient, bare.epilogue.bias_types) = (None, vec![]);
-                        let kernel = LtConversion::new(&bare, launch, types.compute, splits, width);
+                        let kernel = LtConversion::without_bias(problem, launch, splits, width);
                         helpers.push(Self::Conversion(kernel));
                     }
                 }
