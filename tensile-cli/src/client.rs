@@ -17,7 +17,7 @@ pub struct ClientArgs {
     /// The best-solution.ini that create-library wrote.
     #[arg(long, value_name = "FILE", default_value = client_config::NAME)]
     config_file: PathBuf,
-    /// Where to run: hip:0, sim:gfx90a or sim:gfx90a,cus=104.
+    /// Where to run: hip:0, kfd:0, cuda:0, sim:gfx90a or sim:gfx90a,cus=104.
     #[arg(long, value_name = "D", default_value = "hip:0")]
     device: String,
     /// Runs this many problems, drawn at random, instead of all.

@@ -10,6 +10,7 @@ pub mod create_library;
 pub mod inspect;
 pub mod merge;
 mod screen;
+mod storage;
 pub mod tune;
 pub mod verify;
 

@@ -4,17 +4,21 @@ use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Error, Result, ensure};
-use tensile_rt::{Device, Epilogue, Library, Operand, Solution, WeightFormat};
-use tensile_verify::gemm_option::{GemmOption, sparse_input};
+use anyhow::{Result, ensure};
+use tensile_rt::{Device, Epilogue, Library, Solution};
+use tensile_verify::gemm_option::GemmOption;
 use tensile_verify::{Tally, TestPlan, Verdict, Verifier, epilogue_option};
 
+use crate::storage::StorageArgs;
+
 /// Runs a library's kernels and compares their results with the CPU's.
+///
+/// Without --gemm, --weights and --sparse choose the kernels that are checked.
 #[derive(Clone, Debug, clap::Args)]
 pub struct VerifyArgs {
     /// The library's folder, a root index file in it, or a .tensile file.
     library: PathBuf,
-    /// Where to run: hip:0, sim:gfx90a or sim:gfx90a,cus=104.
+    /// Where to run: hip:0, kfd:0, cuda:0, sim:gfx90a or sim:gfx90a,cus=104.
     #[arg(long, value_name = "D")]
     device: String,
     /// Checks this many solutions, drawn at random, instead of all.
@@ -28,12 +32,8 @@ pub struct VerifyArgs {
     gemm: Option<GemmOption>,
     #[arg(long, value_name = "PARTS", requires = "gemm", value_parser = epilogue_option::parse, help = epilogue_option::HELP)]
     epilogue: Option<Epilogue>,
-    /// Checks only the kernels for weights in this format. With --gemm, A has it.
-    #[arg(long, value_name = "FORMAT")]
-    weights: Option<WeightFormat>,
-    /// Checks only the kernels in which this input, A or B, is sparse. With --gemm, it is.
-    #[arg(long, value_name = "INPUT", conflicts_with = "weights", value_parser = sparse_input)]
-    sparse: Option<Operand>,
+    #[command(flatten)]
+    storage: StorageArgs,
     /// How many cases each solution gets: spot, quick or thorough.
     #[arg(long, default_value = "thorough")]
     plan: TestPlan,
@@ -51,11 +51,8 @@ impl VerifyArgs {
         let library = Library::open(&self.library)?;
         let device = Device::open(&self.device)?;
         let mut tally = Tally::default();
-        if let Some(gemm) = self.gemm.clone() {
-            let gemm = gemm
-                .with_weights(self.weights)
-                .and_then(|x| x.with_sparse(self.sparse));
-            let gemm = &gemm.map_err(Error::msg)?;
+        if let Some(gemm) = &self.gemm {
+            let gemm = &self.storage.apply(gemm)?;
             let verifier = Verifier::new(&device, self.plan, self.seed);
             let (solution, verdict) =
                 verifier.check_selected(&library, gemm, self.epilogue.unwrap_or_default())?;
@@ -67,14 +64,14 @@ impl VerifyArgs {
     }
 
     fn check_all(&self, mut solutions: Vec<Solution>, tally: &mut Tally) -> Result<()> {
-        if let Some(format) = self.weights {
+        if let Some(format) = self.storage.weights {
             solutions.retain(|x| x.problem_type().types.a.weight_format() == Some(format));
             ensure!(
                 !solutions.is_empty(),
                 "the library has no kernels for {format} weights; build it with `--weights {format}`"
             );
         }
-        if let Some(input) = self.sparse {
+        if let Some(input) = self.storage.sparse {
             solutions.retain(|x| x.problem_type().sparse_input() == Some(input));
             ensure!(
                 !solutions.is_empty(),

@@ -81,6 +81,20 @@ impl Case {
         case
     }
 
+    /// Like [`Case::new`], with an epilogue.
+    pub fn fused(problem: &ProblemType, sizes: impl Into<Vec<usize>>, epilogue: Epilogue) -> Self {
+        let mut case = Case {
+            epilogue,
+            ..Case::new(problem, sizes)
+        };
+        if epilogue.gate.is_some() {
+            case.beta = ScalarKind::Zero;
+            case.lay_out(problem, Operand::C, 0, &[]);
+            case.lay_out(problem, Operand::D, 0, &[]);
+        }
+        case
+    }
+
     /// Like [`Case::new`], from m, n, batch count and k. Each sizes the first index of its kind.
     pub fn of_gemm(problem: &ProblemType, product: [usize; 4]) -> Self {
         let mut sizes = vec![1; problem.index_count().into()];
@@ -152,7 +166,7 @@ impl Case {
 
     /// Returns the same problem with scalars that select the same solution as random ones do.
     pub(crate) fn selection_problem(&self, problem_type: &ProblemType) -> Result<Problem, Error> {
-        let beta = if problem_type.use_beta { 2 } else { 0 };
+        let beta = if self.beta == ScalarKind::Zero { 0 } else { 2 };
         Ok(self.problem(problem_type)?.alpha(2).beta(beta))
     }
 
@@ -165,7 +179,7 @@ impl Case {
             .copied()
             .unwrap_or_default();
         Vec::from_iter(indices.enumerate().map(|(dimension, index)| {
-            let size = self.sizes[usize::from(index)] as u64;
+            let size = self.size(operand, index) as u64;
             storage.stored_length(
                 problem.types.of(operand),
                 dimension,
@@ -173,6 +187,12 @@ impl Case {
                 size,
             ) as usize
         }))
+    }
+
+    /// Returns the size of an index in a tensor. A gate halves the rows of C and D.
+    pub(crate) fn size(&self, operand: Operand, index: u8) -> usize {
+        let is_halved = self.epilogue.gate.is_some() && operand >= Operand::C && index == 0;
+        self.sizes[usize::from(index)] >> u8::from(is_halved)
     }
 
     /// Makes a GEMM of one batch entry a mixture of experts, whose columns have these ends.

@@ -8,7 +8,7 @@ use tensile_rt::{
 pub const HELP: &str = "The epilogue, as a list such as bias-m=f32,gelu,scale-d. \
     Its parts are bias-m=TYPE, bias-n=TYPE, an activation (relu, leakyrelu=0.1, tanh=1:2 ...), \
     scale-a to scale-d, scales-a and scales-b (vectors), alpha-m, alpha-n, aux=TYPE (E is written), \
-    gradient=TYPE (E is read), amax, and bias-gradient-a=TYPE, or -b or -d";
+    gradient=TYPE (E is read), amax, gate (pairs of rows), and bias-gradient-a=TYPE, or -b or -d";
 
 const TYPES: [DataType; 10] = {
     use DataType::*;
@@ -46,6 +46,7 @@ fn add(mut epilogue: Epilogue, part: &str) -> Result<Epilogue, String> {
             epilogue.gradient = name == "gradient";
             epilogue
         }
+        ("gate", "") => epilogue.gate(Axis::M),
         ("amax", "") => epilogue.largest_magnitude(),
         ("bias-gradient-a", _) => epilogue.bias_gradient(A, data_type()?),
         ("bias-gradient-b", _) => epilogue.bias_gradient(B, data_type()?),
@@ -101,6 +102,7 @@ pub fn describe(kernel: &EpilogueType) -> Vec<String> {
     );
     let auxiliary = if kernel.gradient { "gradient" } else { "aux" };
     parts.extend(kernel.auxiliary.map(|x| format!("{auxiliary}={x}")));
+    parts.extend(kernel.gate.then(|| "gate".into()));
     parts.extend(kernel.largest_magnitude.then(|| "amax".into()));
     let gradient = |source| format!("bias-gradient-{source:?}={types}").to_lowercase();
     parts.extend(kernel.bias_gradient.map(gradient));

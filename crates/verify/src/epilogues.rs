@@ -22,6 +22,7 @@ pub(crate) fn least(kernel: &EpilogueType) -> Epilogue {
 }
 
 /// Enables every feature of a kernel in its first form, with gelu or its derivative if supported.
+/// The gate stays off, since it changes the size of D.
 pub fn fullest(kernel: &EpilogueType) -> Epilogue {
     let mut epilogue = Epilogue::new();
     let bias_type = kernel.bias_types.first().copied();

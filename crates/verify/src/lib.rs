@@ -117,8 +117,8 @@ impl Verifier {
             "a product of over 2^{MAX_MULTIPLIES_LOG2} multiplications is too large for the CPU \
              reference; choose smaller sizes"
         );
-        let mut case = Case::new(&gemm.problem_type, gemm.sizes.map(|size| size as usize));
-        case.epilogue = epilogue;
+        let sizes = gemm.sizes.map(|size| size as usize);
+        let case = Case::fused(&gemm.problem_type, sizes, epilogue);
         let problem = case.selection_problem(&gemm.problem_type)?;
         let plan = library.plan(self.device.hardware(), &problem)?;
         let Some(solution) = plan.solution() else {

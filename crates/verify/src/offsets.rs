@@ -45,7 +45,7 @@ impl ElementOffsets {
         let is_array = |index| problem.batching == Batching::Pointers && batch.contains(&index);
         let list = |group: &[u8], counts: &dyn Fn(u8) -> bool| {
             group.iter().try_fold(vec![0usize], |inner, &index| {
-                let mut size = case.sizes[usize::from(index)];
+                let mut size = case.size(operand, index);
                 // Along k, quantised weights count their bytes.
                 if let (Some(format), true) = (
                     problem.types.of(operand).weight_format(),

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use tensile_core::WorkDistribution;
 use tensile_core::index::{Predicate, SizeMapping};
-use tensile_core::{Batching, Operand, ProblemType};
+use tensile_core::{Axis, Batching, Operand, ProblemType};
 
 use super::case::{Case, ScalarKind};
 use super::constraints::{AllowedSizes, CaseConstraints};
@@ -18,7 +18,8 @@ pub enum TestPlan {
     /// Three cases: ragged and staggered, a partial band of tiles, and aligned. A kernel that
     /// routes gets a fourth, with experts.
     Quick,
-    /// The quick cases, seven edge cases of the K loop, and one case for each form of the epilogue.
+    /// The quick cases, seven edge cases of the K loop, one case for each form of the epilogue, and
+    /// cases with the gate.
     Thorough,
 }
 
@@ -95,8 +96,8 @@ impl TestPlan {
         let routes = mapping.routes && problem.batching == Batching::Strided;
         let first = templates.first().copied().filter(|_| routes);
         let cases = templates
-            .into_iter()
-            .filter_map(|x| planner.launch(x, &mut rng));
+            .iter()
+            .filter_map(|&x| planner.launch(x, &mut rng));
         let mut cases = Vec::from_iter(cases.take(count));
         let experts: &[usize] = match self {
             TestPlan::Spot if first.is_none() || rng.bool() => &[],
@@ -105,6 +106,34 @@ impl TestPlan {
         };
         for &count in experts {
             cases.extend(first.and_then(|x| planner.routed(x, count, &mut rng)));
+        }
+        let gated: &[usize] = match self {
+            // A gate takes pairs of rows from one tile.
+            _ if !problem.epilogue.gate || mapping.macro_tile[0] % 2 == 1 => &[],
+            TestPlan::Spot if rng.u8(..4) == 0 => &[0],
+            TestPlan::Thorough => &[0, 2],
+            _ => &[],
+        };
+        let gated = Vec::from_iter(gated.iter().filter_map(|&at| templates.get(at)).map(
+            |&template| CaseTemplate {
+                purpose: "gated",
+                gated: true,
+                beta: ScalarKind::Zero,
+                in_place: false,
+                ..template
+            },
+        ));
+        conditions.push(Predicate::SizeMultiple { index: 0, value: 2 });
+        let planner = CasePlanner {
+            constraints: CaseConstraints::of(&conditions, problem),
+            ..planner
+        };
+        cases.extend(gated.iter().filter_map(|&x| planner.launch(x, &mut rng)));
+        if let Some(&template) = gated
+            .first()
+            .filter(|_| routes && self == TestPlan::Thorough)
+        {
+            cases.extend(planner.routed(template, 4, &mut rng));
         }
         if self == TestPlan::Spot {
             cases.drain(..cases.len().saturating_sub(1));
@@ -226,6 +255,7 @@ impl CasePlanner<'_> {
             case.compute_units = Some(self.few_compute_units());
         }
         case.choose_epilogue(&self.problem.epilogue, template.features, rng);
+        case.epilogue.gate = template.gated.then_some(Axis::M);
         if self.mapping.hipblaslt.is_some() {
             case.suit_hipblaslt(&self.problem.epilogue, &constraints.features);
             // Its kernels sum a bias gradient of only one matrix, and an input's only while they multiply.

@@ -23,6 +23,7 @@ pub(super) struct CaseTemplate {
     pub features: EpilogueFeatures,
     /// The number of further problems, if the kernel runs grouped GEMMs.
     pub extra_problems: usize,
+    pub gated: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,6 +62,7 @@ pub(super) fn templates(mapping: &SizeMapping, forms: usize) -> Vec<CaseTemplate
     let ragged = CaseTemplate {
         purpose: "ragged", tiles: [1, 1], edge: Random, batch: 1, iterations: 1, tail: Random,
         alpha: ScalarKind::Random, beta: ScalarKind::Random, in_place: false, features: EpilogueFeatures::Drawn(0.5), extra_problems: 0,
+        gated: false,
     };
     let aligned = CaseTemplate { edge: PartialTile::None, tail: PartialTile::None, ..ragged };
     let form = |form| CaseTemplate { purpose: "epilogue", batch: 2, iterations: 0, features: EpilogueFeatures::All(form), ..ragged };

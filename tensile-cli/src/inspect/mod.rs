@@ -20,10 +20,10 @@ use kernel::KernelReport;
 use serde::Serialize;
 use solution::SolutionReport;
 use tensile_rt::tools::survey;
-use tensile_rt::{
-    Device, Epilogue, Library, Metric, Operand, Problem, Selection, Solution, Target, WeightFormat,
-};
-use tensile_verify::gemm_option::{GemmOption, sparse_input};
+use tensile_rt::{Device, Epilogue, Library, Metric, Problem, Selection, Solution, Target};
+use tensile_verify::gemm_option::GemmOption;
+
+use crate::storage::StorageArgs;
 use tensile_verify::{cost, epilogue_option, epilogues};
 
 /// The version of the JSON's layout.
@@ -31,10 +31,11 @@ const JSON_VERSION: u32 = 1;
 
 /// Shows what a library holds, which solution a problem gets and why, or a kernel's details.
 #[derive(Clone, Debug, clap::Args)]
+#[command(mut_group("storage", |group| group.requires("gemm")))]
 pub struct InspectArgs {
     /// The library's folder, a root index file in it, or a .tensile file.
     library: PathBuf,
-    /// The card: hip:0, or sim:gfx90a or sim:gfx90a,cus=104 for one that need not be there.
+    /// The card: hip:0, kfd:0 or cuda:0, or sim:gfx90a or sim:gfx90a,cus=104 for one that need not be there.
     #[arg(long, value_name = "D")]
     device: Option<String>,
     /// Explains the choice for this GEMM, such as hhs,NT,100,16,94.
@@ -52,6 +53,8 @@ pub struct InspectArgs {
     json: bool,
     #[command(flatten)]
     call: GemmArguments,
+    #[command(flatten)]
+    storage: StorageArgs,
 }
 
 /// The other arguments of the GEMM. The defaults are those of `verify --gemm`.
@@ -62,17 +65,11 @@ struct GemmArguments {
     /// The scale of A × B. Only 0, 1 and -1 are special.
     #[arg(long, default_value_t = 2.0, allow_negative_numbers = true)]
     alpha: f64,
-    /// The scale of C.
-    #[arg(long, default_value_t = 2.0, allow_negative_numbers = true)]
-    beta: f64,
+    /// The scale of C. [default: 2, or 0 with a gate]
+    #[arg(long, allow_negative_numbers = true)]
+    beta: Option<f64>,
     #[arg(long, value_name = "PARTS", value_parser = epilogue_option::parse, help = epilogue_option::HELP)]
     epilogue: Option<Epilogue>,
-    /// A is quantised weights in this format.
-    #[arg(long, value_name = "FORMAT")]
-    weights: Option<WeightFormat>,
-    /// This input, A or B, has 2:4 sparsity.
-    #[arg(long, value_name = "INPUT", conflicts_with = "weights", value_parser = sparse_input)]
-    sparse: Option<Operand>,
     /// C is D.
     #[arg(long)]
     in_place: bool,
@@ -114,7 +111,8 @@ impl InspectArgs {
         let card = card.or(survey::only_hardware(&library)?);
         let card =
             card.context("this library is for several cards; add --device, such as sim:gfx90a")?;
-        let problem = self.gemm.as_ref().map(|gemm| self.call.problem(gemm));
+        let problem =
+            (self.gemm.as_ref()).map(|gemm| self.call.problem(&self.storage.apply(gemm)?));
         match (&self.kernel, problem.transpose()?) {
             (None, Some(problem)) => {
                 self.print(ChoiceReport::new(
@@ -187,14 +185,14 @@ fn find(library: &Library, target: Target, text: &str) -> Result<Solution> {
 
 impl GemmArguments {
     fn problem(&self, gemm: &GemmOption) -> Result<Problem> {
-        let gemm = gemm.clone().with_weights(self.weights);
-        let gemm = gemm.and_then(|gemm| gemm.with_sparse(self.sparse));
-        let gemm = gemm.map_err(anyhow::Error::msg)?;
-        let sizes = gemm.sizes.map(u64::from);
+        let (sizes, epilogue) = (gemm.sizes.map(u64::from), self.epilogue.unwrap_or_default());
         let mut problem = Problem::new(&gemm.problem_type, &sizes)?
             .alpha(self.alpha)
-            .beta(self.beta)
-            .epilogue(self.epilogue.unwrap_or_default())
+            .beta(
+                self.beta
+                    .unwrap_or(if epilogue.gate.is_some() { 0.0 } else { 2.0 }),
+            )
+            .epilogue(epilogue)
             .in_place(self.in_place)
             .atomics(self.atomics)
             .selection(if self.nearest_row {

@@ -8,14 +8,15 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Parser;
-use tensile_rt::{Epilogue, Operand, WeightFormat};
+use tensile_rt::Epilogue;
 use tensile_tune::{
     Baseline, DEFAULT_TIMEOUT, RunPacing, SearchOptions, Shard, Tuner, TuningInput, link,
 };
 use tensile_verify::epilogue_option;
-use tensile_verify::gemm_option::{GemmOption, sparse_input};
+use tensile_verify::gemm_option::GemmOption;
 
 use crate::screen::Screen;
+use crate::storage::StorageArgs;
 use upstream::UpstreamTuneArgs;
 
 const USAGE: &str = "\
@@ -25,11 +26,12 @@ tensile tune [OPTIONS] <CONFIG> <OUT>
 /// Finds the fastest kernel for each size of a config, and writes logic and a library.
 #[derive(Clone, Debug, Parser)]
 #[command(name = link::TUNER, version, args_override_self = true, override_usage = USAGE)]
+#[command(mut_group("storage", |group| group.requires("gemm")))]
 pub struct TuneArgs {
     /// The config and the output folder; with --gemm or --bench-log, only the folder.
     #[arg(value_names = ["CONFIG", "OUT"], num_args = 1..=3, required = true, action = clap::ArgAction::Append)]
     paths: Vec<PathBuf>,
-    /// hip:0, sim:gfx90a or sim:gfx90a,cus=104. [default: the GPU, else the simulator]
+    /// hip:0, kfd:0, cuda:0, sim:gfx90a or sim:gfx90a,cus=104. [default: the GPU, else the simulator]
     #[arg(long, short, value_name = "D")]
     device: Option<String>,
     /// Tunes this GEMM, such as hhs,NT,4096,4096,1024, without a config. It may be repeated.
@@ -37,17 +39,8 @@ pub struct TuneArgs {
     gemm: Vec<GemmOption>,
     #[arg(long, value_name = "PARTS", requires = "gemm", value_parser = epilogue_option::parse, help = epilogue_option::HELP)]
     epilogue: Option<Epilogue>,
-    /// A of each --gemm is quantised weights in this format.
-    #[arg(
-        long,
-        value_name = "FORMAT",
-        requires = "gemm",
-        conflicts_with = "sparse"
-    )]
-    weights: Option<WeightFormat>,
-    /// This input of each --gemm, A or B, has 2:4 sparsity.
-    #[arg(long, value_name = "INPUT", requires = "gemm", value_parser = sparse_input)]
-    sparse: Option<Operand>,
+    #[command(flatten)]
+    storage: StorageArgs,
     /// Tunes the GEMMs in a log of tensile-rt, rocBLAS, hipBLASLt or PyTorch's TunableOp, the most
     /// time-consuming first. It may be repeated.
     #[arg(long, value_name = "FILE")]
@@ -123,13 +116,15 @@ impl TuneArgs {
             ),
             ([config, out], false) => (TuningInput::Config(config.clone()), out),
             ([out], true) => {
-                let stored = |x: GemmOption| x.with_weights(self.weights)?.with_sparse(self.sparse);
-                let gemms = self.gemm.into_iter().map(stored);
-                let gemms = gemms
-                    .collect::<Result<_, _>>()
-                    .map_err(anyhow::Error::msg)?;
+                let gemms = self.gemm.iter().map(|gemm| self.storage.apply(gemm));
+                let gemms = gemms.collect::<Result<_>>()?;
                 let logs = self.bench_log;
-                let epilogue = self.epilogue.unwrap_or_default().into();
+                let epilogue = self.epilogue.unwrap_or_default();
+                anyhow::ensure!(
+                    epilogue.gate.is_none(),
+                    "only default kernels have the gate, so a gated product cannot be tuned"
+                );
+                let epilogue = epilogue.into();
                 (
                     TuningInput::Gemms {
                         gemms,

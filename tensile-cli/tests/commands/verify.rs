@@ -1,6 +1,6 @@
 //! `tensile verify`, as a user runs it.
 
-use crate::folder::{Folder, printed};
+use crate::folder::{Folder, assert_has, printed};
 
 /// Returns a folder whose `out` is a library of the project's two f32 NN solutions for gfx1030.
 fn library() -> Folder {
@@ -141,4 +141,26 @@ fn weights_choose_the_kernels_of_a_format() {
             "{options}: {found:?}"
         );
     }
+}
+
+#[test]
+fn a_gated_product_is_checked_and_explained_but_not_tuned() {
+    let folder = Folder::new();
+    folder.succeeds("build --target gfx1030 --only-types s blas.tensile");
+    let call = "--device sim:gfx1030 --epilogue silu,gate --gemm s,TN";
+    let printed = folder.succeeds(&format!("verify blas.tensile {call},38,9,50"));
+    assert_has(&printed, "1 passed, 0 failed");
+    folder.fails(&format!("verify blas.tensile {call},37,9,50"), &["pairs"]);
+    folder.succeeds(&format!("inspect blas.tensile {call},38,9,50"));
+    folder.fails(&format!("tune {call},38,9,50 out"), &["cannot be tuned"]);
+}
+
+#[test]
+fn the_storage_of_inputs_is_one_choice_and_needs_its_product() {
+    let folder = Folder::new();
+    for command in ["inspect library", "tune config.yaml out"] {
+        folder.fails(&format!("{command} --weights int4"), &["--gemm"]);
+    }
+    let both = "verify library --device sim:gfx942 --weights int4 --sparse A";
+    folder.fails(both, &["--weights", "--sparse"]);
 }

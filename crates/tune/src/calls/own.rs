@@ -20,6 +20,11 @@ pub(super) fn read(fields: &CallFields) -> Result<GemmRequest, LineError> {
     let gemm = format.and_then(|format| gemm.parse::<GemmOption>()?.with_weights(format));
     let epilogue = fields.text(&["epilogue"]).map(epilogue_option::parse);
     let epilogue = epilogue.transpose().map_err(Malformed)?.unwrap_or_default();
+    if epilogue.gate.is_some() {
+        return Err(LineError::Untunable(
+            "only default kernels have a gate".into(),
+        ));
+    }
     let mut request = GemmRequest::new(&gemm.map_err(Malformed)?, &epilogue);
     if fields.is_on("pointers") {
         request.problem.batching = Batching::Pointers;

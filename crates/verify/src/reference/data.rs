@@ -78,11 +78,11 @@ impl<'a> Reference<'a> {
     ) -> Result<Self, Failure> {
         let mut reference = Self::poisoned(problem, case, family, splits, 4, MAX_BYTES)?;
         let mut rng = Rng::with_seed(seed);
-        let (compute, extents) = (problem.types.compute, reference.tensors[3].extents);
+        let compute = problem.types.compute;
         let draw = |kind| scalar(kind, reference.compute, compute.is_complex(), &mut rng);
         [reference.alpha, reference.beta] = [case.alpha, case.beta].map(draw);
         reference.epilogue = case.epilogue;
-        reference.extras = extras(&case.epilogue, compute, extents)?;
+        reference.extras = extras(&case.epilogue, compute, reference.product_extents())?;
         reference.fill_operands(case, &mut rng);
         reference.fill_extras(&mut rng);
         reference.store_inputs(case, true, &mut rng)?;

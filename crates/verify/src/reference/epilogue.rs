@@ -13,6 +13,8 @@ pub(super) struct EpilogueComparison<'a> {
     auxiliary: Option<Comparison>,
     amax: Option<Comparison>,
     bias_gradient: Option<Comparison>,
+    /// With a gate, the activation of the even row that came last.
+    gate: BoundedValue,
     /// The lower and upper bounds of amax.
     magnitudes: [f64; 2],
     /// The sum of each row of D, for one batch entry after another.
@@ -57,6 +59,7 @@ impl<'a> EpilogueComparison<'a> {
             auxiliary: take(Extra::Auxiliary),
             amax: take(Extra::LargestMagnitude),
             bias_gradient: take(Extra::BiasGradient),
+            gate: BoundedValue::default(),
             magnitudes: [0.0; 2],
             row_sums: vec![BoundedSum::default(); d.extents[0] * d.extents[2]],
             d: Comparison::new(d, stochastic),
@@ -64,13 +67,21 @@ impl<'a> EpilogueComparison<'a> {
     }
 
     /// Checks one element of D and of E, given its sum of products and C.
-    pub fn element(&mut self, at @ [row, _, entry]: [usize; 3], sum: f64, c: f64) {
+    pub fn element(&mut self, mut at: [usize; 3], sum: f64, c: f64) {
         let reference = self.reference;
         let x = reference.before_activation(at, sum, c);
         if let Some(auxiliary) = &mut self.auxiliary {
             auxiliary.number(at, 0, x);
         }
-        let y = reference.activated(at, x);
+        let y = match reference.epilogue.gate {
+            None => reference.activated(at, x),
+            Some(_) if at[0].is_multiple_of(2) => return self.gate = reference.activated(at, x),
+            Some(_) => {
+                at[0] /= 2;
+                self.gate.times(x, reference.relative_error())
+            }
+        };
+        let [row, _, entry] = at;
         let [least, most] = self.magnitudes;
         let size = y.value.abs();
         self.magnitudes = [least.max(size - y.error), most.max(size + y.error)];

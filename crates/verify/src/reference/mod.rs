@@ -74,6 +74,16 @@ impl Reference<'_> {
             || extra == Extra::Auxiliary && !self.epilogue.gradient
     }
 
+    /// Returns the rows, columns and batch entries of the product, before a gate halves the rows.
+    fn product_extents(&self) -> [usize; 3] {
+        let [rows, columns, entries] = self.tensors[3].extents;
+        [
+            rows << u8::from(self.epilogue.gate.is_some()),
+            columns,
+            entries,
+        ]
+    }
+
     fn extra(&self, extra: Extra) -> Option<&HostTensor> {
         self.extras.iter().find(|x| x.0 == extra).map(|x| &x.1)
     }
@@ -87,9 +97,10 @@ impl Reference<'_> {
             && types[input as usize].size() < self.problem.types.of(input).size()
     }
 
-    /// Calls `visit` with the coordinates of each element of D, its sum of products, and C there.
+    /// Calls `visit` with the coordinates of each element of the product, column by column, with its sum
+    /// of products and with C there.
     fn for_each_sum(&self, mut visit: impl FnMut([usize; 3], Complex64, Complex64)) {
-        let [rows, columns, entries] = self.tensors[3].extents;
+        let [rows, columns, entries] = self.product_extents();
         for entry in 0..entries {
             let end = |expert: usize| self.ends.get(expert).map(|&end| end as usize);
             let columns =

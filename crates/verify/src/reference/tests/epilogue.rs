@@ -216,3 +216,33 @@ fn a_bug_in_another_output_is_found_there() {
         );
     }
 }
+
+#[test]
+fn a_gate_activates_the_even_row_of_each_pair() {
+    let problem = ProblemType::gemm(ElementTypes::uniform(DataType::F32), false, false);
+    let epilogue = case(&problem, ActivationKind::Silu, 40, false).epilogue;
+    let case = Case::fused(&problem, [SIDE, SIDE, 1, 40], epilogue.gate(Axis::M));
+    let reference = Reference::new(&problem, &case, Family::Cdna2, 1, 1).unwrap();
+    let scale = reference.extra(Extra::ScaleD).unwrap().get([0; 3], 0);
+    let [a, b, ..] = &reference.tensors;
+    let x = |row, column| {
+        let get = |extra, at| reference.extra(extra).unwrap().get(at, 0);
+        let sum: f64 = (0..40)
+            .map(|k| a.get([row, k, 0], 0) * b.get([k, column, 0], 0))
+            .sum();
+        let alpha = get(Extra::ScaleA, [row, 0, 0]) * get(Extra::AlphaVector, [0, column, 0]);
+        (reference.alpha.re * alpha * sum + get(Extra::Bias, [row, 0, 0])) as f32
+    };
+    let check = |[gate, up]: [usize; 2]| {
+        let mut d = reference.tensors[3].clone();
+        d.fill(|[row, column, _], _| {
+            let y = activate(Activation::Silu, x(2 * row + gate, column)) * x(2 * row + up, column);
+            f64::from(y * scale as f32)
+        });
+        let extras = Vec::new();
+        reference.compare(CallOutputs { d, extras })
+    };
+    assert_eq!(reference.tensors[3].extents, [SIDE / 2, SIDE, 1]);
+    check([0, 1]).unwrap();
+    assert!(check([1, 0]).is_err() && check([0, 0]).is_err());
+}
