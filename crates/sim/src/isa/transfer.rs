@@ -30,7 +30,7 @@ impl Transfer {
     pub fn named(name: &str) -> Option<Transfer> {
         let words: Vec<_> = name.split('_').skip(1).collect();
         let has = |word| words.contains(&word);
-        if ["addtid", "gws"].into_iter().any(has) {
+        if has("addtid") {
             return None;
         }
         let transposed = match name {

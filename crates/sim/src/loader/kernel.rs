@@ -88,13 +88,9 @@ impl LoadedKernel {
         self.0.metadata.lds_bytes.min(self.0.descriptor.lds_bytes())
     }
 
-    /// Returns the wave size: 32 or 64.
-    pub(crate) fn lanes(&self) -> u32 {
-        self.0.descriptor.budget(self.0.image.isa).lanes as u32
-    }
-
     /// Returns the instructions of the kernel and of the functions that it may call, by address.
     pub fn instructions(&self) -> Vec<Instruction> {
+        let program = self.program();
         let line = |inst: &DecodedInst| Instruction {
             address: inst.address,
             bytes: self.0.image.code(
@@ -103,14 +99,14 @@ impl LoadedKernel {
             ),
             reads: inst.reads.iter().map(|span| span.registers()).collect(),
             writes: inst.writes.iter().map(|span| span.registers()).collect(),
-            multiply_adds: crate::timing::multiply_adds(inst, self.lanes() as usize),
+            multiply_adds: crate::timing::multiply_adds(inst, program.budget.lanes),
             mnemonic: inst.name,
             branch_target: match inst.op {
                 OpKind::Control(Control::Branch { target, .. }) => Some(target.address),
                 _ => None,
             },
         };
-        self.program().instructions().map(line).collect()
+        program.instructions().map(line).collect()
     }
 
     /// Disassembles [`LoadedKernel::instructions`], without cache bits and sub-word operand selects.

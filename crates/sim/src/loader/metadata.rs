@@ -8,9 +8,6 @@ use super::{LoadError, corrupt};
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[non_exhaustive]
 pub struct ArgumentMetadata {
-    /// The argument's name; empty if the metadata gives none.
-    #[serde(rename = ".name", default)]
-    pub name: String,
     /// The offset in the argument segment, in bytes.
     #[serde(rename = ".offset")]
     pub offset: u32,

@@ -204,7 +204,7 @@ impl Image {
 
 impl Drop for Image {
     fn drop(&mut self) {
-        // Fails only if loading did, before there was anything to free.
+        // This fails only if no data was mapped, and then there is nothing to free.
         let _ = self.memory.free(self.base);
     }
 }

@@ -49,11 +49,10 @@ impl LoadedKernel {
         let metadata = KernelMetadata {
             name: format!("at {address:#x}"),
             symbol: String::new(),
-            // Anybody may have written it, so it is held to the rules of the kernels that AMD ships.
+            // Its generator is unknown, so it gets the hazard rules of the kernels that AMD ships.
             language: Some(String::new()),
             spills: None,
             arguments: vec![ArgumentMetadata {
-                name: String::new(),
                 offset: 0,
                 size: argument_bytes,
                 kind: "by_value".into(),

@@ -126,12 +126,12 @@ impl<'a> Dispatch<'a> {
         self.constants.write(start + APERTURES, &apertures);
     }
 
-    /// Writes the arguments. Like HIP's runtime, copies only those that the metadata lists.
-    /// Whether an address lies in the block that holds the launch's arguments.
+    /// Returns whether an address lies in the block that holds the launch's arguments.
     pub fn is_argument(&self, address: u64) -> bool {
         (self.memory.allocation(address)).is_some_and(|block| block.start == self.constants.start)
     }
 
+    /// Writes the arguments. Like HIP's runtime, copies only those that the metadata lists.
     fn write_arguments(&self) -> Result {
         for argument in self.kernel.arguments() {
             let (offset, size) = (argument.offset as usize, argument.size as usize);

@@ -40,6 +40,13 @@ impl Footprint {
         }
     }
 
+    /// Returns whether every address is a multiple of `alignment`, which is a power of two.
+    pub fn is_aligned(&self, alignment: u32) -> bool {
+        let mut bits = 0;
+        self.each(|_, _, address| bits |= address);
+        bits.is_multiple_of(alignment as usize)
+    }
+
     fn ranges(&self) -> Vec<Range<usize>> {
         let mut ranges = Vec::new();
         self.each(|_, _, address| ranges.push(address..address + self.bytes as usize));

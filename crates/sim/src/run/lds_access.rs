@@ -37,13 +37,9 @@ impl WaveExecutor<'_> {
         }
         let offsets = &access.offsets[..access.address_count];
         let footprint = self.lds_transfer(transfer, addresses, offsets, exec, undefined_address)?;
-        if transfer.transposed.is_some() {
-            let mut bits = 0;
-            footprint.each(|_, _, address| bits |= address);
-            if !bits.is_multiple_of(8) {
-                return Err(FaultKind::OutOfBounds
-                    .because("a transposing read needs addresses that are multiples of 8"));
-            }
+        if transfer.transposed.is_some() && !footprint.is_aligned(8) {
+            return Err(FaultKind::OutOfBounds
+                .because("a transposing read needs addresses that are multiples of 8"));
         }
         self.deliver(inst, transfer, CounterQueue::Lds, Some(footprint))
     }
@@ -108,9 +104,8 @@ impl WaveExecutor<'_> {
         if !applies || footprint.bytes <= 4 || !self.dispatch.options.checks.hazards {
             return Ok(());
         }
-        let (alignment, mut bits) = (footprint.bytes.next_power_of_two(), 0);
-        footprint.each(|_, _, address| bits |= address);
-        if bits.is_multiple_of(alignment as usize) {
+        let alignment = footprint.bytes.next_power_of_two();
+        if footprint.is_aligned(alignment) {
             return Ok(());
         }
         Err(FaultKind::Hazard.because(format_args!(

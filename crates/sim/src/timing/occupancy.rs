@@ -75,7 +75,7 @@ impl LoadedKernel {
             accumulation_registers: budget.accumulators.into(),
             scalar_registers: budget.scalars.into(),
             lds_bytes: self.lds_bytes(),
-            lanes: self.lanes(),
+            lanes: budget.lanes as u32,
         }
     }
 

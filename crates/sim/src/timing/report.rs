@@ -142,7 +142,7 @@ impl Timing {
     }
 
     /// Returns the part of `busy(Unit::Vector)` that is due to conflicts in RDNA's register banks.
-    pub fn register_conflicts(&self) -> f64 {
+    fn register_conflicts(&self) -> f64 {
         self.counts.register_conflicts / self.counts.cycles
     }
 

@@ -282,7 +282,7 @@ impl Tracer<'_> {
     }
 
     /// Executes a vector load if all its lanes read the same words of the arguments. Compilers load a
-    /// structure so, and its sizes and pointers are no data.
+    /// structure in this way, and tracing needs its sizes and pointers.
     fn load_argument(&mut self, access: &GlobalAccess) -> Option<()> {
         let (transfer, registers) = (access.transfer, &self.state.registers);
         let is_plain = matches!(transfer.direction, TransferKind::Load)

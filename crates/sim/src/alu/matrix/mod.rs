@@ -101,7 +101,7 @@ impl MatrixMulOp {
         );
     }
 
-    /// Sets each element of D to that of C, after `add` has had it with its number and all lanes.
+    /// Computes D from C. `add` gets the number of an element, and adds to its value in every lane.
     #[inline(always)]
     fn update_results<T: MatrixAccumulator>(
         &self,
