@@ -152,6 +152,7 @@ fn atomic_named(words: &[&str], wide: bool) -> Option<TransferKind> {
         ("min", "f64") => |old, new, _| f64::from_bits(old).min(f64::from_bits(new)).to_bits(),
         ("max", "f64") => |old, new, _| f64::from_bits(old).max(f64::from_bits(new)).to_bits(),
         _ if float || *kind == "bf16" => return None,
+        ("sub", _) if words.contains(&"clamp") => |old, new, _| old.saturating_sub(new),
         _ => integer_atomic(stem, signed, wide)?,
     };
     let operands = if stem.starts_with("cmp") { 2 } else { 1 };
@@ -189,4 +190,27 @@ fn integer_atomic(stem: &str, signed: bool, wide: bool) -> Option<AtomicFn> {
         "smax" => |old, new, _| (old as i32).max(new as i32) as u64,
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_clamped_subtraction_stops_at_zero() {
+        for (name, difference) in [
+            ("ds_sub_clamp_rtn_u32", 0),
+            ("global_atomic_sub_clamp_u32", 0),
+            ("global_atomic_sub_u32", u32::MAX),
+        ] {
+            let TransferKind::Atomic { combine, .. } = Transfer::named(name).unwrap().direction
+            else {
+                panic!("{name} is not atomic");
+            };
+            assert_eq!(
+                [combine(5, 2, 0), combine(1, 2, 0)].map(|x| x as u32),
+                [3, difference]
+            );
+        }
+    }
 }
