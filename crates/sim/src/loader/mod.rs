@@ -25,6 +25,10 @@ pub use metadata::ArgumentMetadata;
 pub(crate) use metadata::KernelMetadata;
 pub(crate) use program::DecodedProgram;
 
+/// The most zeros that a data section gets, so that a damaged size cannot fill the host's memory.
+/// The rest of the section stays uninitialised.
+const MAX_ZEROED_BYTES: u64 = 16 << 20;
+
 /// Why a code object or a kernel cannot be loaded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -142,7 +146,8 @@ impl Image {
         Ok((descriptor, entry))
     }
 
-    /// Puts the data sections into device memory, where code finds them relative to itself.
+    /// Puts the data sections into device memory, where code finds them relative to itself. What the
+    /// file does not hold of them, such as `.bss`, is zero.
     fn map_data(&mut self) -> Result<(), LoadError> {
         let end = self
             .elf
@@ -160,10 +165,12 @@ impl Image {
                 .elf
                 .file_range(section.start, false)
                 .unwrap_or_default();
-            let len = file.len().min((section.end - section.start) as usize);
-            self.memory
-                .write(self.base + section.start, &self.bytes[file][..len])
-                .map_err(corrupt)?;
+            let (start, size) = (self.base + section.start, section.end - section.start);
+            let len = size.min(file.len() as u64);
+            let bytes = &self.bytes[file][..len as usize];
+            self.memory.write(start, bytes).map_err(corrupt)?;
+            let zeros = (size - len).min(MAX_ZEROED_BYTES);
+            self.memory.fill(start + len, zeros, 0).map_err(corrupt)?;
         }
         Ok(())
     }

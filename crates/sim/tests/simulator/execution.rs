@@ -132,3 +132,12 @@ fn a_seed_fixes_the_order_of_work_groups_and_each_runs_once() {
     assert_eq!((output[0], output[100], stats.groups), (1, 0, 1));
     assert_eq!(stats.by_instruction, [1; 11]);
 }
+
+#[test]
+fn a_section_without_bytes_in_the_file_holds_zeros() {
+    let body = "
+        be861c00           s_getpc_b64 s[6:7]
+        dc508ae0 02060001  global_load_dword v2, v1, s[6:7] offset:2784
+        bf8c0f70           s_waitcnt vmcnt(0)";
+    assert_eq!(on_each_word("gfx900", body).output()[..64], [0; 64]);
+}

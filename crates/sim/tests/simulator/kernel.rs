@@ -7,6 +7,8 @@ use tensile_sim::{Device, Fault, Launch, Options, Stats};
 /// Where the descriptor and the code lie, in the file and in memory.
 const DESCRIPTOR: usize = 0x400;
 pub const CODE: usize = 0x500;
+/// The address of a `.bss` section of 256 bytes.
+const BSS: u32 = 0x1000;
 
 /// A kernel with the address of its one pointer argument in `s[0:1]` and the work-group's id in `s2`.
 #[derive(Clone)]
@@ -105,18 +107,19 @@ impl TestKernel {
                     machine,
                     0x38_0040,
                     0x40_0002,
-                    0x2_0003,
+                    0x2_0004,
                 ][..],
             ),
             (0x40, &[1, 5, 0, 0, 0, 0, 0, 0, size, 0, size, 0, 0x100]),
             (0x78, &[4, 4, 0x220, 0, 0x220, 0, 0, 0, note, 0, note, 0, 4]),
-            // The sections of symbols and of their names, and the one symbol.
+            // The sections of symbols, of their names and of zeros, and the one symbol.
             (
                 0x140,
-                &[0, 11, 2, 0, 0x1c0, 0, 0x1c0, 0, 48, 0, 2, 1, 8, 0, 24],
+                &[0, 11, 2, 0, 0x3c0, 0, 0x3c0, 0, 48, 0, 2, 1, 8, 0, 24],
             ),
             (0x180, &[0, 3, 2, 0, 0x200, 0, 0x200, 0, 12]),
-            (0x1d8, &[4, 0x1_0011, descriptor, 0, 64]),
+            (0x1c0, &[0, 8, 3, 0, BSS, 0, size, 0, 256]),
+            (0x3d8, &[4, 0x1_0011, descriptor, 0, 64]),
             (0x204, &[u32::from_le_bytes(*b"k.kd")]),
             (
                 0x220,
