@@ -21,6 +21,9 @@ impl LoadedKernel {
         address: u64,
         argument_bytes: u32,
     ) -> Result<Self, LoadError> {
+        if target.processor.is_cuda() {
+            return Err(LoadError::Unsupported(format!("code for {target}")));
+        }
         let (isa, mut descriptor) = (Isa::new(target), Descriptor([0; 64]));
         memory.read(address, &mut descriptor.0).map_err(corrupt)?;
         let entry = address.wrapping_add_signed(descriptor.entry_offset());

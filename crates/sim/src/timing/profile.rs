@@ -122,7 +122,7 @@ impl Profile {
             // Under split-K only each tile's last split may be short, and then there is no tail.
             let middle = short.midpoint(corner[0]);
             let mut is_tail = true;
-            for group in [middle, middle + 1, middle + MOST_XCDS] {
+            for group in [middle, middle + 1, middle.saturating_add(MOST_XCDS)] {
                 is_tail = is_tail && is_short(&follow([group.min(corner[0]), 0, 0], 0)?);
             }
             if is_tail {

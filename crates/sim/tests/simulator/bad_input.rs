@@ -7,7 +7,7 @@ use tensile_sim::{Checks, Device, FaultKind, Launch, LoadError, Options};
 use crate::checks::reversal;
 use crate::kernel::{CODE, TestKernel};
 
-/// Returns whether the image loaded and its kernel ran to the end.
+/// Lists, times and runs a kernel. Returns whether the image loaded and the kernel ran to the end.
 fn runs_to_end(device: &Device, image: &[u8], checks: Checks) -> bool {
     let Ok(kernel) = device.load(image).and_then(|module| module.kernel("k")) else {
         return false;
@@ -18,6 +18,8 @@ fn runs_to_end(device: &Device, image: &[u8], checks: Checks) -> bool {
     (options.step_limit, options.checks) = (200, checks);
     let arguments = address.to_le_bytes();
     let launch = Launch::new([128, 1, 1], [128, 1, 1], &arguments);
+    assert_eq!(kernel.assembly().len(), kernel.instructions().len());
+    let _ = (kernel.main_loop(), device.time(&kernel, &launch));
     device.launch(&kernel, &launch, &options).is_ok()
 }
 
@@ -111,6 +113,7 @@ fn an_nvidia_target_runs_nothing() {
     let device = Device::new(Processor::Sm90.into(), 1);
     let error = device.load(&reversal().code_object()).unwrap_err();
     assert!(matches!(error, LoadError::WrongTarget { .. }));
+    assert!(device.load_at(0x1000, 8).is_err());
     assert_eq!(device.peak(DataType::F32), 0.0);
 }
 
