@@ -3,8 +3,6 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 
-use tensile_core::Family;
-
 use crate::abi::{Attribute, Error, OutPtr, PROPERTIES, PROPERTIES_SIZE, Result};
 use crate::config::{SETTINGS, SimulatedCard};
 use crate::memory::CAPACITY;
@@ -54,10 +52,7 @@ pub(crate) fn bus_id(ordinal: c_int, room: c_int) -> Result<[u8; 13]> {
 }
 
 fn wave_size(card: &SimulatedCard) -> c_int {
-    match card.device.target().processor.family() {
-        Family::Rdna1 | Family::Rdna2 | Family::Rdna3 | Family::Rdna4 => 32,
-        _ => 64,
-    }
+    card.device.target().processor.native_wave_size() as c_int
 }
 
 pub(crate) fn attribute(attribute: c_int, ordinal: c_int) -> Result<c_int> {

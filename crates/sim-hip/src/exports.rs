@@ -9,7 +9,7 @@ use crate::abi::{
 };
 use crate::config::report;
 use crate::fat_binary::{self, FatBinary};
-use crate::modules::LaunchDimensions;
+use crate::launch::{LaunchDimensions, launch};
 use crate::{devices, events, managed, memory, modules, streams};
 
 thread_local! {
@@ -121,7 +121,7 @@ exports! {
         fn hipEventElapsedTime(milliseconds: OutPtr<f32>, start: HipHandle, stop: HipHandle)
             = milliseconds.set(events::elapsed(start, stop)?);
 
-        fn hipModuleLoadData(module: OutPtr<HipHandle>, image: *const u8) = module.set(modules::load(image)?);
+        fn hipModuleLoadData(module: OutPtr<HipHandle>, image: *const u8) = module.set(modules::load(image, |card| &card.device)?);
         fn hipModuleLoad(module: OutPtr<HipHandle>, path: *const c_char) = module.set(modules::load_file(path)?);
         fn hipModuleUnload(module: HipHandle) = modules::unload(module);
         fn hipModuleGetFunction(function: OutPtr<HipHandle>, module: HipHandle, name: *const c_char)
@@ -132,14 +132,14 @@ exports! {
             dynamic_lds: u32, stream: HipHandle, parameters: LaunchParams, extra: LaunchParams
         ) = {
             let dimensions = LaunchDimensions::of_groups([x, y, z], [block_x, block_y, block_z], dynamic_lds as usize)?;
-            modules::launch(function, dimensions, stream, parameters, extra)
+            launch(function, dimensions, stream, parameters, extra)
         };
         fn hipExtModuleLaunchKernel(
             function: HipHandle, x: u32, y: u32, z: u32, block_x: u32, block_y: u32, block_z: u32,
             dynamic_lds: usize, stream: HipHandle, parameters: LaunchParams, extra: LaunchParams
         ) = {
             let dimensions = LaunchDimensions { grid: [x, y, z], block: [block_x, block_y, block_z], dynamic_lds };
-            modules::launch(function, dimensions, stream, parameters, extra)
+            launch(function, dimensions, stream, parameters, extra)
         };
 
         // The compiler calls these for a program's own kernels.
@@ -159,7 +159,7 @@ exports! {
             stub: HipHandle, groups: Dim3, block: Dim3, parameters: LaunchParams, dynamic_lds: usize, stream: HipHandle
         ) = {
             let dimensions = LaunchDimensions::of_groups(groups.0, block.0, dynamic_lds)?;
-            modules::launch(fat_binary::function(stub)?, dimensions, stream, parameters, std::ptr::null())
+            launch(fat_binary::function(stub)?, dimensions, stream, parameters, std::ptr::null())
         };
         // The attributes are hints, or raise a limit on LDS that AMD's cards do not have.
         fn hipFuncSetAttribute() = Ok(());

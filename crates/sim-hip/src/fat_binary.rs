@@ -67,7 +67,7 @@ pub(crate) fn function(stub: HipHandle) -> Result<HipHandle> {
     let module = match bundle.modules.get(&device) {
         Some(&module) => module,
         // SAFETY: the bundle is still registered.
-        None => unsafe { modules::load_own(address as *const u8) }?,
+        None => unsafe { modules::load(address as *const u8, |card| &card.for_program) }?,
     };
     bundle.modules.insert(device, module);
     // SAFETY: as above.

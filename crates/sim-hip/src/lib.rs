@@ -1,8 +1,9 @@
 //! A stand-in for `libamdhip64` whose devices are simulated.
 //!
-//! The library has what rocBLAS, hipBLASLt, ggml, their test programs and `tensile-rt` import: devices, memory,
-//! modules, a program's own kernels, streams, events and captured graphs. Events report the timing model's times. Work completes before
-//! the call that queues it returns. A kernel's fault is printed, and its launch fails.
+//! The library has what rocBLAS, hipBLASLt, ggml, their test programs and `tensile-rt` import:
+//! devices, memory, modules, a program's own kernels, streams, events and captured graphs. Events
+//! report the timing model's times. Work completes before the call that queues it returns. A
+//! kernel's fault is printed, and its launch fails.
 //!
 //! Cargo's `libtensile_sim_hip.so` serves a program that opens HIP at run time. One that is linked
 //! against HIP needs symbol versions, which rustc cannot write: `cargo xtask stand-in DIR` links
@@ -23,7 +24,7 @@ mod devices;
 mod events;
 mod exports;
 mod fat_binary;
-mod image;
+mod launch;
 mod managed;
 mod memory;
 mod modules;

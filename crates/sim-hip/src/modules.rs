@@ -1,19 +1,15 @@
-//! Loads code objects and launches their kernels.
-//!
-//! A module belongs to the device that was current when it was loaded. Launching its kernel on
-//! another device is an error here, since that works only on some real cards.
+//! Loads code objects. A module belongs to the device that was current when it was loaded.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
 
-use tensile_sim::{Device, FaultKind, Launch, LoadError, LoadedKernel, Module};
+use tensile_sim::{Device, LoadError, LoadedKernel, Module};
 
-use crate::abi::{Error, HipHandle, LaunchParams, Result};
+use crate::abi::{Error, HipHandle, Result};
 use crate::config::{SETTINGS, SimulatedCard, report};
 use crate::devices;
 use crate::registry::Registry;
-use crate::streams;
 
 struct DeviceModule {
     device: usize,
@@ -25,24 +21,25 @@ struct DeviceModule {
 static MODULES: Registry<DeviceModule> = Registry::new();
 static FUNCTIONS: Registry<(usize, &Device, LoadedKernel)> = Registry::new();
 
+/// Loads a code object on one of the current card's simulators. HIP gets no length, so the headers
+/// give it.
+///
 /// # Safety
 ///
 /// `image` is null, or as long as its own headers say.
-pub(crate) unsafe fn load(image: *const u8) -> Result<HipHandle> {
-    // SAFETY: the caller guarantees that the pointer is valid.
-    load_bytes(unsafe { crate::image::bytes(image) }?, |card| &card.device)
-}
-
-/// Loads the kernels that are compiled into the program.
-///
-/// # Safety
-///
-/// As for [`load`].
-pub(crate) unsafe fn load_own(image: *const u8) -> Result<HipHandle> {
-    // SAFETY: the caller guarantees that the pointer is valid.
-    load_bytes(unsafe { crate::image::bytes(image) }?, |card| {
-        &card.for_program
-    })
+pub(crate) unsafe fn load(
+    image: *const u8,
+    simulator: fn(&SimulatedCard) -> &Device,
+) -> Result<HipHandle> {
+    if image.is_null() {
+        return Err(Error::InvalidValue);
+    }
+    // SAFETY: `length` reads only the magic number and what the headers then promise.
+    let byte = |at| Some(unsafe { image.add(at as usize).read() });
+    let length = tensile_core::code_object::length(byte).ok_or(Error::InvalidImage)?;
+    // SAFETY: this is the length that the headers give.
+    let bytes = unsafe { std::slice::from_raw_parts(image, length as usize) };
+    load_bytes(bytes, simulator)
 }
 
 /// # Safety
@@ -98,142 +95,13 @@ pub(crate) unsafe fn function(module: HipHandle, name: *const c_char) -> Result<
     // SAFETY: the caller guarantees that the pointer is valid.
     let name = unsafe { text(name) }?;
     MODULES.with(module, |loaded| {
-        let kernel = loaded.module.kernel(&name).map_err(|error| match error {
-            LoadError::NoSuchKernel(_) => Error::NotFound,
-            other => {
-                report(other);
-                Error::InvalidImage
-            }
-        })?;
+        let kernel = loaded.module.kernel(&name).map_err(|_| Error::NotFound)?;
         let known = loaded.functions.entry(name.into_owned());
         Ok(*known.or_insert_with(|| FUNCTIONS.add((loaded.device, loaded.simulator, kernel))))
     })?
 }
 
-/// The size of a launch.
-pub(crate) struct LaunchDimensions {
-    /// In work-items.
-    pub grid: [u32; 3],
-    pub block: [u32; 3],
-    pub dynamic_lds: usize,
-}
-
-impl LaunchDimensions {
-    pub fn of_groups(groups: [u32; 3], block: [u32; 3], dynamic_lds: usize) -> Result<Self> {
-        let mut limits = groups.into_iter().zip(devices::MAX_GROUPS);
-        if limits.any(|(count, most)| count > most as u32) {
-            return Err(Error::InvalidValue);
-        }
-        let items = |i: usize| {
-            groups[i]
-                .checked_mul(block[i])
-                .ok_or(Error::InvalidConfiguration)
-        };
-        Ok(LaunchDimensions {
-            grid: [items(0)?, items(1)?, items(2)?],
-            block,
-            dynamic_lds,
-        })
-    }
-}
-
-/// # Safety
-///
-/// `parameters` and `extra` are as `hipModuleLaunchKernel` wants them.
-pub(crate) unsafe fn launch(
-    function: HipHandle,
-    dimensions: LaunchDimensions,
-    stream: HipHandle,
-    parameters: LaunchParams,
-    extra: LaunchParams,
-) -> Result {
-    let (device, simulator, kernel) = FUNCTIONS.with(function, |found| found.clone())?;
-    if device != streams::device(stream)? {
-        report(format_args!(
-            "{} was loaded on another device",
-            kernel.name()
-        ));
-        return Err(Error::InvalidDevice);
-    }
-    // SAFETY: the caller guarantees that the pointers are valid.
-    let arguments = unsafe {
-        match (parameters.is_null(), extra.is_null()) {
-            (true, _) => argument_buffer(extra)?,
-            (false, true) => gather(&kernel, parameters),
-            (false, false) => return Err(Error::InvalidValue),
-        }
-    };
-    streams::submit(stream, move || {
-        if SETTINGS.traces_arguments {
-            let LaunchDimensions { grid, block, .. } = dimensions;
-            let bytes: String = arguments.iter().map(|x| format!("{x:02x}")).collect();
-            report(format_args!(
-                "launch {} {grid:?} {block:?} {bytes}",
-                kernel.name()
-            ));
-        } else if SETTINGS.trace {
-            report(format_args!("launch {}", kernel.name()));
-        }
-        let options = SETTINGS.options.as_ref();
-        let Some(options) = options.filter(|_| SETTINGS.sabotage.should_run(kernel.name())) else {
-            return Ok(());
-        };
-        let mut launch = Launch::new(dimensions.grid, dimensions.block, &arguments);
-        launch.dynamic_lds =
-            (dimensions.dynamic_lds.try_into()).map_err(|_| Error::InvalidValue)?;
-        let outcome = crate::managed::with_copies(simulator.memory(), || {
-            simulator.launch(&kernel, &launch, options)
-        });
-        let outcome = outcome.map_err(crate::memory::invalid_value)?;
-        crate::events::advance_clock(|| {
-            simulator.time(&kernel, &launch).map_or(0.0, |x| x.seconds)
-        });
-        outcome.map(drop).map_err(|fault| {
-            report(&fault);
-            match fault.kind {
-                FaultKind::InvalidLaunch => Error::InvalidConfiguration,
-                _ => Error::LaunchFailure,
-            }
-        })
-    })
-}
-
-/// Puts each argument where the kernel's metadata says.
-///
-/// # Safety
-///
-/// `parameters` holds a valid pointer for each of the kernel's explicit arguments.
-unsafe fn gather(kernel: &LoadedKernel, parameters: LaunchParams) -> Vec<u8> {
-    let explicit = kernel.arguments().iter();
-    let explicit = explicit.filter(|argument| !argument.kind.starts_with("hidden_"));
-    let mut buffer = Vec::new();
-    for (position, argument) in explicit.enumerate() {
-        buffer.resize(argument.offset as usize, 0);
-        // SAFETY: the caller guarantees this pointer, and the metadata gives its value's size.
-        buffer.extend(unsafe {
-            let value = parameters.add(position).read();
-            std::slice::from_raw_parts(value.cast::<u8>(), argument.size as usize)
-        });
-    }
-    buffer
-}
-
-/// # Safety
-///
-/// `extra` is null, or a list that ends with `HIP_LAUNCH_PARAM_END` and whose pointers are valid.
-unsafe fn argument_buffer(extra: LaunchParams) -> Result<Vec<u8>> {
-    if extra.is_null() {
-        return Ok(Vec::new());
-    }
-    // SAFETY: each word is read only if those before it say that the list goes on.
-    let word = |i: usize| unsafe { extra.add(i).read() };
-    let well_formed = word(0).addr() == 1 && word(2).addr() == 2 && word(4).addr() == 3;
-    if !well_formed || word(1).is_null() || word(3).is_null() {
-        return Err(Error::InvalidValue);
-    }
-    // SAFETY: the keys say that these are the buffer and the address of its size.
-    Ok(
-        unsafe { std::slice::from_raw_parts(word(1).cast(), word(3).cast::<usize>().read()) }
-            .to_vec(),
-    )
+/// Returns a function's device by its number, the simulator that loaded it, and its kernel.
+pub(crate) fn kernel(function: HipHandle) -> Result<(usize, &'static Device, LoadedKernel)> {
+    FUNCTIONS.with(function, |found| found.clone())
 }
