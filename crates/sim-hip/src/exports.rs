@@ -65,7 +65,7 @@ exports! {
         fn hipMalloc(address: OutPtr<u64>, size: u64) = address.set(memory::allocate(size)?);
         fn hipFree(address: u64) = memory::free(address);
         fn hipMallocManaged(address: OutPtr<u64>, size: u64) = address.set(managed::allocate(size)?);
-        fn hipHostMalloc(address: OutPtr<u64>, size: usize, flags: u32) = address.set(managed::allocate_pinned(size, flags)?);
+        fn hipHostMalloc(address: OutPtr<u64>, size: u64, flags: u32) = address.set(managed::allocate_pinned(size, flags)?);
         fn hipHostFree(address: u64) = managed::free(address);
         // Any host memory can be copied asynchronously here, so there is nothing to pin or to move.
         fn hipHostRegister() = Ok(());

@@ -1,7 +1,8 @@
-//! Implements managed and mapped memory: it lives on the host, and each launch sees a copy at the same address.
+//! Allocates managed and pinned memory. It lives on the host, and each launch sees a copy of the
+//! mapped blocks at the same address.
 
 use std::alloc::{self, Layout};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tensile_sim::{Memory, MemoryError};
@@ -13,91 +14,76 @@ const PAGE: usize = 4096;
 /// `hipHostMallocMapped`.
 const HOST_MALLOC_MAPPED: u32 = 2;
 
-/// The address and layout of each block.
-static BLOCKS: Mutex<Vec<(u64, Layout)>> = Mutex::new(Vec::new());
+/// The layout of each block, by its address.
+type HostBlocks = BTreeMap<u64, Layout>;
 
-/// Returns the addresses of the pinned blocks that are not mapped.
-fn unmapped() -> MutexGuard<'static, BTreeSet<usize>> {
-    static UNMAPPED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
-    UNMAPPED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn blocks() -> MutexGuard<'static, Vec<(u64, Layout)>> {
-    BLOCKS.lock().unwrap_or_else(PoisonError::into_inner)
+/// Returns the mapped blocks, or the others. Only the mapped ones stay locked during a launch.
+fn blocks(is_mapped: bool) -> MutexGuard<'static, HostBlocks> {
+    static BLOCKS: [Mutex<HostBlocks>; 2] = [const { Mutex::new(HostBlocks::new()) }; 2];
+    let blocks = BLOCKS[usize::from(is_mapped)].lock();
+    blocks.unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) fn allocate(size: u64) -> Result<u64> {
-    if size == 0 {
+    allocate_pinned(size, HOST_MALLOC_MAPPED)
+}
+
+/// Allocates pinned memory. Kernels reach it only if it is mapped, since that slows every launch.
+pub(crate) fn allocate_pinned(size: u64, flags: u32) -> Result<u64> {
+    let is_mapped = flags & HOST_MALLOC_MAPPED != 0;
+    if size == 0 && is_mapped {
         return Ok(0);
     }
-    let layout = Layout::from_size_align(size as usize, PAGE).ok();
+    let layout = Layout::from_size_align(size.max(1) as usize, PAGE).ok();
     let layout = layout
         .filter(|_| size <= CAPACITY)
         .ok_or(Error::OutOfMemory)?;
+    let allocate = if is_mapped {
+        alloc::alloc_zeroed
+    } else {
+        alloc::alloc
+    };
     // SAFETY: the size is not zero.
-    let address = unsafe { alloc::alloc_zeroed(layout) } as u64;
+    let address = unsafe { allocate(layout) } as u64;
     if address == 0 {
         return Err(Error::OutOfMemory);
     }
-    blocks().push((address, layout));
+    blocks(is_mapped).insert(address, layout);
     Ok(address)
 }
 
-/// Frees managed or pinned memory.
 pub(crate) fn free(address: u64) -> Result {
-    if address == 0 || unmapped().remove(&(address as usize)) {
-        // SAFETY: it is null, or came from `malloc` and has just left the set.
-        unsafe { free_unmapped(address as usize) };
+    if address == 0 {
         return Ok(());
     }
-    let mut blocks = blocks();
-    let position = blocks.iter().position(|&(start, _)| start == address);
-    let (_, layout) = blocks.swap_remove(position.ok_or(Error::InvalidValue)?);
-    // SAFETY: `allocate` made it with this layout, and it has just left the list.
+    let layout = [false, true]
+        .into_iter()
+        .find_map(|is_mapped| blocks(is_mapped).remove(&address));
+    let layout = layout.ok_or(Error::InvalidValue)?;
+    // SAFETY: it was allocated with this layout, and has just left its list.
     unsafe { alloc::dealloc(address as *mut u8, layout) };
     Ok(())
 }
 
-/// Allocates pinned memory. Kernels can reach it only if it is mapped, since that makes every launch slower.
-pub(crate) fn allocate_pinned(size: usize, flags: u32) -> Result<u64> {
-    if flags & HOST_MALLOC_MAPPED != 0 {
-        return allocate(size as u64);
-    }
-    // SAFETY: it has no preconditions.
-    let address = unsafe { malloc(size.max(1)) };
-    if address == 0 {
-        return Err(Error::OutOfMemory);
-    }
-    unmapped().insert(address);
-    Ok(address as u64)
-}
-
-unsafe extern "C" {
-    fn malloc(size: usize) -> usize;
-    #[link_name = "free"]
-    fn free_unmapped(address: usize);
-}
-
 pub(crate) fn fill(address: u64, size: u64, byte: u8) -> Result {
-    let blocks = blocks();
     let end = address.checked_add(size).ok_or(Error::InvalidValue)?;
-    if !blocks
-        .iter()
-        .any(|&(start, layout)| start <= address && end <= start + layout.size() as u64)
-    {
-        return Err(Error::InvalidValue);
+    for blocks in [false, true].into_iter().map(blocks) {
+        let block = blocks.range(..=address).next_back();
+        if block.is_some_and(|(start, layout)| end <= start + layout.size() as u64) {
+            // SAFETY: the bytes lie in a block, which the lock keeps alive.
+            unsafe { std::ptr::write_bytes(address as *mut u8, byte, size as usize) };
+            return Ok(());
+        }
     }
-    // SAFETY: the bytes lie in a block, which the lock keeps alive.
-    unsafe { std::ptr::write_bytes(address as *mut u8, byte, size as usize) };
-    Ok(())
+    Err(Error::InvalidValue)
 }
 
-/// Runs `launch` with every block copied to `memory`, and copies them back.
+/// Runs `launch` with every mapped block copied to `memory`, and copies them back.
 pub(crate) fn with_copies<T>(
     memory: &Memory,
     launch: impl FnOnce() -> T,
 ) -> std::result::Result<T, MemoryError> {
-    let blocks = blocks();
+    let blocks = blocks(true);
     if blocks.is_empty() {
         drop(blocks);
         return Ok(launch());
@@ -107,12 +93,12 @@ pub(crate) fn with_copies<T>(
         // while a kernel may use it.
         unsafe { std::slice::from_raw_parts_mut(address as *mut u8, layout.size()) }
     };
-    for &(address, layout) in blocks.iter() {
+    for (&address, &layout) in blocks.iter() {
         memory.allocate_at(address, layout.size() as u64)?;
         memory.write(address, bytes(address, layout))?;
     }
     let outcome = launch();
-    for &(address, layout) in blocks.iter() {
+    for (&address, &layout) in blocks.iter() {
         memory.read(address, bytes(address, layout))?;
         memory.free(address)?;
     }
