@@ -112,6 +112,12 @@ impl<T> OutPtr<'_, T> {
         self.0.ok_or(Error::InvalidValue)?.write(value);
         Ok(())
     }
+
+    /// Sets it to a new object. A null pointer creates none, since nobody could free it.
+    pub fn create(self, create: impl FnOnce() -> Result<T>) -> Result {
+        self.0.ok_or(Error::InvalidValue)?.write(create()?);
+        Ok(())
+    }
 }
 
 /// A stream, module, function or graph. Handles are numbers, so that a stale one is detected.

@@ -51,7 +51,7 @@ exports! {
 
         fn hipGetDeviceCount(count: OutPtr<c_int>) = devices::count(count);
         fn hipGetDevice(device: OutPtr<c_int>) = device.set(devices::current()? as c_int);
-        fn hipDeviceGet(device: OutPtr<c_int>, ordinal: c_int) = devices::card(ordinal).and(device.set(ordinal));
+        fn hipDeviceGet(device: OutPtr<c_int>, ordinal: c_int) = device.set(devices::card(ordinal).and(Ok(ordinal))?);
         fn hipSetDevice(device: c_int) = devices::select(device);
         fn hipDeviceSynchronize() = streams::synchronize_all();
         fn hipDeviceGetAttribute(value: OutPtr<c_int>, attribute: c_int, device: c_int)
@@ -62,10 +62,10 @@ exports! {
         fn hipDeviceCanAccessPeer(can: OutPtr<c_int>) = can.set(0);
         fn hipDeviceEnablePeerAccess() = unsupported("access to a peer's memory");
 
-        fn hipMalloc(address: OutPtr<u64>, size: u64) = address.set(memory::allocate(size)?);
+        fn hipMalloc(address: OutPtr<u64>, size: u64) = address.create(|| memory::allocate(size));
         fn hipFree(address: u64) = memory::free(address);
-        fn hipMallocManaged(address: OutPtr<u64>, size: u64) = address.set(managed::allocate(size)?);
-        fn hipHostMalloc(address: OutPtr<u64>, size: u64, flags: u32) = address.set(managed::allocate_pinned(size, flags)?);
+        fn hipMallocManaged(address: OutPtr<u64>, size: u64) = address.create(|| managed::allocate(size));
+        fn hipHostMalloc(address: OutPtr<u64>, size: u64, flags: u32) = address.create(|| managed::allocate_pinned(size, flags));
         fn hipHostFree(address: u64) = managed::free(address);
         // Any host memory can be copied asynchronously here, so there is nothing to pin or to move.
         fn hipHostRegister() = Ok(());
@@ -103,8 +103,8 @@ exports! {
             _kind: c_int, stream: HipHandle
         ) = memory::copy((to, to_pitch), (from, from_pitch), [width, height], stream);
 
-        fn hipStreamCreate(stream: OutPtr<HipHandle>) = stream.set(streams::create()?);
-        fn hipStreamCreateWithFlags(stream: OutPtr<HipHandle>) = stream.set(streams::create()?);
+        fn hipStreamCreate(stream: OutPtr<HipHandle>) = stream.create(streams::create);
+        fn hipStreamCreateWithFlags(stream: OutPtr<HipHandle>) = stream.create(streams::create);
         fn hipStreamWaitEvent(stream: HipHandle, event: HipHandle)
             = streams::device(stream).and(events::synchronize(event));
         fn hipGetStreamDeviceId(stream: HipHandle) -> c_int = streams::device(stream).map_or(-1, |device| device as c_int);
@@ -112,8 +112,8 @@ exports! {
         fn hipStreamQuery(stream: HipHandle) = streams::synchronize(stream);
         fn hipStreamSynchronize(stream: HipHandle) = streams::synchronize(stream);
 
-        fn hipEventCreate(event: OutPtr<HipHandle>) = event.set(events::create()?);
-        fn hipEventCreateWithFlags(event: OutPtr<HipHandle>) = event.set(events::create()?);
+        fn hipEventCreate(event: OutPtr<HipHandle>) = event.create(events::create);
+        fn hipEventCreateWithFlags(event: OutPtr<HipHandle>) = event.create(events::create);
         fn hipEventQuery(event: HipHandle) = events::synchronize(event);
         fn hipEventDestroy(event: HipHandle) = events::destroy(event);
         fn hipEventRecord(event: HipHandle, stream: HipHandle) = events::record(event, stream);
@@ -121,8 +121,8 @@ exports! {
         fn hipEventElapsedTime(milliseconds: OutPtr<f32>, start: HipHandle, stop: HipHandle)
             = milliseconds.set(events::elapsed(start, stop)?);
 
-        fn hipModuleLoadData(module: OutPtr<HipHandle>, image: *const u8) = module.set(modules::load(image, |card| &card.device)?);
-        fn hipModuleLoad(module: OutPtr<HipHandle>, path: *const c_char) = module.set(modules::load_file(path)?);
+        fn hipModuleLoadData(module: OutPtr<HipHandle>, image: *const u8) = module.create(|| modules::load(image, |card| &card.device));
+        fn hipModuleLoad(module: OutPtr<HipHandle>, path: *const c_char) = module.create(|| modules::load_file(path));
         fn hipModuleUnload(module: HipHandle) = modules::unload(module);
         fn hipModuleGetFunction(function: OutPtr<HipHandle>, module: HipHandle, name: *const c_char)
             = function.set(modules::function(module, name)?);
@@ -171,7 +171,7 @@ exports! {
             = status.set(streams::is_capturing(stream)?.into());
         fn hipStreamBeginCapture(stream: HipHandle) = streams::begin_capture(stream);
         fn hipStreamEndCapture(stream: HipHandle, graph: OutPtr<HipHandle>) = graph.set(streams::end_capture(stream)?);
-        fn hipGraphInstantiate(instance: OutPtr<HipHandle>, graph: HipHandle) = instance.set(streams::instantiate(graph)?);
+        fn hipGraphInstantiate(instance: OutPtr<HipHandle>, graph: HipHandle) = instance.create(|| streams::instantiate(graph));
         fn hipGraphLaunch(instance: HipHandle, stream: HipHandle) = streams::launch_graph(instance, stream);
         fn hipGraphDestroy(graph: HipHandle) = streams::destroy_graph(graph);
         fn hipGraphExecDestroy(instance: HipHandle) = streams::destroy_graph(instance);
@@ -180,7 +180,7 @@ exports! {
         fn hipGraphExecUpdate() = unsupported("updates of a graph");
     }
     "hip_5.1" {
-        fn hipMallocAsync(address: OutPtr<u64>, size: u64) = address.set(memory::allocate(size)?);
+        fn hipMallocAsync(address: OutPtr<u64>, size: u64) = address.create(|| memory::allocate(size));
         fn hipFreeAsync(address: u64, stream: HipHandle) = streams::submit(stream, move || memory::free(address));
         // Freed memory is released at once, so the single pool never needs trimming.
         fn hipDeviceGetDefaultMemPool(pool: OutPtr<HipHandle>) = pool.set(1);

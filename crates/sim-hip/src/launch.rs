@@ -58,7 +58,7 @@ pub(crate) unsafe fn launch(
     let arguments = unsafe {
         match (parameters.is_null(), extra.is_null()) {
             (true, _) => argument_buffer(extra)?,
-            (false, true) => gather(&kernel, parameters),
+            (false, true) => gather(&kernel, parameters)?,
             (false, false) => return Err(Error::InvalidValue),
         }
     };
@@ -99,20 +99,24 @@ pub(crate) unsafe fn launch(
 ///
 /// # Safety
 ///
-/// `parameters` holds a valid pointer for each of the kernel's explicit arguments.
-unsafe fn gather(kernel: &LoadedKernel, parameters: LaunchParams) -> Vec<u8> {
+/// `parameters` holds a valid or null pointer for each of the kernel's explicit arguments.
+unsafe fn gather(kernel: &LoadedKernel, parameters: LaunchParams) -> Result<Vec<u8>> {
     let explicit = kernel.arguments().iter();
     let explicit = explicit.filter(|argument| !argument.kind.starts_with("hidden_"));
     let mut buffer = Vec::new();
     for (position, argument) in explicit.enumerate() {
-        buffer.resize(argument.offset as usize, 0);
+        // SAFETY: the caller guarantees that the list is this long.
+        let value = unsafe { parameters.add(position).read() };
+        if value.is_null() {
+            return Err(Error::InvalidValue);
+        }
+        let (offset, size) = (argument.offset as usize, argument.size as usize);
         // SAFETY: the caller guarantees this pointer, and the metadata gives its value's size.
-        buffer.extend(unsafe {
-            let value = parameters.add(position).read();
-            std::slice::from_raw_parts(value.cast::<u8>(), argument.size as usize)
-        });
+        let value = unsafe { std::slice::from_raw_parts(value.cast(), size) };
+        buffer.resize(buffer.len().max(offset + size), 0);
+        buffer[offset..][..size].copy_from_slice(value);
     }
-    buffer
+    Ok(buffer)
 }
 
 /// # Safety

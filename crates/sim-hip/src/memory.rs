@@ -109,18 +109,20 @@ pub(crate) unsafe fn copy(
 ///
 /// A side on the host must be valid for `size` bytes.
 unsafe fn copy_row(to: u64, from: u64, size: u64) -> std::result::Result<(), MemoryError> {
+    // A size that is too large is refused before it becomes a slice or a buffer on the host.
+    for address in [to, from] {
+        if let Some((_, memory)) = device_of(address)
+            && memory
+                .allocation(address)
+                .is_none_or(|held| size > held.end - address)
+        {
+            return Err(MemoryError::OutOfBounds { address, len: size });
+        }
+    }
     let (host_to, host_from, len) = (to as *mut u8, from as *const u8, size as usize);
     match (device_of(to), device_of(from)) {
         (Some((i, memory)), Some((j, _))) if i == j => memory.copy(to, from, size),
         (Some((_, target)), Some((_, source))) => {
-            // Reject an oversized copy before allocating a host buffer for it.
-            let room = source.allocation(from).map_or(0, |held| held.end - from);
-            if size > room {
-                return Err(MemoryError::OutOfBounds {
-                    address: from,
-                    len: size,
-                });
-            }
             let mut bytes = vec![0; len];
             source.read(from, &mut bytes)?;
             target.write(to, &bytes)

@@ -366,6 +366,33 @@ fn a_copy_between_cards_checks_its_bounds() {
 }
 
 #[test]
+fn bad_arguments_are_refused_and_leave_nothing_behind() {
+    if !is_child(&[&[TWO_CARDS]]) {
+        return;
+    }
+    // The device keeps the stand-in loaded between the calls.
+    let _device = Device::open("hip:0").unwrap();
+    let (mut device, mut pinned, mut stream, mut ordinal) = (0usize, 0usize, 0usize, -1);
+    assert_eq!(hip("hipMalloc", &[&raw mut device as usize, 8]), 0);
+    assert_eq!(hip("hipHostMalloc", &[&raw mut pinned as usize, 8]), 0);
+    assert_eq!(hip("hipMemset", &[pinned, 1, 8]), 0);
+    for (function, arguments) in [
+        ("hipMemcpy", [device, pinned, usize::MAX]),
+        ("hipMemcpy", [pinned, device, usize::MAX]),
+        ("hipMemset", [pinned, 1, 9]),
+        ("hipHostFree", [pinned + 1, 0, 0]),
+        ("hipStreamCreate", [0; 3]),
+    ] {
+        assert_eq!(hip(function, &arguments), Status::InvalidValue as c_int);
+    }
+    assert_eq!(hip("hipHostFree", &[pinned]), 0);
+    assert_ne!(hip("hipDeviceGet", &[&raw mut ordinal as usize, 2]), 0);
+    // The refused stream was never made, so this one gets the stand-in's first handle.
+    assert_eq!(hip("hipStreamCreate", &[&raw mut stream as usize]), 0);
+    assert_eq!((ordinal, stream), (-1, 0x1000));
+}
+
+#[test]
 fn a_card_that_is_not_there_or_not_built_for_is_an_error() {
     if !is_child(&[&[TWO_CARDS]]) {
         return;
