@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use tensile_sim::SharedBytes;
 
 use crate::layout::{Structure, number};
-use crate::process::{DriverProcess, Result, demand, invalid, lock, read_u64};
+use crate::process::{DriverProcess, lock, read_u64};
+use crate::refusal::{Result, demand, invalid};
 
 const SIGNAL: u64 = 0;
 pub(crate) const HARDWARE_EXCEPTION: u64 = 3;

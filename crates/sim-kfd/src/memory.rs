@@ -7,8 +7,9 @@ use tensile_sim::SharedBytes;
 
 use crate::card::{PAGE, gpu_id};
 use crate::layout::{Structure, number};
-use crate::process::{DriverProcess, GPU_ADDRESSES, RefusedRequest, Result, demand, invalid, lock};
+use crate::process::{DriverProcess, GPU_ADDRESSES, lock};
 use crate::queues::{DOORBELL_BYTES, doorbell_offset};
+use crate::refusal::{RefusedRequest, Result, demand, invalid};
 
 pub(crate) const VRAM: u64 = 1;
 pub(crate) const GTT: u64 = 1 << 1;

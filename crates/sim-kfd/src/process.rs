@@ -12,37 +12,14 @@ use crate::backing::{DeviceFile, ProgramMemory, SharedPages};
 use crate::card::{CLOCK_KILOHERTZ, DriverCard, gpu_id};
 use crate::events::EventTable;
 use crate::layout::{APERTURES, Structure};
+use crate::log::{DriverLog, LoggedStructure};
 use crate::memory::BufferObject;
 use crate::queues::{DOORBELL_BYTES, UserQueue, doorbell_offset};
-use crate::settings::{DriverLog, LoggedStructure, StandInDriver};
+use crate::refusal::{Result, demand, invalid};
+use crate::settings::StandInDriver;
 
 /// The addresses that a GPU can map.
 pub(crate) const GPU_ADDRESSES: std::ops::Range<u64> = 1 << 16..1 << 47;
-
-/// The error number of a refused request, and the reason.
-pub(crate) struct RefusedRequest(pub i32, pub String);
-
-pub(crate) type Result<T = ()> = std::result::Result<T, RefusedRequest>;
-
-/// Refuses the request with this error number and reason, unless the condition holds.
-macro_rules! demand {
-    ($condition:expr, $number:ident, $($reason:tt)+) => {
-        if !$condition {
-            return Err($crate::process::RefusedRequest(libc::$number, format!($($reason)+)));
-        }
-    };
-}
-pub(crate) use demand;
-
-impl From<io::Error> for RefusedRequest {
-    fn from(error: io::Error) -> Self {
-        RefusedRequest(libc::EFAULT, format!("memory cannot be reached: {error}"))
-    }
-}
-
-pub(crate) fn invalid(reason: impl Into<String>) -> RefusedRequest {
-    RefusedRequest(libc::EINVAL, reason.into())
-}
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

@@ -7,7 +7,8 @@ use tensile_sim::SharedBytes;
 use crate::card::{PAGE, gpu_id};
 use crate::layout::Structure;
 use crate::memory::{GTT, WRITABLE};
-use crate::process::{DriverProcess, Result, demand, invalid};
+use crate::process::DriverProcess;
+use crate::refusal::{Result, demand, invalid};
 
 /// A process has 1,024 doorbells on each GPU.
 pub(crate) const DOORBELL_BYTES: u64 = 8 * 1024;

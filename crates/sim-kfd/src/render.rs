@@ -2,7 +2,8 @@
 
 use crate::card::{CLOCK_KILOHERTZ, DriverCard};
 use crate::layout::number;
-use crate::process::{DriverProcess, RefusedRequest, Result};
+use crate::process::DriverProcess;
+use crate::refusal::{RefusedRequest, Result};
 
 const VERSION: u8 = 0x00;
 const GET_CLIENT: u8 = 0x05;

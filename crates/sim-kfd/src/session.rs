@@ -12,9 +12,11 @@ use crate::backing::ProgramMemory;
 use crate::card::render_minor;
 use crate::intercept::{CallAnswer, CallListener, SystemCall, SystemCallKind};
 use crate::layout::{REQUESTS, Structure};
+use crate::log::DriverLog;
 use crate::packets::PacketProcessor;
-use crate::process::{DriverProcess, RefusedRequest, Result, lock};
-use crate::settings::{DriverLog, StandInDriver};
+use crate::process::{DriverProcess, lock};
+use crate::refusal::{RefusedRequest, Result};
+use crate::settings::StandInDriver;
 use crate::topology::TOPOLOGY;
 use crate::{events, topology};
 
