@@ -114,11 +114,11 @@ impl ProgramMemory {
     }
 
     pub fn get(&self, address: u64, bytes: &mut [u8]) -> io::Result<()> {
-        self.0.read_exact_at(bytes, self.1 + address)
+        self.0.read_exact_at(bytes, self.1.saturating_add(address))
     }
 
     pub fn put(&self, address: u64, bytes: &[u8]) -> io::Result<()> {
-        self.0.write_all_at(bytes, self.1 + address)
+        self.0.write_all_at(bytes, self.1.saturating_add(address))
     }
 
     /// Reads the start of a C string: enough for any path of the driver's.

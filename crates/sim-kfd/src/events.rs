@@ -167,7 +167,11 @@ pub(crate) fn wait(process: &Mutex<DriverProcess>, request: &mut Structure) -> R
             },
         ));
         event.is_set &= !event.resets;
-        event.sleepers += 1;
+    }
+    // A refused request leaves no sleepers, which would swallow the events' next signals.
+    for (id, _) in &awaited {
+        let event = process.events.events.entry(*id);
+        event.and_modify(|event| event.sleepers += 1);
     }
     let deadline = Instant::now() + Duration::from_millis(request.get("timeout"));
     let needed = if request.get("wait_for_all") != 0 {

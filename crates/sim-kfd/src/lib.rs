@@ -24,6 +24,8 @@ mod refusal;
 mod render;
 mod session;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod topology;
 
 pub use card::DriverCard;

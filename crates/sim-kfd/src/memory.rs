@@ -87,7 +87,7 @@ impl DriverProcess {
             USERPTR => {
                 let start = request.get("mmap_offset");
                 demand!(start != 0, EINVAL, "the host's address is null");
-                self.program.get(start + len - 1, &mut [0])?;
+                self.program.get(start.saturating_add(len - 1), &mut [0])?;
                 Some(Arc::new(self.program.starting_at(start)))
             }
             DOORBELL => {

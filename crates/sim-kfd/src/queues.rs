@@ -102,10 +102,13 @@ impl DriverProcess {
         }
         let mut buffers = Vec::new();
         for (name, bytes) in needed {
-            let (start, bytes) = (field(name) / PAGE * PAGE, bytes.next_multiple_of(PAGE));
+            let (start, bytes) = (
+                field(name) / PAGE * PAGE,
+                bytes.div_ceil(PAGE).saturating_mul(PAGE),
+            );
             let found = self
                 .mapped_at(gpu, start)
-                .filter(|(_, x)| x.addresses == (start..start + bytes));
+                .filter(|(_, x)| x.addresses == (start..start.saturating_add(bytes)));
             let (handle, buffer) = found.ok_or_else(|| {
                 invalid(format!(
                     "{name} is not a mapped buffer of exactly {bytes} bytes"

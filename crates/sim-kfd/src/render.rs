@@ -14,7 +14,8 @@ const DEVICE_INFO: u64 = 0x16;
 
 impl DriverProcess {
     pub fn serve_render_node(&self, card: DriverCard, request: u8, argument: u64) -> Result {
-        let put = |offset, value: u32| self.program.put(argument + offset, &value.to_le_bytes());
+        let fields = self.program.starting_at(argument);
+        let put = |offset, value: u32| fields.put(offset, &value.to_le_bytes());
         match request {
             VERSION => {
                 put(0, 3)?;

@@ -169,6 +169,8 @@ impl DriverSession<'_> {
         {
             return Ok(CallAnswer::Fail(libc::EACCES));
         }
+        // A process that has ended, or has become another program, gives up its files and its ID.
+        self.processes.retain(|_, process| lock(process).is_alive());
         let process = match self.known_process(thread) {
             Some(process) => process,
             None => {
