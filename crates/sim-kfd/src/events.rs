@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use tensile_sim::SharedBytes;
 
 use crate::layout::{Structure, number};
-use crate::process::{DriverProcess, Result, demand, invalid, lock, read_u64};
+use crate::process::{DriverProcess, lock, read_u64};
+use crate::refusal::{Result, demand, invalid};
 
 const SIGNAL: u64 = 0;
 pub(crate) const HARDWARE_EXCEPTION: u64 = 3;
@@ -166,7 +167,11 @@ pub(crate) fn wait(process: &Mutex<DriverProcess>, request: &mut Structure) -> R
             },
         ));
         event.is_set &= !event.resets;
-        event.sleepers += 1;
+    }
+    // A refused request leaves no sleepers, which would swallow the events' next signals.
+    for (id, _) in &awaited {
+        let event = process.events.events.entry(*id);
+        event.and_modify(|event| event.sleepers += 1);
     }
     let deadline = Instant::now() + Duration::from_millis(request.get("timeout"));
     let needed = if request.get("wait_for_all") != 0 {

@@ -15,15 +15,20 @@ mod card;
 mod events;
 mod intercept;
 mod layout;
+mod log;
 mod memory;
 mod packets;
 mod process;
 mod queues;
+mod refusal;
 mod render;
 mod session;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod topology;
 
 pub use card::DriverCard;
+pub use log::{DriverLog, LoggedStructure};
 pub use session::DriverRun;
-pub use settings::{DriverLog, KernelFailure, LoggedStructure, StandInDriver};
+pub use settings::{KernelFailure, StandInDriver};

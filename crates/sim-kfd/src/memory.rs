@@ -7,8 +7,9 @@ use tensile_sim::SharedBytes;
 
 use crate::card::{PAGE, gpu_id};
 use crate::layout::{Structure, number};
-use crate::process::{DriverProcess, GPU_ADDRESSES, RefusedRequest, Result, demand, invalid, lock};
+use crate::process::{DriverProcess, GPU_ADDRESSES, lock};
 use crate::queues::{DOORBELL_BYTES, doorbell_offset};
+use crate::refusal::{RefusedRequest, Result, demand, invalid};
 
 pub(crate) const VRAM: u64 = 1;
 pub(crate) const GTT: u64 = 1 << 1;
@@ -86,7 +87,7 @@ impl DriverProcess {
             USERPTR => {
                 let start = request.get("mmap_offset");
                 demand!(start != 0, EINVAL, "the host's address is null");
-                self.program.get(start + len - 1, &mut [0])?;
+                self.program.get(start.saturating_add(len - 1), &mut [0])?;
                 Some(Arc::new(self.program.starting_at(start)))
             }
             DOORBELL => {

@@ -21,6 +21,9 @@ impl LoadedKernel {
         address: u64,
         argument_bytes: u32,
     ) -> Result<Self, LoadError> {
+        if target.processor.is_cuda() {
+            return Err(LoadError::Unsupported(format!("code for {target}")));
+        }
         let (isa, mut descriptor) = (Isa::new(target), Descriptor([0; 64]));
         memory.read(address, &mut descriptor.0).map_err(corrupt)?;
         let entry = address.wrapping_add_signed(descriptor.entry_offset());
@@ -49,11 +52,10 @@ impl LoadedKernel {
         let metadata = KernelMetadata {
             name: format!("at {address:#x}"),
             symbol: String::new(),
-            // Anybody may have written it, so it is held to the rules of the kernels that AMD ships.
+            // Its generator is unknown, so it gets the hazard rules of the kernels that AMD ships.
             language: Some(String::new()),
             spills: None,
             arguments: vec![ArgumentMetadata {
-                name: String::new(),
                 offset: 0,
                 size: argument_bytes,
                 kind: "by_value".into(),
