@@ -45,6 +45,7 @@ pub enum ConformPart {
     /// Our file list and index files equal Debian's.
     Index(index::IndexArgs),
     /// clang 19, 22 and 23, hipcc and ccache are found and run, and their kernels are correct.
+    #[command(mut_arg("data", refused))]
     Toolchains(CheckOptions),
     /// Debian's rocBLAS kernels give correct results on the strict simulator.
     AmdKernels(amd_kernels::AmdKernelsArgs),
@@ -53,12 +54,16 @@ pub enum ConformPart {
     /// Debian's hipSPARSELt kernels give correct results on the strict simulator.
     HipsparseltKernels(amd_kernels::AmdKernelsArgs),
     /// The 8-bit floats of the simulator, the reference and our kernels agree with `ml_dtypes`.
+    #[command(mut_arg("data", refused))]
     Float8(CheckOptions),
     /// The host and our kernels unpack weights as `gguf` and `ml_dtypes` do.
+    #[command(mut_arg("data", refused))]
     Quantised(quantised::QuantisedArgs),
     /// Triton's GEMMs for gfx950 give exact results on the strict simulator.
+    #[command(mut_arg("data", refused))]
     Triton(CheckOptions),
     /// The default kernels give correct results on the strict simulator.
+    #[command(mut_arg("data", refused))]
     Defaults(defaults::DefaultsArgs),
     /// Our kernels for rocBLAS's logic give correct results on the strict simulator.
     Corpus(corpus::CorpusArgs),
@@ -81,14 +86,17 @@ pub enum ConformPart {
     /// The language model example gives the logits of the `transformers` package.
     Llm(llm::LlmArgs),
     /// The HIP templates are correct with unusual parameters, under clang and hipcc.
+    #[command(mut_arg("data", refused))]
     HipSource(CheckOptions),
     /// Each kernel's disassembly agrees with its solution's instruction, tile and `DepthU`.
     KernelShapes(CheckOptions),
     /// Our kernels are as fast as AMD's in the timing model, and use no more registers or LDS.
     KernelSpeed(kernel_speed::KernelSpeedArgs),
     /// The crates can be packaged, installed, and used by a crate outside the checkout.
+    #[command(mut_arg("data", refused))]
     Packaging(packaging::PackagingArgs),
     /// The shell commands of the README and the guide work. `--sample` counts pages.
+    #[command(mut_arg("data", refused))]
     Commands(CheckOptions),
     /// The runtime selects the solutions and makes the launches recorded from rocBLAS.
     Launches(launches::LaunchesArgs),
@@ -99,24 +107,31 @@ pub enum ConformPart {
     /// Debian's rocblas-test passes on our library.
     RocblasTest(rocblas_test::RocblasTestArgs),
     /// AMD's ROCr runs our kernel on the stand-in driver, and a `kfd:` device asks the same of that.
+    #[command(mut_arg("data", refused))]
     Rocr(rocr::RocrArgs),
     #[command(hide = true)]
     KfdJob { folder: std::path::PathBuf },
     /// Debian's hipblaslt-test passes on our library.
+    #[command(mut_arg("data", refused))]
     HipblasltTest(hipblaslt_test::HipblasltTestArgs),
     /// Debian's hipsparselt-test passes on our library.
+    #[command(mut_arg("data", refused))]
     HipsparseltTest(hipblaslt_test::HipblasltTestArgs),
     /// The runtime selects the solutions and makes the launches that the real hipBLASLt does.
+    #[command(mut_arg("data", refused))]
     HipblasltReplay(hipblaslt_replay::HipblasltReplayArgs),
     #[command(hide = true)]
     HipblasltCaller,
     /// The float products of ggml's tests pass on our default kernels for rocBLAS.
+    #[command(mut_arg("data", refused))]
     Ggml(ggml::GgmlArgs),
     /// The simulator's hazard rules agree with LLVM's hazard pass.
+    #[command(mut_arg("data", refused))]
     Hazards(CheckOptions),
     /// LLVM's wait and hazard passes add nothing to our kernels, which avoid every bug that it lists.
     LlvmHazards(llvm_hazards::LlvmHazardsArgs),
     /// C functions give the same results on the simulator as on the host. `--sample` counts builds.
+    #[command(mut_arg("data", refused))]
     Compiled(CheckOptions),
     /// The simulator's matrix instructions agree with AMD's calculator, whose folder is `--data`.
     MatrixLayouts(CheckOptions),
@@ -124,6 +139,12 @@ pub enum ConformPart {
     Mutants(CheckOptions),
     /// The timing model predicts AMD's recorded speeds. `--sample` counts solutions of each target.
     TimingModel(timing_model::TimingModelArgs),
+}
+
+/// Turns `--data` into an error, for a part that has no use for it.
+fn refused(data: clap::Arg) -> clap::Arg {
+    let refuse = |_: &str| Err::<std::path::PathBuf, _>("this part takes no folder of cases");
+    data.hide(true).value_parser(refuse)
 }
 
 impl ConformPart {

@@ -9,7 +9,7 @@ use crate::support::simulator;
 
 const NO_OPERATION: u32 = 0xbf80_0000;
 
-/// Returns `false` if the kernel has no case to run.
+/// Returns `false` if the kernel cannot serve as a control, since it does not pass as it is.
 pub fn check(target: Target, solution: &Solution, seed: u64) -> Result<bool> {
     let without = |is_dropped: fn(&Instruction) -> bool, has_checks: bool| -> Result<Verdict> {
         let verifier = Verifier::open(&format!("sim:{target}"), TestPlan::Spot, seed)?;
@@ -27,10 +27,10 @@ pub fn check(target: Target, solution: &Solution, seed: u64) -> Result<bool> {
         Verdict::Failed(failed) => Some(matches!(failed.1, Failure::Runtime(_))),
         _ => None,
     };
-    let verdict = without(|x| matches!(x.mnemonic, "s_wait_dscnt" | "s_waitcnt"), true)?;
-    if matches!(verdict, Verdict::Skipped(_)) {
+    if !matches!(without(|_| false, true)?, Verdict::Passed { .. }) {
         return Ok(false);
     }
+    let verdict = without(|x| matches!(x.mnemonic, "s_wait_dscnt" | "s_waitcnt"), true)?;
     ensure!(
         is_fault(verdict) == Some(true),
         "the simulator does not detect the removed waits"

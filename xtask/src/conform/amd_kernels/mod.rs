@@ -63,16 +63,26 @@ fn with_controls(
 ) -> Result<CheckTally> {
     let folder = args.options.data_or(library)?;
     let (mut tally, drawn) = check(args, name, [(folder, args.target.clone())].into())?;
+    let mut has_control = false;
     for kernels in drawn.chunks(CONTROL_STRIDE) {
-        // The control is the first of these that can run.
-        for (target, solution) in kernels {
+        // The control is the first of these that passes as it is.
+        let control = kernels.iter().find_map(|(target, solution)| {
             match controls::check(*target, solution, args.options.seed) {
-                Ok(false) => continue,
-                Ok(true) => {}
-                Err(why) => tally.fail(format_args!("{target} {solution:?}, the control"), why),
+                Ok(false) => None,
+                result => Some((format!("{target} {solution:?}"), result.map(drop))),
             }
-            break;
+        });
+        match control {
+            Some((name, Err(why))) => tally.fail(format_args!("{name}, the control"), why),
+            Some((_, Ok(()))) => has_control = true,
+            None => {}
         }
+    }
+    if !has_control {
+        tally.fail(
+            "the control",
+            "no kernel of the sample shows that the check can fail",
+        );
     }
     Ok(tally)
 }

@@ -56,6 +56,11 @@ fn own_kernels(
     }
     let library = build(&logic, &scratch.path().join("out"), device)?;
     let solutions = library.solutions(device.hardware().target)?;
+    anyhow::ensure!(
+        solutions.len() == count,
+        "{} of {count} solutions were built",
+        solutions.len()
+    );
     let check = |solution: &Solution| {
         let seed = seed ^ u64::from(solution.index());
         (

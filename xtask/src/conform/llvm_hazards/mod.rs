@@ -12,8 +12,10 @@ use rayon::prelude::*;
 use tensile_build::tools::helpers_of;
 use tensile_codegen::isa::{Inst, Op, Reg, RegFile};
 use tensile_codegen::{Kernel, KernelSpec, generate};
-use tensile_core::{Abi, DataType, Family, KernelParameters, Processor};
-use tensile_model::{default_kernels, default_problems};
+use tensile_core::{
+    Abi, DataType, ElementTypes, Family, KernelParameters, Operand, Processor, WeightFormat,
+};
+use tensile_model::{default_kernels, default_problems, sparse_problems};
 
 use crate::support::{CheckOptions, CheckTally, corpus, data, named_or, total};
 use additions::LlvmAddition;
@@ -49,14 +51,27 @@ pub fn run(args: &LlvmHazardsArgs) -> Result<CheckTally> {
 }
 
 fn defaults(processor: Processor) -> Vec<KernelParameters> {
-    let of_abi = |abi| {
-        let problems = default_problems(processor, abi, &[]).into_iter();
-        problems.flat_map(move |problem| default_kernels(&problem, processor, abi))
-    };
-    [Abi::Native, Abi::Rocblas]
-        .into_iter()
-        .flat_map(of_abi)
-        .collect()
+    let weights = Vec::from_iter(
+        WeightFormat::ALL
+            .iter()
+            .flat_map(|&x| ElementTypes::quantised(x)),
+    );
+    let mut kernels = Vec::new();
+    for abi in [Abi::Native, Abi::Rocblas, Abi::Hipblaslt] {
+        let mut problems = default_problems(processor, abi, &weights);
+        for input in [Operand::A, Operand::B]
+            .into_iter()
+            .filter(|_| abi != Abi::Rocblas)
+        {
+            problems.extend(sparse_problems(processor, abi, input, &[]));
+        }
+        kernels.extend(
+            problems
+                .iter()
+                .flat_map(|x| default_kernels(x, processor, abi)),
+        );
+    }
+    kernels
 }
 
 /// Generates the solutions' kernels and helper kernels, each with a description.
