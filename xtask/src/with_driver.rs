@@ -5,7 +5,7 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use tensile_core::Processor;
-use tensile_sim_kfd::{DriverCard, DriverRun, StandInDriver};
+use tensile_sim_kfd::{DriverRun, StandInDriver};
 
 /// The cards on which the checks of `kfd:` devices run.
 pub const DRIVER_CARDS: [Processor; 5] = {
@@ -34,7 +34,7 @@ impl WithDriverArgs {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).stdin(Stdio::inherit());
         command.stdout(Stdio::inherit()).stderr(Stdio::inherit());
-        let run = StandInDriver::new(self.target.into_iter().map(DriverCard)).run(&mut command);
+        let run = StandInDriver::new(self.target).run(&mut command);
         let run = run.with_context(|| format!("cannot run {command:?}"))?;
         for complaint in &run.log.complaints {
             eprintln!("the driver: {complaint}");

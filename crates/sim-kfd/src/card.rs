@@ -8,7 +8,7 @@ pub(crate) const CLOCK_KILOHERTZ: u64 = 100_000;
 
 /// A simulated GPU: the product that stands for its processor.
 #[derive(Clone, Copy, Debug)]
-pub struct DriverCard(pub Processor);
+pub(crate) struct DriverCard(pub Processor);
 
 /// The sizes, for one XCD, of the area to which the hardware saves preempted waves.
 pub(crate) struct SaveAreaSizes {

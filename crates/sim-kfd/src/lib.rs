@@ -28,7 +28,6 @@ mod settings;
 mod tests;
 mod topology;
 
-pub use card::DriverCard;
 pub use log::{DriverLog, LoggedStructure};
 pub use session::DriverRun;
 pub use settings::{KernelFailure, StandInDriver};

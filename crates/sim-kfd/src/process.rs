@@ -64,7 +64,7 @@ impl DriverProcess {
         program: ProgramMemory,
     ) -> io::Result<Self> {
         let kfd = DeviceFile::new()?;
-        let gpu = |(position, &card): (usize, &DriverCard)| {
+        let gpu = |(position, card): (usize, DriverCard)| {
             let (sramecc, xnack) = (card.0.has_sramecc(), card.0.has_xnack());
             let target = Target::new(card.0, sramecc.then_some(true), xnack.then_some(false));
             Ok(ProcessGpu {
@@ -79,7 +79,13 @@ impl DriverProcess {
             })
         };
         Ok(DriverProcess {
-            gpus: (driver.cards.iter().enumerate().map(gpu)).collect::<io::Result<_>>()?,
+            gpus: (driver
+                .cards
+                .iter()
+                .map(|&x| DriverCard(x))
+                .enumerate()
+                .map(gpu))
+            .collect::<io::Result<_>>()?,
             driver: driver.clone(),
             log,
             program,

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use crate::card::DriverCard;
+use tensile_core::Processor;
 
 /// The machine that a program finds.
 #[derive(Clone, Debug)]
 pub struct StandInDriver {
     /// The GPUs. Without any, the driver is not loaded.
-    pub cards: Vec<DriverCard>,
+    pub cards: Vec<Processor>,
     /// The minor version of the driver's interface. From 18 on, queues get the checks of Linux 7.2,
     /// and below that those of Linux 6.12.
     pub minor_version: u32,
@@ -28,7 +28,7 @@ pub struct StandInDriver {
 
 impl StandInDriver {
     /// Describes a machine with these GPUs and today's driver.
-    pub fn new(cards: impl IntoIterator<Item = DriverCard>) -> Self {
+    pub fn new(cards: impl IntoIterator<Item = Processor>) -> Self {
         StandInDriver {
             cards: Vec::from_iter(cards),
             minor_version: 23,

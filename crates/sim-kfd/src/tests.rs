@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex};
 use tensile_core::Processor;
 
 use crate::backing::ProgramMemory;
+use crate::card::DriverCard;
 use crate::card::gpu_id;
 use crate::layout::{REQUESTS, Structure};
 use crate::process::{DriverProcess, lock};
-use crate::{DriverCard, StandInDriver, events};
+use crate::{StandInDriver, events};
 
-const CARD: DriverCard = DriverCard(Processor::Gfx90a);
+const CARD: Processor = Processor::Gfx90a;
 
 /// Returns the driver's state for the test's own process, with its GPU's address space acquired.
 fn own_process() -> DriverProcess {
@@ -33,7 +34,11 @@ fn request(name: &str, fields: &[(&str, u64)]) -> Structure {
 
 #[test]
 fn addresses_and_sizes_that_overflow_are_refused() {
-    let (mut process, gpu, sizes) = (own_process(), ("gpu_id", gpu_id(0)), CARD.save_area(false));
+    let (mut process, gpu, sizes) = (
+        own_process(),
+        ("gpu_id", gpu_id(0)),
+        DriverCard(CARD).save_area(false),
+    );
     let host_memory = [gpu, ("size", 4096), ("flags", 4), ("mmap_offset", u64::MAX)];
     assert!(
         process

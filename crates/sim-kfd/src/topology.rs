@@ -42,7 +42,7 @@ pub(crate) fn write(root: &Path, driver: &StandInDriver) -> io::Result<()> {
     ];
     properties("nodes/0/".into(), &cpu)?;
     memory(0, 0, 16 << 30)?;
-    for (position, &card) in driver.cards.iter().enumerate() {
+    for (position, card) in driver.cards.iter().map(|&x| DriverCard(x)).enumerate() {
         let node = position + 1;
         file(
             format!("nodes/{node}/gpu_id"),

@@ -151,9 +151,9 @@ fn a_report_replaces_only_an_unedited_report() {
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 #[test]
 fn one_report_covers_hip_and_the_driver_as_far_as_they_open() {
-    use tensile_sim_kfd::{DriverCard, StandInDriver};
+    use tensile_sim_kfd::StandInDriver;
 
-    let (folder, card) = (Folder::new(), DriverCard(tensile_core::Processor::Gfx1201));
+    let (folder, card) = (Folder::new(), tensile_core::Processor::Gfx1201);
     let check = |has_hip: bool, has_driver: bool| {
         let arguments = "check-card --only c32 --plan spot";
         let mut command = match has_hip {

@@ -9,14 +9,14 @@ use tensile_rt::{
     DataType, Device, DeviceArray, ElementTypes, Error, Handle, Library, Pointers, Problem,
     Processor, Stream, Transpose,
 };
-use tensile_sim_kfd::{DriverCard, DriverLog, KernelFailure, StandInDriver};
+use tensile_sim_kfd::{DriverLog, KernelFailure, StandInDriver};
 use tensile_tests::allocations;
 
 const IS_SERVED: &str = "TENSILE_TEST_LIBRARY";
 const CARD: Processor = Processor::Gfx1100;
 
 fn machine(change: impl FnOnce(&mut StandInDriver)) -> StandInDriver {
-    let mut driver = StandInDriver::new([DriverCard(CARD)]);
+    let mut driver = StandInDriver::new([CARD]);
     change(&mut driver);
     driver
 }
@@ -132,8 +132,7 @@ fn every_card_copies_and_clears_any_range_under_old_and_new_drivers() {
             cards
                 .clone()
                 .filter(|&&x| is_known(x, minor_version < 18))
-                .copied()
-                .map(DriverCard),
+                .copied(),
         )
     });
     serve_cleanly(&drivers, &[], |_| {
@@ -171,7 +170,7 @@ fn a_copy_that_outgrows_the_staging_buffer_is_whole() {
 
 #[test]
 fn cards_are_described_as_hip_does_and_can_be_hidden() {
-    let cards = [Processor::Gfx803, Processor::Gfx90a, Processor::Gfx1151].map(DriverCard);
+    let cards = [Processor::Gfx803, Processor::Gfx90a, Processor::Gfx1151];
     serve_cleanly(
         &[StandInDriver::new(cards)],
         &[("ROCR_VISIBLE_DEVICES", "2,1,0,7,1")],
@@ -193,9 +192,8 @@ fn a_machine_without_a_usable_driver_says_what_to_do() {
         return assert_says(Device::open("kfd:0"), &words);
     }
     let name = std::thread::current().name().unwrap().to_owned();
-    let unknown_card = |x: &mut StandInDriver| {
-        (x.minor_version, x.cards) = (17, vec![DriverCard(Processor::Gfx1151)])
-    };
+    let unknown_card =
+        |x: &mut StandInDriver| (x.minor_version, x.cards) = (17, vec![Processor::Gfx1151]);
     for (driver, timeout, words) in [
         (StandInDriver::new([]), "", "load Linux's amdgpu driver"),
         (

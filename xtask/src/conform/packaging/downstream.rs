@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 use object::read::elf::{ElfFile64, ProgramHeader};
 use tensile_core::Processor;
-use tensile_sim_kfd::{DriverCard, StandInDriver};
+use tensile_sim_kfd::StandInDriver;
 use walkdir::WalkDir;
 
 use super::{TestSite, expect_output};
@@ -212,7 +212,7 @@ pub fn fully_static(site: &TestSite) -> Result<()> {
     let command = |name| site.dir.program(program(name));
     expect_output(&mut command("alone"), true, SUCCESS)?;
     for card in DRIVER_CARDS {
-        let run = run_cleanly(&StandInDriver::new([DriverCard(card)]), &mut command("kfd"))?;
+        let run = run_cleanly(&StandInDriver::new([card]), &mut command("kfd"))?;
         let printed = String::from_utf8_lossy(&run.output.stdout);
         ensure!(
             printed.contains("is right on kfd:0"),

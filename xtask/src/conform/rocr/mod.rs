@@ -10,7 +10,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use tensile_core::{Family, Processor};
-use tensile_sim_kfd::{DriverCard, DriverLog, StandInDriver};
+use tensile_sim_kfd::{DriverLog, StandInDriver};
 
 use crate::support::debian::{LIBRARIES, LOADER, Packages};
 use crate::support::{CheckOptions, CheckTally, tools};
@@ -47,7 +47,7 @@ pub fn run(arguments: &RocrArgs) -> Result<CheckTally> {
             .args(&job.arguments);
         let mut ours = Command::new(std::env::current_exe()?);
         ours.args(["conform", "kfd-job"]).arg(&folder);
-        let mut driver = StandInDriver::new([DriverCard(card)]);
+        let mut driver = StandInDriver::new([card]);
         driver.is_logged = true;
         let multiply =
             |driver: &StandInDriver, command: &mut Command| -> Result<(Vec<u8>, DriverLog)> {
