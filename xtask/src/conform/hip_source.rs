@@ -77,7 +77,7 @@ pub fn run(options: &CheckOptions) -> Result<CheckTally> {
 }
 
 /// Checks the default kernels of NVIDIA's cards, built for an AMD card. Their copies to LDS are then
-/// synchronous, so only a real card can show a missing wait.
+/// synchronous, so only a real card can show a missing wait or a misaligned vector.
 fn nvidia_defaults(options: &CheckOptions, tally: &mut CheckTally) -> Result<()> {
     let (compiler, processor) = ("clang-22", Processor::Gfx1100);
     let mut kinds = Vec::new();

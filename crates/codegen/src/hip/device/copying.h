@@ -69,7 +69,7 @@ public:
       : height(min_u32(edge - top, In::tile)) {
     const auto matrix = input.tensor.template batch_entry<Element>(batch);
     stride = In::summation_fastest ? matrix.row_strides.at[0] : matrix.column_strides.at[0];
-    const bool is_whole = (In::summation_fastest ? k : height) % In::load_width == 0;
+    const bool is_whole = (In::summation_fastest ? k : height) % In::load_width == 0 && starts_at_a_vector<In, S>(top);
     has_vectors = In::load_width > 1 &&
                   pinned(is_whole && matrix.template has_vectors<In::load_width, In::summation_fastest>());
     has_vectors ? place<In::load_width>() : place<1>();

@@ -38,6 +38,12 @@ template <class In, class S> struct Input {
   Window<In::indices, S::summations> windows[In::pads ? In::pads : 1];
 };
 
+// Whether a tile that starts at this row keeps the alignment of the input's vectors. An expert's
+// first tile starts anywhere.
+template <class In, class S> TENSILE_DEVICE bool starts_at_a_vector(u32 top) {
+  return !VECTORS_NEED_ALIGNMENT || !S::routes || In::summation_fastest || top % In::load_width == 0;
+}
+
 template <class In, class S, u32 THREADS> class Loader {
   using Element = typename In::Element;
   using Row = Point<In::indices>;
@@ -107,7 +113,7 @@ public:
   }
 
   TENSILE_DEVICE bool has_vectors() const {
-    return matrix.template has_vectors<WIDTH, In::summation_fastest>() &&
+    return matrix.template has_vectors<WIDTH, In::summation_fastest>() && starts_at_a_vector<In, S>(top) &&
            edge.splits_into(ROWS, height) && summation.splits_into(STEPS, S::depth_u);
   }
 
