@@ -45,7 +45,11 @@ fn addresses_and_sizes_that_overflow_are_refused() {
             .allocate(&mut request("ALLOC_MEMORY_OF_GPU", &host_memory))
             .is_err()
     );
-    assert!(process.serve_render_node(CARD, 0x05, u64::MAX).is_err());
+    assert!(
+        process
+            .serve_render_node(DriverCard(CARD), 0x05, u64::MAX)
+            .is_err()
+    );
 
     let (page, save_area) = (1 << 20, 1 << 30);
     for (address, size) in [(page, 4096), (save_area, sizes.whole + sizes.debugger)] {

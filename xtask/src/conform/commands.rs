@@ -26,7 +26,7 @@ const RUN_ELSEWHERE: [(&str, &str); 4] = [
     ),
     (
         "cargo run --release --manifest-path example-llm",
-        "`conform llm`",
+        "the example's test `guide`",
     ),
 ];
 /// The tests of `tensile-cli` run the blocks that have this program.
@@ -74,7 +74,14 @@ fn run_page(page: &ManualPage, bin: &Path) -> Result<CheckTally> {
     let (dir, mut tally) = (folder_for(page)?, CheckTally::default());
     let (card, mut device) = (Regex::new(r"gfx[0-9a-f]+")?, "gfx90a");
     let path = std::env::var("PATH").context("PATH is not set")?;
-    for block in page.blocks("sh").filter(|x| !x.contains(USERS_PROGRAM)) {
+    for block in page.blocks("sh") {
+        if block.contains(USERS_PROGRAM) {
+            println!(
+                "{}: the tests of tensile-cli run `{USERS_PROGRAM}`",
+                page.name
+            );
+            continue;
+        }
         let mut lines = Vec::new();
         for line in block.lines() {
             match RUN_ELSEWHERE.iter().find(|x| line.starts_with(x.0)) {

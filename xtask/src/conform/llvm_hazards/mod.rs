@@ -12,8 +12,10 @@ use rayon::prelude::*;
 use tensile_build::tools::helpers_of;
 use tensile_codegen::isa::{Inst, Op, Reg, RegFile};
 use tensile_codegen::{Kernel, KernelSpec, generate};
+use tensile_core::hipblaslt::LtLaunch;
 use tensile_core::{
     Abi, DataType, ElementTypes, Family, KernelParameters, Operand, Processor, WeightFormat,
+    WorkDistribution,
 };
 use tensile_model::{default_kernels, default_problems, sparse_problems};
 
@@ -58,7 +60,12 @@ fn defaults(processor: Processor) -> Vec<KernelParameters> {
     );
     let mut kernels = Vec::new();
     for abi in [Abi::Native, Abi::Rocblas, Abi::Hipblaslt] {
-        let mut problems = default_problems(processor, abi, &weights);
+        let asked = if abi == Abi::Native {
+            &weights[..]
+        } else {
+            &[]
+        };
+        let mut problems = default_problems(processor, abi, asked);
         for input in [Operand::A, Operand::B]
             .into_iter()
             .filter(|_| abi != Abi::Rocblas)
@@ -70,6 +77,12 @@ fn defaults(processor: Processor) -> Vec<KernelParameters> {
                 .iter()
                 .flat_map(|x| default_kernels(x, processor, abi)),
         );
+    }
+    // Under hipBLASLt, each launch gives the splits.
+    for kernel in kernels.iter_mut().filter(|x| x.abi == Abi::Hipblaslt) {
+        if LtLaunch::can_split(&kernel.problem) {
+            kernel.distribution = WorkDistribution::SplitK;
+        }
     }
     kernels
 }
