@@ -129,7 +129,7 @@ impl Builder {
     }
 
     /// Adds default kernels in which this input has 2:4 sparsity, for f16, bf16, i8 and f8. A
-    /// layer's weights are [`Operand::A`]. Only gfx942, gfx950 and gfx12 have the instructions, and
+    /// layer's weights are [`Operand::A`]. Only gfx94x, gfx950 and gfx12 have the instructions, and
     /// at least one of them must be a target.
     pub fn sparse(&mut self, input: Operand) -> &mut Self {
         self.settings.sparse_inputs.push(input);

@@ -64,6 +64,8 @@ pub fn cargo(dir: &WorkDir) -> Result<()> {
     dir.write("src/lib.rs", "")?;
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "--quiet", "--target-dir=target"]);
+    // Cargo keeps incremental state only for `path` dependencies, which most users do not have.
+    cargo.env("CARGO_INCREMENTAL", "0");
     let cost = Cost::of(cargo.current_dir(dir.path("")))?;
     println!("compiling tensile-build and its dependencies: {cost}");
 
