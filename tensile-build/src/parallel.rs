@@ -37,6 +37,17 @@ pub(crate) fn try_map_in_order<'a, T: Sync, R: Send>(
     try_collect(in_order, items.len(), &|at| task(&items[at]))
 }
 
+/// Whether any item passes a test. No further test starts once one has.
+pub(crate) fn any<'a, T: Sync>(items: &'a [T], test: impl Fn(&'a T) -> bool + Sync) -> bool {
+    let is_found = AtomicBool::new(false);
+    any_order(items.len(), &|at| {
+        if !is_found.load(Relaxed) && test(&items[at]) {
+            is_found.store(true, Relaxed);
+        }
+    });
+    is_found.into_inner()
+}
+
 fn any_order(count: usize, task: &(dyn Fn(usize) + Sync)) {
     (0..count).into_par_iter().with_max_len(1).for_each(task);
 }

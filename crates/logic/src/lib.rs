@@ -14,22 +14,22 @@
 
 mod allowance;
 mod data_path;
-#[cfg(feature = "write")]
+#[cfg(any(test, feature = "write"))]
 mod describe;
 mod dialect;
 mod discover;
 mod epilogue;
 mod error;
 mod fields;
-#[cfg(feature = "write")]
+#[cfg(any(test, feature = "write"))]
 mod file;
 mod hipblaslt;
 mod indices;
 mod keys;
 mod launch;
-#[cfg(feature = "write")]
+#[cfg(any(test, feature = "write"))]
 pub mod maps;
-#[cfg(feature = "write")]
+#[cfg(any(test, feature = "write"))]
 mod merge;
 mod notes;
 mod numbering;
@@ -69,9 +69,9 @@ pub use allowance::Allowance;
 pub use dialect::{Dialect, ReadContext};
 pub use discover::{LogicPath, WINNERS_FOLDER, files_in, find};
 pub use error::Error;
-#[cfg(feature = "write")]
+#[cfg(any(test, feature = "write"))]
 pub use file::{LogicFile, LogicHeader, LogicRow, UPSTREAM_VERSION};
-#[cfg(feature = "write")]
+#[cfg(any(test, feature = "write"))]
 pub use merge::{MergeCounts, MergeInput, RivalVerdict, merge};
 pub use notes::{Rival, TimingSource, TuningScope};
 pub use predicates::type_predicates;
@@ -80,7 +80,7 @@ pub use text::read_text;
 pub use tuned::{LogicPurpose, TunedRow, TunedRows};
 pub use types::type_rank;
 pub use variant::{CardFilter, PerfMetric, Variant};
-#[cfg(feature = "write")]
+#[cfg(any(test, feature = "write"))]
 pub use yaml::{LogicMap, LogicValue};
 
 /// rocBLAS's files have up to 1,604 solutions, and the tuner builds up to 200,000 at once.

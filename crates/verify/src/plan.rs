@@ -129,10 +129,7 @@ impl TestPlan {
             ..planner
         };
         cases.extend(gated.iter().filter_map(|&x| planner.launch(x, &mut rng)));
-        if let Some(&template) = gated
-            .first()
-            .filter(|_| routes && self == TestPlan::Thorough)
-        {
+        if let Some(&template) = gated.first().filter(|_| routes && !experts.is_empty()) {
             cases.extend(planner.routed(template, 4, &mut rng));
         }
         if self == TestPlan::Spot {
@@ -255,7 +252,9 @@ impl CasePlanner<'_> {
             case.compute_units = Some(self.few_compute_units());
         }
         case.choose_epilogue(&self.problem.epilogue, template.features, rng);
-        case.epilogue.gate = template.gated.then_some(Axis::M);
+        if template.gated {
+            (case.epilogue.gate, case.epilogue.bias_gradient) = (Some(Axis::M), None);
+        }
         if self.mapping.hipblaslt.is_some() {
             case.suit_hipblaslt(&self.problem.epilogue, &constraints.features);
             // Its kernels sum a bias gradient of only one matrix, and an input's only while they multiply.

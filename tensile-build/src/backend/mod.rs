@@ -31,7 +31,7 @@ impl Build<'_> {
         };
         let steps_in = code.language == Language::Source
             && self.compilers.allows_on_demand(code.target)
-            && parallel::map(code.kernels, needs_compiler).contains(&true);
+            && parallel::any(code.kernels, needs_compiler);
         match steps_in {
             true => self
                 .compilers

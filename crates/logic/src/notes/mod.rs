@@ -1,7 +1,7 @@
 //! What our tuner notes in the first item of a logic file. Upstream reads only the
 //! version there.
 
-#[cfg(feature = "write")]
+#[cfg(any(test, feature = "write"))]
 pub(crate) mod write;
 
 use std::collections::{HashMap, HashSet};

@@ -12,16 +12,16 @@ mod repeats;
 mod slips;
 pub mod spelling;
 mod tree;
-#[cfg(feature = "write")]
+#[cfg(any(test, feature = "write"))]
 mod value;
-#[cfg(feature = "write")]
+#[cfg(any(test, feature = "write"))]
 mod write;
 
 pub use node::{Children, Node};
 pub use tree::Document;
-#[cfg(feature = "write")]
+#[cfg(any(test, feature = "write"))]
 pub use value::{LogicMap, LogicValue};
-#[cfg(feature = "write")]
+#[cfg(any(test, feature = "write"))]
 pub use write::transcode;
 
 /// What is wrong with a file, and where.

@@ -78,7 +78,8 @@ fn with_controls(
             None => {}
         }
     }
-    if !has_control {
+    // `--only` reproduces known faults, whose kernels cannot serve as a control.
+    if !has_control && args.only.is_empty() {
         tally.fail(
             "the control",
             "no kernel of the sample shows that the check can fail",
