@@ -32,10 +32,11 @@ const RUN_ELSEWHERE: [(&str, &str); 4] = [
 /// The tests of `tensile-cli` run the blocks that have this program.
 const USERS_PROGRAM: &str = "./app";
 
-/// Cargo runs in the checkout, and `xtask` is this very program.
+/// Cargo runs in the checkout, and `xtask` is this very program. Optimising its builds would take
+/// longer than their programs run.
 const CARGO: &str = r#"#!/bin/sh
 if [ "$1" = xtask ]; then shift; exec "$XTASK" "$@"; fi
-cd "$WORKSPACE" && exec "$REAL_CARGO" "$@"
+cd "$WORKSPACE" && CARGO_PROFILE_RELEASE_OPT_LEVEL=0 exec "$REAL_CARGO" "$@"
 "#;
 
 /// Runs each job at once, in place of Slurm.
