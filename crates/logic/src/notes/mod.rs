@@ -1,5 +1,5 @@
-//! What our tuner notes in the first item of a logic file. Upstream reads only the
-//! version there.
+//! Reads what our tuner notes in the first item of a logic file. Upstream reads only the version
+//! there.
 
 #[cfg(any(test, feature = "write"))]
 pub(crate) mod write;
