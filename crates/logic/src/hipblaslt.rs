@@ -54,7 +54,8 @@ fn adapt(problem: &mut ProblemType) {
 }
 
 impl LogicSolution {
-    fn give_hipblaslt_abi(&mut self) {
+    /// Makes it the solution that hipBLASLt launches.
+    pub fn give_hipblaslt_abi(&mut self) {
         let (kernel, mapping) = (&mut self.kernel, &mut self.record.size_mapping);
         adapt(&mut kernel.problem);
         let can_split = LtLaunch::can_split(&kernel.problem);

@@ -222,7 +222,7 @@ impl LogicFiles {
             if is_stochastic && !logic.problem.stochastic_rounding {
                 report.notice(format!(
                     "{}: hipBLASLt passes no seed for `StochasticRounding`, so these kernels \
-                         round to nearest",
+                     round to nearest",
                     file.path.display()
                 ));
             }

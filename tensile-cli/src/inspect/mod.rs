@@ -22,9 +22,9 @@ use solution::SolutionReport;
 use tensile_rt::tools::survey;
 use tensile_rt::{Device, Epilogue, Library, Metric, Problem, Selection, Solution, Target};
 use tensile_verify::gemm_option::GemmOption;
+use tensile_verify::{cost, epilogue_option, epilogues};
 
 use crate::storage::StorageArgs;
-use tensile_verify::{cost, epilogue_option, epilogues};
 
 /// The version of the JSON's layout.
 const JSON_VERSION: u32 = 1;

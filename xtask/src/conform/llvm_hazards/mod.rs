@@ -12,11 +12,10 @@ use rayon::prelude::*;
 use tensile_build::tools::helpers_of;
 use tensile_codegen::isa::{Inst, Op, Reg, RegFile};
 use tensile_codegen::{Kernel, KernelSpec, generate};
-use tensile_core::hipblaslt::LtLaunch;
 use tensile_core::{
     Abi, DataType, ElementTypes, Family, KernelParameters, Operand, Processor, WeightFormat,
-    WorkDistribution,
 };
+use tensile_logic::LogicSolution;
 use tensile_model::{default_kernels, default_problems, sparse_problems};
 
 use crate::support::{CheckOptions, CheckTally, corpus, data, named_or, total};
@@ -78,11 +77,10 @@ fn defaults(processor: Processor) -> Vec<KernelParameters> {
                 .flat_map(|x| default_kernels(x, processor, abi)),
         );
     }
-    // Under hipBLASLt, each launch gives the splits.
     for kernel in kernels.iter_mut().filter(|x| x.abi == Abi::Hipblaslt) {
-        if LtLaunch::can_split(&kernel.problem) {
-            kernel.distribution = WorkDistribution::SplitK;
-        }
+        let mut solution = LogicSolution::of_default(kernel, kernel.problem.batching);
+        solution.give_hipblaslt_abi();
+        *kernel = solution.kernel;
     }
     kernels
 }
